@@ -1,0 +1,31 @@
+"""history ─ count ─ check ─ sample ─ fit ─ correct ─ evaluate ─► models, metrics, lift_strata"""
+
+from pathlib import Path
+
+from prefect import flow
+
+from risklist.tasks.finishing import publish
+from risklist.tasks.history import check_labels, count_labels, open_history
+from risklist.tasks.promotion import decide_promotion
+from risklist.tasks.registry import champion_of
+from risklist.tasks.sampling import check_sample, draw_sample
+from risklist.tasks.session import flow_session, read_study
+from risklist.tasks.training import fit_candidate, select_model, warn_of_leaks
+
+
+@flow(name="risklist-train")
+def train(study: Path, accept_drift: bool = False) -> str:
+    """Fit the study's candidates on its history and select one. Returns the run's id."""
+    with flow_session(read_study(study, accept_drift=accept_drift), "train") as run:
+        history = open_history(run)
+        if not run.take_over(history.fingerprint, champion_of(run.study)):
+            counts = count_labels(run, history)
+            check_labels(run, history, counts)
+            sample = draw_sample(run, history, counts)
+            check_sample(run, sample)
+            warn_of_leaks(run, sample)
+            fits = [fit_candidate(run, sample, own) for own in run.study.model.candidates]
+            selected = select_model(run, sample, fits)
+            decide_promotion(run, sample, selected)
+        publish(run)
+    return run.run_id

@@ -1,0 +1,80 @@
+"""What a randomised control arm can say of a campaign's effect."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import NamedTuple
+
+Z = NormalDist().inv_cdf(0.975)
+Z_POWER = NormalDist().inv_cdf(0.8)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """The people of one list whose outcome is known."""
+
+    contact_people: int
+    contact_events: int
+    control_people: int
+    control_events: int
+
+    @property
+    def weight(self) -> float:
+        both = self.contact_people * self.control_people
+        return both and both / (self.contact_people + self.control_people)
+
+
+class Effect(NamedTuple):
+    drop: float
+    low: float
+    high: float
+
+
+def intention_to_treat(trials: Sequence[Trial]) -> Effect | None:
+    """The control arm's event rate less the contact arm's, with its 95% interval.
+
+    Each list is compared within itself, with Mantel-Haenszel weights, so lists may differ in
+    risk and in control share. The interval is Newcombe's, which holds up with few events.
+    """
+    trials = [trial for trial in trials if trial.weight]
+    if not trials:
+        return None
+    total = sum(trial.weight for trial in trials)
+    shares = [trial.weight / total for trial in trials]
+    contact = _wilson(shares, [(t.contact_events, t.contact_people) for t in trials])
+    control = _wilson(shares, [(t.control_events, t.control_people) for t in trials])
+    drop = control[0] - contact[0]
+    return Effect(
+        drop,
+        drop - math.hypot(control[0] - control[1], contact[2] - contact[0]),
+        drop + math.hypot(control[2] - control[0], contact[0] - contact[1]),
+    )
+
+
+def _wilson(shares: list[float], arms: list[tuple[int, int]]) -> tuple[float, float, float]:
+    """A weighted rate and its score interval, at the effective number of people."""
+    rate = sum(
+        share * events / people for share, (events, people) in zip(shares, arms, strict=True)
+    )
+    n = 1 / sum(share**2 / people for share, (_, people) in zip(shares, arms, strict=True))
+    centre = (rate + Z**2 / (2 * n)) / (1 + Z**2 / n)
+    half = Z * math.sqrt(max(rate * (1 - rate), 0) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
+    return rate, centre - half, centre + half
+
+
+def detectable_drop(*, risk: float, contacts: int, controls: int) -> float | None:
+    """The smallest drop in the event rate that would show four times in five, at the 5% level."""
+    if not contacts or not controls:
+        return None
+    # The root of drop² = z²·(variance of the difference), which itself depends on the drop.
+    z2 = (Z + Z_POWER) ** 2
+    a, b = 1 + z2 / contacts, z2 * (1 - 2 * risk) / contacts
+    c = z2 * risk * (1 - risk) * (1 / contacts + 1 / controls)
+    return (math.sqrt(b * b + 4 * a * c) - b) / (2 * a)
+
+
+def people_per_arm(*, risk: float, drop: float) -> int:
+    """How many people two equal arms each need to show a drop four times in five."""
+    treated = risk - drop
+    return math.ceil((Z + Z_POWER) ** 2 * (risk * (1 - risk) + treated * (1 - treated)) / drop**2)

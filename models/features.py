@@ -1,0 +1,31 @@
+"""What a model expects of each column.
+
+Models see a coded matrix of floats. Numbers are themselves, booleans 0 or 1, dates days since
+1970, and a category is its place in `Feature.categories`, or one past the last if it is rare or
+unseen. Missing is NaN.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["number", "boolean", "date", "category"]
+
+# scikit-learn's trees take 255 categories, and one is the pool of the rest.
+MAX_CATEGORIES = 250
+FEWEST_ROWS_A_CATEGORY = 5
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    kind: Kind
+    categories: tuple[str, ...] = ()
+
+    @property
+    def is_category(self) -> bool:
+        return self.kind == "category"
+
+    @property
+    def other(self) -> int:
+        """The code of every rare or unseen category."""
+        return len(self.categories)

@@ -1,0 +1,134 @@
+"""Cross-fits one candidate, and corrects it to the population."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
+
+import numpy as np
+from scipy.optimize import brentq
+from threadpoolctl import threadpool_limits
+
+from risklist.errors import SettingsError
+from risklist.models.arrays import Floats
+from risklist.models.boosting import booster, fit_trees, tune_trees
+from risklist.models.correction import logit_offset
+from risklist.models.forest import Forest
+from risklist.models.linear import Linear
+from risklist.models.logistic import fit_logistic, fit_rule, logistic_regression, tune_logistic
+from risklist.models.metrics import fit_line
+from risklist.models.resampling import build_resampler, resample
+from risklist.models.risk_model import RiskModel, Scorer, expit
+from risklist.models.rows import Rows
+from risklist.study import BUILT_IN, Candidate, Correction
+
+FOLDS = 5
+CALIBRATION_FOLDS = 4
+# Below this many cells, threads cost more than they save.
+THREADED_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    model: RiskModel
+    risks: Floats  # Each row's, from the fold's model that did not see it.
+    first_member: RiskModel  # Did not see fold 0.
+    params: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Learner:
+    candidate: Candidate
+    correction: Correction
+    params: dict[str, Any]
+    seed: int
+
+    def tuned(self, rows: Rows) -> Self:
+        tune = {"logistic": tune_logistic, "boosted_trees": tune_trees}
+        if self.candidate.estimator not in tune:
+            return self
+        params = tune[self.candidate.estimator](rows, self.params, self._weighted, self.seed)
+        return replace(self, params=params)
+
+    def fit(self, rows: Rows) -> Scorer:
+        if self.candidate.resampler:
+            scorer = self._fit_resampled(rows, self.candidate.resampler)
+        else:
+            scorer = self._fit(rows, rows.weights / rows.weights.mean() if self._weighted else None)
+        if self.correction == "none" or self._weighted:
+            return scorer
+        offset = logit_offset(sample_rate=rows.sample_rate, population_rate=rows.population_rate)
+        return scorer.rescaled(slope=1, offset=offset)
+
+    @property
+    def _weighted(self) -> bool:
+        return self.correction == "weights" and not self.candidate.resampler
+
+    def _fit(self, rows: Rows, weights: Floats | None) -> Scorer:
+        match self.candidate.estimator:
+            case None:
+                return fit_rule(rows, self.candidate.ascending, weights)
+            case "logistic":
+                return fit_logistic(rows, self.params, weights, self.seed)
+            case "boosted_trees":
+                return fit_trees(rows, self.params, weights, self.seed)
+            case path:
+                from risklist.models.custom import Custom
+
+                return Custom.fit(path, rows, self.params, weights, self.seed)
+
+    def _fit_resampled(self, rows: Rows, resampler: str) -> Scorer:
+        """Made-up rows change more than the rate, so real ones are kept back to calibrate on."""
+        if self.correction == "none":
+            return self._fit(resample(rows, resampler, self.seed), None)
+        held = rows.folds(CALIBRATION_FOLDS, self.seed) == 0
+        scorer = self._fit(resample(rows.take(~held), resampler, self.seed), None)
+        slope, offset = fit_line(rows.cases[held], scorer.logits(rows.matrix[held]))
+        return scorer.rescaled(slope=float(np.nan_to_num(slope)), offset=offset)
+
+
+def check_candidate(candidate: Candidate, seed: int) -> None:
+    """Refuse a wrong import path, parameter or resampler before any data is read."""
+    if candidate.resampler:
+        build_resampler(candidate.resampler, seed)
+    try:
+        if candidate.estimator in BUILT_IN:
+            build = booster if candidate.estimator == "boosted_trees" else logistic_regression
+            build(candidate.params, seed)._validate_params()
+        elif candidate.estimator:
+            from risklist.models.custom import build_estimator
+
+            build_estimator(candidate.estimator, candidate.params, seed)
+    except (TypeError, ValueError) as error:
+        raise SettingsError(
+            f"The params of candidate {candidate.name} are wrong: {error}"
+        ) from None
+
+
+def cross_fit(candidate: Candidate, rows: Rows, *, correction: Correction, seed: int) -> CrossFit:
+    folds = rows.folds(FOLDS, seed)
+    risks, members = np.empty(len(rows)), []
+    with threadpool_limits(1 if rows.matrix.size < THREADED_CELLS else None):
+        learner = Learner(candidate, candidate.correction or correction, candidate.params, seed)
+        learner = learner.tuned(rows.take(folds != 0))
+        for held in (folds == fold for fold in range(FOLDS)):
+            members.append(learner.fit(rows.take(~held)))
+            risks[held] = expit(members[-1].logits(rows.matrix[held]))
+        scorer = _combine(members, rows, learner)
+    first = RiskModel(rows.features, members[0])
+    return CrossFit(RiskModel(rows.features, scorer), risks, first, learner.params)
+
+
+def _combine(members: list[Scorer], rows: Rows, learner: Learner) -> Scorer:
+    """Average built-in members' logits. Any other estimator is fitted once more, on all rows."""
+    if isinstance(members[0], Linear):
+        mean: Scorer = Linear.mean(cast(list[Linear], members))
+    elif isinstance(members[0], Forest):
+        mean = Forest.mean(cast(list[Forest], members))
+    else:
+        return learner.fit(rows)
+    if not learner.candidate.resampler:
+        return mean
+    # Resampled members disagree widely, and the mean of their logits then understates risk.
+    target = np.mean([rows.weights @ expit(member.logits(rows.matrix)) for member in members])
+    logits = mean.logits(rows.matrix)
+    offset = brentq(lambda step: rows.weights @ expit(logits + step) - target, -30, 30)
+    return mean.rescaled(slope=1, offset=offset)

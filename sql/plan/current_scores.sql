@@ -1,0 +1,9 @@
+-- One row, if the study has been scored.
+select
+    latest_runs.run_id,
+    latest_runs.model_id,
+    latest_runs.source_fingerprint,
+    lift_strata.events as expected_events
+from latest_runs
+inner join lift_strata on latest_runs.run_id = lift_strata.run_id
+where latest_runs.study = $study and latest_runs.flow = 'score' and lift_strata.top_fraction = 1

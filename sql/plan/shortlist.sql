@@ -1,0 +1,9 @@
+-- One row per eligible entity near the top, in order. md5 is the same in every DuckDB version.
+select
+    entity_id,
+    risk,
+    md5_number_lower($seed || ':arm:' || entity_id) < $control_limit::ubigint as is_control
+from {screened}
+where reason is null and risk >= $least_risk
+order by risk desc, md5_number_lower($seed || ':tie:' || entity_id) asc, entity_id asc
+limit $size

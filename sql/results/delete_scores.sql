@@ -1,0 +1,3 @@
+-- Drops one scoring run's scores. Its other rows stay.
+delete from scores
+where run_id = $run_id

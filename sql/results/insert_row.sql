@@ -1,0 +1,3 @@
+-- Adds one row, given as a struct.
+insert into {table_name} by name
+select unnest($fields)

@@ -1,0 +1,8 @@
+-- The rows of each study's current plan, with the scores that it used.
+create or replace view {view_name} as
+select
+    latest_runs.study,
+    own.*,
+    latest_runs.scores_run_id
+from {table_name} as own
+inner join latest_runs on own.run_id = latest_runs.run_id

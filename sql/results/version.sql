@@ -1,0 +1,3 @@
+-- One row.
+select max(version) as version
+from risklist.schema_version

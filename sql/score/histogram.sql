@@ -1,0 +1,10 @@
+-- One row per bucket of risk, from the highest down.
+select
+    floor((ln(risk + 1e-300) - $origin) * $scale)::bigint as bucket,
+    count(*)::double as people,
+    sum(risk) as events,
+    min(risk) as least_risk,
+    max(risk) as greatest_risk
+from read_parquet($files, hive_partitioning = false)
+group by bucket
+order by bucket desc

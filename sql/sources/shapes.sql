@@ -1,0 +1,33 @@
+-- One row per shape that the text in a column takes.
+with cells as (
+    select
+        {cell} as cell,
+        {bare} as bare,
+        count(*) as row_count
+    from {source}
+    group by all
+)
+
+select
+    case
+        when list_contains($marks, lower(cell)) then 'mark'
+        when try_strptime(cell, {date_format}) is not null then 'formatted_date'
+        when regexp_full_match(bare, '0\d{2,}') then 'padded'
+        when regexp_full_match(bare, '[+-]?\d+') then 'whole'
+        when regexp_full_match(bare, '[+-]?[1-9]\d{0,2}\.\d\d\d') then 'point_or_thousands'
+        when regexp_full_match(bare, '[+-]?[1-9]\d{0,2},\d\d\d') then 'comma_or_thousands'
+        when regexp_full_match(bare, '(?i)[+-]?(\d+e[+-]?\d+|inf|infinity)') then 'exponent'
+        when regexp_full_match(bare, '(?i)[+-]?(\d+\.\d*|\.\d+)(e[+-]?\d+)?') then 'point'
+        when regexp_full_match(bare, '(?i)[+-]?\d*,\d+(e[+-]?\d+)?') then 'comma'
+        when regexp_matches(cell, '^\d\d\d\d[-/]\d\d?[-/]\d\d?($|[ T])') then 'iso_date'
+        when regexp_full_match(cell, $written_date) then 'written_date'
+        when regexp_full_match(cell, $dressed_number) then 'dressed'
+        when lower(cell) in ('true', 'false') then 'boolean'
+        else 'text'
+    end as shape,
+    sum(row_count)::bigint as row_count,
+    count(*) as distinct_count,
+    arg_max(cell, (row_count, cell)) as example
+from cells
+where cell is not null
+group by shape

@@ -1,0 +1,7 @@
+-- One row per sampled row.
+select
+    entity_id,
+    observed_at,
+    {row_digest} as row_digest,
+    is_case
+from {sampled}

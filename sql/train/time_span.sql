@@ -1,0 +1,3 @@
+-- One row.
+select max({observed_at})::date as last_day
+from {source}

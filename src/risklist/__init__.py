@@ -1,0 +1,46 @@
+"""Find the few people at highest risk of a rare event, and decide whom a budget should reach."""
+
+import os
+from typing import TYPE_CHECKING
+
+from risklist.errors import CheckError, RisklistError, SettingsError
+
+if TYPE_CHECKING:
+    from risklist.tasks.stored_model import StoredModel
+
+__all__ = ["CheckError", "RisklistError", "SettingsError", "load_model"]
+
+# Prefect, Great Expectations and OpenMP read these when they load. A user's own values stand.
+for _name, _value in {
+    "DO_NOT_TRACK": "1",
+    "GX_ANALYTICS_ENABLED": "false",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    # Threads that spin while they wait make boosting many times slower on a shared machine.
+    "OMP_WAIT_POLICY": "PASSIVE",
+}.items():
+    os.environ.setdefault(_name, _value)
+
+
+def load_model(study: str | os.PathLike[str]) -> "StoredModel":
+    """Return the model that scores a study's population.
+
+    Parameters
+    ----------
+    study : path
+        The study file.
+
+    Returns
+    -------
+    model
+        Has ``model_id``, ``name`` and ``predict_proba(frame)``, whose second column is the risk.
+
+    Examples
+    --------
+    >>> model = risklist.load_model("study.toml")  # doctest: +SKIP
+    >>> model.predict_proba(members)[:, 1]  # doctest: +SKIP
+    """
+    from risklist.study_file import load_study
+    from risklist.tasks.stored_model import StoredModel
+
+    return StoredModel.of_champion(load_study(study))

@@ -1,0 +1,3 @@
+from risklist.cli import main
+
+main()

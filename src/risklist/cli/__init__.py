@@ -1,0 +1,55 @@
+"""The command line. Heavy libraries load inside the commands that need them."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from risklist.cli.parser import build_parser
+from risklist.errors import RisklistError, SettingsError
+
+FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+
+
+def main() -> NoReturn:
+    # A scheduler's stop is treated as Ctrl-C is, so that the run is recorded as failed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = execute(sys.argv[1:])
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # All work is on disk. Unloading Prefect and Great Expectations would take two more seconds.
+    os._exit(status)
+
+
+def execute(arguments: Sequence[str]) -> int:
+    from pkgutil import resolve_name
+
+    args = build_parser().parse_args(arguments)
+    logger, handler = logging.getLogger("risklist"), logging.StreamHandler()
+    handler.setFormatter(_Plain())
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        resolve_name(f"risklist.cli.{args.handler}")(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        logger.error("Interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (RisklistError, OSError) as error:
+        logger.error("%s", error, exc_info=args.verbose)
+        return WRONG_USAGE if isinstance(error, SettingsError) else FAILED
+    finally:
+        logger.removeHandler(handler)
+        logger.propagate = True
+    return 0
+
+
+class _Plain(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        prefix = f"{record.levelname.capitalize()}: " if record.levelno > logging.INFO else ""
+        return prefix + super().format(record)

@@ -1,0 +1,89 @@
+"""Gets Prefect ready for a command: quiet, and with a server."""
+
+import gc
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+
+from risklist.errors import RisklistError
+
+log = logging.getLogger(__name__)
+
+FLUSH_SECONDS = 3
+
+
+def quiet_prefect(verbose: bool) -> None:
+    """Must come before Prefect is imported. Its logs still reach the server."""
+    if not verbose:
+        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+        os.environ.setdefault("PREFECT_SERVER_LOGGING_LEVEL", "CRITICAL")
+
+
+def configured_api() -> str | None:
+    """From the environment, a .env file, prefect.toml or a profile."""
+    from prefect.settings import get_current_settings
+
+    return get_current_settings().api.url
+
+
+def require_answer(url: str) -> None:
+    from prefect.client.orchestration import get_client
+
+    with get_client(sync_client=True) as client:
+        if problem := client.api_healthcheck():
+            raise RisklistError(
+                f"The Prefect server at {url} does not answer: {problem}. Start it, or unset "
+                "PREFECT_API_URL to run without one."
+            )
+
+
+@contextmanager
+def prefect_ready(*modules: str, verbose: bool) -> Iterator[None]:
+    """`modules` are imported while a temporary server, if one is needed, starts up."""
+    from risklist.tasks.temporary_server import starting_server
+
+    quiet_prefect(verbose)
+    log.info("Starting Prefect")
+    with ExitStack() as stack:
+        # Started before Prefect is asked: asking takes a second, and the answer is nearly always no.
+        guess = (
+            None
+            if os.environ.get("PREFECT_API_URL")
+            else stack.enter_context(starting_server(verbose=verbose))
+        )
+        with _collection_paused():
+            if url := configured_api():
+                stack.close()
+                require_answer(url)
+            for module in modules:
+                import_module(module)
+        if guess and not url:
+            from prefect.settings import PREFECT_API_URL, temporary_settings
+
+            stack.enter_context(temporary_settings({PREFECT_API_URL: guess()}))
+        try:
+            yield
+        finally:
+            flush()
+
+
+@contextmanager
+def _collection_paused() -> Iterator[None]:
+    """Imports make millions of objects and no garbage. Looking for some takes a third of their time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def flush() -> None:
+    """Send the last logs and task states while there is still a server."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=FLUSH_SECONDS)
+    EventsWorker.drain_all(timeout=FLUSH_SECONDS)

@@ -1,0 +1,172 @@
+"""`risklist evaluate`: scores made anywhere, as tables, CSV or JSON."""
+
+import csv
+import json
+import logging
+import sys
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+
+from risklist.cli.layout import heading, say, table
+from risklist.cli.options import from_flags, naming_flags
+from risklist.cli.results import require_html
+from risklist.cli.terminal import strata_table
+from risklist.study import DEFAULT_STRATA, ReadOptions
+from risklist.tasks.exporting import defused
+from risklist.tasks.outside_scores import Answer, Question, answer
+from risklist.wording import METRICS, comparison, count, figure, money, percent, span
+
+log = logging.getLogger(__name__)
+
+
+def evaluate(args: Namespace) -> None:
+    args.top = args.top and [part for given in args.top for part in given.split(",")]
+    question = from_flags(Question, args)
+    if args.report:
+        require_html(args.report)
+    with naming_flags():
+        found = answer(
+            args.source, from_flags(ReadOptions, args), question, args.top or DEFAULT_STRATA
+        )
+    if found.unknown:
+        log.warning("%s rows have no label, and are left out.", f"{found.unknown:,}")
+    if args.budget and not args.efficacy:
+        log.warning(
+            "With no --efficacy, contact is taken to prevent every event of those it reaches."
+        )
+    {"table": _as_tables, "csv": _as_csv, "json": _as_json}[args.format](found)
+    if args.report or args.charts:
+        from risklist.report.page import write_evaluation_page
+
+        write_evaluation_page(found, args.report, args.charts)
+        log.info("Report: %s", args.report or args.charts)
+
+
+def _records(frame: pd.DataFrame, model: str | None = None) -> list[dict[str, Any]]:
+    own = frame if model is None else frame[frame["model"] == model]
+    own = own[["model", *own.columns.drop("model")]].astype(object)
+    return [
+        {str(k): None if pd.isna(v) else v for k, v in row.items()}
+        for row in own.to_dict("records")
+    ]
+
+
+def _as_csv(found: Answer) -> None:
+    strata = _records(found.evaluation.lift_strata)
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(strata[0])
+    for row in strata:
+        writer.writerow(
+            defused(int(v) if isinstance(v, float) and v.is_integer() else v for v in row.values())
+        )
+
+
+def _comparisons(found: Answer) -> list[dict[str, Any]]:
+    compared = _records(found.evaluation.comparisons)
+    for row in compared:
+        low, high = row["lift_difference_low"], row["lift_difference_high"]
+        row["is_noise"] = low <= 0 <= high
+        row["verdict"] = comparison(
+            row["model"], row["other"], top=row["top_fraction"], low=low, high=high
+        )
+    return compared
+
+
+def _as_json(found: Answer) -> None:
+    measured = found.evaluation
+    document = {
+        "cases": found.cases,
+        "controls": found.controls,
+        "unknown_labels": found.unknown,
+        "population_rate": found.population_rate,
+        "metrics": {
+            model: {row["metric"]: row["value"] for row in _records(measured.metrics, model)}
+            for model in found.at_threshold
+        },
+        "threshold": found.question.threshold,
+        "at_threshold": found.at_threshold,
+        "lift_strata": _records(measured.lift_strata.replace([float("inf"), float("-inf")], None)),
+        "calibration": _records(measured.calibration),
+        "comparisons": _comparisons(found),
+        "people_for_recall": found.people_for_recall,
+        "budgets": found.budgets,
+    }
+    print(json.dumps(document, indent=2, default=float))
+
+
+def _as_tables(found: Answer) -> None:
+    question, measured, models = found.question, found.evaluation, list(found.at_threshold)
+    weighted = ", weighted to" if question.population_rate else ","
+    say(
+        f"{found.cases:,} cases and {found.controls:,} controls{weighted} a rate of {percent(found.population_rate)}."
+    )
+    heading("Metrics")
+    values = {(row["model"], row["metric"]): row["value"] for row in _records(measured.metrics)}
+    table(
+        ("", *models),
+        [
+            (title, *(figure(values.get((m, key)), 4) for m in models))
+            for key, title in METRICS.items()
+        ],
+    )
+    heading(f"At a threshold of {question.threshold:g}")
+    lines = [
+        (
+            key.replace("_", " ").capitalize(),
+            *(
+                (count if key.endswith("tives") else "{:.4f}".format)(found.at_threshold[m][key])
+                for m in models
+            ),
+        )
+        for key in found.at_threshold[models[0]]
+    ]
+    table(("", *models), lines)
+    for model in models:
+        heading(f"Lift of {model}")
+        strata_table(_records(measured.lift_strata, model))
+        if bins := _records(measured.calibration, model):
+            heading(f"Calibration of {model}")
+            lines = [
+                (
+                    percent(row["min_risk"]),
+                    count(row["people"]),
+                    percent(row["mean_risk"]),
+                    percent(row["observed_rate"]),
+                    f"{percent(row['observed_rate_low'], 2)} to {percent(row['observed_rate_high'], 2)}",
+                )
+                for row in bins
+            ]
+            table(
+                ("Score from", "People", "Predicted", "Observed", "95% interval"),
+                lines,
+                text_columns=0,
+            )
+    if compared := _comparisons(found):
+        heading("Do they differ?")
+        for row in compared:
+            say(row["verdict"])
+    if found.people_for_recall:
+        heading(f"People needed to reach {percent(question.recall)} of the events")
+        table(
+            ("", "People"),
+            [(model, count(people)) for model, people in found.people_for_recall.items()],
+        )
+    if found.budgets:
+        heading(f"A budget of {money(question.budget)} at {money(question.cost)} a contact")
+        lines = [
+            (
+                row["model"],
+                count(row["contacted"]),
+                figure(row["reached"], 4),
+                figure(row["events"]),
+                figure(row["events_prevented"]),
+                span(row["events_prevented_low"], row["events_prevented_high"]),
+                figure(row["cost_per_event_prevented"]),
+            )
+            for row in found.budgets
+        ]
+        table(
+            ("", "Contacted", "Reached", "Events", "Prevented", "95% interval", "Cost each"), lines
+        )

@@ -1,0 +1,28 @@
+"""Turns flags into the settings that a study file would hold, and settings in messages back into flags."""
+
+import re
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from risklist.errors import RisklistError
+from risklist.study_file import S, validate
+
+
+def from_flags(section: type[S], args: Namespace) -> S:
+    given = {key: own for key in section.model_fields if (own := getattr(args, key)) is not None}
+    return validate(section, given, origin="The command")
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    try:
+        yield
+    except RisklistError as error:
+        text = re.sub(r" If the column holds codes.*", "", str(error))
+        text = re.sub(r'\bread\.(\w+)(?: = \[?(".*?")\]?)?', _flag, text)
+        raise type(error)(text) from None
+
+
+def _flag(setting: re.Match[str]) -> str:
+    return " ".join(filter(None, [f"--{setting[1].replace('_', '-')}", setting[2]]))

@@ -1,0 +1,77 @@
+"""The commands that work on the results file alone."""
+
+import logging
+import re
+from argparse import Namespace
+from pathlib import Path
+
+from risklist.cli import terminal
+from risklist.errors import SettingsError
+from risklist.study import Study
+from risklist.study_file import load_study
+from risklist.tasks import exporting, pruning, registry
+from risklist.tasks.summary import Summary, read_summary
+
+log = logging.getLogger(__name__)
+
+
+def show(args: Namespace) -> None:
+    terminal.show(read_summary(load_study(args.study)))
+
+
+def report(args: Namespace) -> None:
+    study = load_study(args.study)
+    print(write_study_report(study, read_summary(study), args.output, args.charts))
+
+
+def write_study_report(
+    study: Study, summary: Summary, file: Path | None = None, charts: Path | None = None
+) -> Path:
+    from risklist.report.page import write_study_page
+
+    safe_name = re.sub(r"[^\w .-]", "_", study.name)[:100]
+    file = file or study.folder / f"{safe_name}-report.html"
+    exporting.refuse_overwriting_input(study, file)
+    write_study_page(summary, require_html(file), charts)
+    return file
+
+
+def require_html(file: Path) -> Path:
+    if file.suffix.lower() not in (".html", ".htm"):
+        raise SettingsError(f"A report is an HTML page, so {file.name} should end in .html.")
+    return file
+
+
+def export(args: Namespace) -> None:
+    study = load_study(args.study)
+    for notice in read_summary(study).notices:
+        log.warning("%s", notice)
+    plan, people = exporting.export_list(
+        study, args.output, campaign=args.campaign, record=not args.preview, on=args.on
+    )
+    used = "It is not recorded as used." if args.preview else "It is recorded as used."
+    print(f"Wrote {people:,} people of plan {plan['run_id']} to {args.output}. {used}")
+
+
+def models(args: Namespace) -> None:
+    terminal.show_models(registry.list_models(load_study(args.study)))
+
+
+def promote(args: Namespace) -> None:
+    model = registry.promote(load_study(args.study), args.model_id)
+    if not model["has_skill"]:
+        log.warning("This model showed no skill on held-out rows.")
+    state = "was already" if model["is_champion"] else "is now"
+    print(
+        f"{model['name']} ({model['model_id']}) {state} the champion. `risklist score` scores with it."
+    )
+
+
+def prune(args: Namespace) -> None:
+    if args.keep < 0:
+        raise SettingsError(f"--keep is {args.keep}; expected 0 or more.")
+    dropped, needed = pruning.prune(load_study(args.study), keep=args.keep)
+    print(f"Dropped {sum(run['people'] for run in dropped):,} scores of {len(dropped)} runs.")
+    for run in needed:
+        why = "a current result uses it" if run["is_current"] else "it awaits outcomes"
+        print(f"Kept {run['run_id']} of {run['finished_at']:%Y-%m-%d}: {why}.")

@@ -1,0 +1,95 @@
+"""The commands that run flows."""
+
+import logging
+import os
+from argparse import Namespace
+from decimal import Decimal
+
+from risklist import flows
+from risklist.cli import terminal
+from risklist.cli.engine import prefect_ready
+from risklist.cli.results import write_study_report
+from risklist.errors import SettingsError
+from risklist.study import Study
+from risklist.study_file import load_study
+from risklist.tasks.inputs import find_outcomes, preflight
+from risklist.tasks.overrides import with_budgets
+from risklist.tasks.registry import require_champion
+from risklist.tasks.summary import read_summary
+
+log = logging.getLogger(__name__)
+
+CHECKS = "great_expectations"
+
+
+def run(args: Namespace) -> None:
+    study = _prepared(args, "train", "score", "plan")
+    with prefect_ready(
+        CHECKS, "risklist.flows.training", "risklist.flows.scoring", verbose=args.verbose
+    ):
+        flows.run(args.study, args.accept_drift)
+    summary = read_summary(study)
+    terminal.show(summary)
+    print(f"\nReport: {write_study_report(study, summary)}")
+
+
+def train(args: Namespace) -> None:
+    study = _prepared(args, "train")
+    with prefect_ready(CHECKS, "risklist.flows.training", verbose=args.verbose):
+        flows.train(args.study, args.accept_drift)
+    terminal.show(read_summary(study), "model", "strata")
+
+
+def score(args: Namespace) -> None:
+    study = _prepared(args, "score")
+    if not study.results_path.exists():
+        require_champion(study)
+    with prefect_ready(CHECKS, "risklist.flows.scoring", verbose=args.verbose):
+        flows.score(args.study, args.accept_drift)
+    terminal.show(read_summary(study), "strata")
+
+
+def plan(args: Namespace) -> None:
+    study = _prepared(args, "plan")
+    if not study.campaigns:
+        raise SettingsError("The study has no campaign to plan. Add one under [[campaigns]].")
+    budgets: dict[str, Decimal] = {}
+    for given in args.budget or ():
+        name, _, amount = given.rpartition("=")
+        changed = with_budgets(study, {name: amount} if name else amount).campaigns
+        budgets |= {
+            c.name: c.budget for c in changed if c.budget is not None and name in ("", c.name)
+        }
+    with prefect_ready("risklist.flows.planning", verbose=args.verbose):
+        flows.plan(args.study, budgets or None, args.as_of, args.use)
+    terminal.show(read_summary(study), "plan")
+
+
+def outcomes(args: Namespace) -> None:
+    study = _prepared(args)
+    # A path on the command line is from where the user stands, not from the study file.
+    source = (
+        os.path.abspath(args.outcomes)
+        if args.outcomes and os.path.isfile(args.outcomes)
+        else args.outcomes
+    )
+    find_outcomes(study, source)
+    with prefect_ready(CHECKS, "risklist.flows.measuring", verbose=args.verbose):
+        flows.outcomes(args.study, source, args.scores)
+    terminal.show(read_summary(study), "outcomes")
+
+
+def demo(args: Namespace) -> None:
+    from risklist.tasks.demo import QUERY, build_demo
+
+    log.info("Building a synthetic health plan in %s", args.folder)
+    file = build_demo(args.folder)
+    run(Namespace(study=file, accept_drift=False, verbose=args.verbose))
+    print(f"\nTry this on {args.folder / 'results.duckdb'} in any DuckDB client:\n\n{QUERY}")
+
+
+def _prepared(args: Namespace, *names: str) -> Study:
+    study = load_study(args.study)
+    args.study = args.study.expanduser().absolute()
+    preflight(study, *names)
+    return study

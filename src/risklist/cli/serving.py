@@ -1,0 +1,119 @@
+"""`risklist serve`: a scheduled deployment, and a local Prefect server if none is configured."""
+
+import logging
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from risklist import flows
+from risklist.cli.engine import configured_api, quiet_prefect, require_answer
+from risklist.errors import RisklistError, SettingsError
+from risklist.study_file import load_study
+from risklist.tasks.inputs import preflight
+
+log = logging.getLogger(__name__)
+
+USUAL_PORT = 4200
+START_SECONDS = 180
+STEPS = {"run": ("train", "score", "plan"), "refresh": ("score", "plan")}
+
+
+def serve(args: Namespace) -> None:
+    study = load_study(args.study)
+    preflight(study, *STEPS.get(args.flow, (args.flow,)))
+    quiet_prefect(args.verbose)
+    from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+    from prefect.client.schemas.schedules import CronSchedule
+    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+    from prefect.types.entrypoint import EntrypointType
+
+    try:
+        schedule = CronSchedule(cron=args.cron, timezone=args.timezone)
+    except ValueError:
+        raise SettingsError(
+            f"{args.cron!r} in {args.timezone} is no schedule. --cron takes minute, hour, day, month "
+            'and weekday, as in "0 2 * * *", and --timezone a name such as Europe/Oslo.'
+        ) from None
+    with ExitStack() as stack:
+        if url := configured_api():
+            require_answer(url)
+        else:
+            url = stack.enter_context(_local_server(args.port, args.verbose))
+            stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+        print(
+            f"Serving {args.flow} of {study.name} at {args.cron!r} ({args.timezone}). Ctrl-C stops it."
+        )
+        print(
+            f"Prefect UI: {get_current_settings().ui_url or url.removesuffix('/api')}", flush=True
+        )
+        getattr(flows, args.flow).serve(
+            name=re.sub(r"[^\w -]", "_", study.name),
+            schedules=[schedule],
+            parameters={"study": str(args.study.expanduser().absolute())},
+            # A run that is due while the last is still going is skipped, so that none pile up.
+            global_limit=ConcurrencyLimitConfig(
+                limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
+            ),
+            entrypoint_type=EntrypointType.MODULE_PATH,
+            print_starting_message=False,
+        )
+
+
+@contextmanager
+def _local_server(port: int | None, verbose: bool) -> Iterator[str]:
+    import httpx
+
+    port = _free_port(port)
+    url, output = f"http://127.0.0.1:{port}/api", None if verbose else subprocess.DEVNULL
+    log.info("Starting a Prefect server")
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "prefect",
+        "server",
+        "start",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+    ]
+    server = subprocess.Popen(
+        command,
+        env=os.environ | {"PREFECT_API_URL": url, "PREFECT_CLI_PROMPT": "false"},
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        # Out of reach of Ctrl-C, so that the schedule can still be paused on it.
+        start_new_session=True,
+    )
+    try:
+        deadline = time.monotonic() + START_SECONDS
+        while True:
+            with suppress(httpx.TransportError):
+                if httpx.get(f"{url}/health", trust_env=False).is_success:
+                    break
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RisklistError(
+                    "The Prefect server did not start. Run with --verbose to see why."
+                )
+            time.sleep(0.3)
+        yield url
+    finally:
+        server.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            server.wait(15)
+        server.kill()
+
+
+def _free_port(wanted: int | None) -> int:
+    for port in [wanted] if wanted else [USUAL_PORT, 0]:
+        with suppress(OSError, OverflowError), socket.create_server(("127.0.0.1", port)) as probe:
+            return int(probe.getsockname()[1])
+    raise SettingsError(f"Port {wanted} cannot be used. Choose another with --port.")

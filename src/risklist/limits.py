@@ -1,0 +1,12 @@
+"""The sizes past which risklist refuses at once. docs/study.md lists them."""
+
+COLUMNS = 2_000
+FEATURES = 500
+CANDIDATES = 20
+STRATA = 1_000
+CAMPAIGNS = 50
+INTERVENTIONS = 10
+LIST_PEOPLE = 20_000_000
+EVALUATED_ROWS = 20_000_000
+SAMPLE_ROWS = 20_000_000
+SPREADSHEET_ROWS = 1_048_575

@@ -1,0 +1,2 @@
+def write_study_page(summary, file, charts):
+    pass

@@ -1,0 +1,1 @@
+"""Prefect tasks and the I/O behind them. Nothing here is public."""

@@ -1,0 +1,66 @@
+"""Finds the one way to read a column of dates, or refuses to guess."""
+
+import re
+
+from risklist import sql
+from risklist.errors import SettingsError
+from risklist.tasks.cells import MARKS, Census, as_text
+from risklist.tasks.sources import Source
+from risklist.tasks.warehouse import Connection, value
+
+DATE_SHAPES = {"formatted_date", "iso_date", "written_date"}
+TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+
+
+def unread(con: Connection, source: Source, name: str, reading: str) -> str | None:
+    """A cell that the reading would lose."""
+    slots = {"column_name": sql.name(name), "cell": as_text(source.origin, name)}
+    query = sql.load("sources/unread", reading=reading, source=source.relation, **slots)
+    example: str | None = value(con, query, marks=MARKS)
+    return example
+
+
+def read_dates(con: Connection, source: Source, name: str, census: Census) -> str:
+    cell, where = as_text(source.origin, name), f"{name} in {source.origin.title}"
+    # Unguarded, the cast takes 01/02/24 for a day in the year 1.
+    iso = f"if(regexp_matches({cell}, '^\\d{{4}}[-/]'), try_cast({cell} as timestamptz), null)"
+    formats = [[given]] if (given := source.origin.options.date_format) else []
+    if not formats and "written_date" in census:
+        formats = _formats(census["written_date"].example)
+    readings = {
+        own[0]: f"coalesce(try_strptime({cell}, {sql.literal(own)})::timestamp, {iso}::timestamp)"
+        for own in formats
+    } or {"": f"{iso}::timestamp"}
+    lost = {written: unread(con, source, name, reading) for written, reading in readings.items()}
+    whole = [written for written, example in lost.items() if example is None]
+    if not whole:
+        raise SettingsError(
+            f"{where} has {str(min(lost.values(), key=str))[:40]!r}, which is not a date like the "
+            "others. Set read.date_format or, if it means missing, add it to read.missing."
+        )
+    if len(whole) > 1:
+        slots = {"one": readings[whole[0]], "other": readings[whole[1]], "cell": cell}
+        if example := value(con, sql.load("sources/same_reading", source=source.relation, **slots)):
+            raise SettingsError(
+                f"{where} has {example!r}, which could be day-first or month-first. Set "
+                f'read.date_format to "{whole[0]}" or "{whole[1]}".'
+            )
+    return readings[whole[0]]
+
+
+def _formats(example: str) -> list[list[str]]:
+    """Each way to read dates like this one, with and without a time of day."""
+    day = re.split(r"[ T](?=\d\d?:)", example)[0]
+    year = "%Y" if re.search(r"\d{4}", day) else "%y"
+    mark = re.findall(r"[-/. ]", day)[0]
+    if named := re.search("[A-Za-z]+", day):
+        months = ["%b", "%B"]
+        forms = [
+            f"{m} %d, %Y" if named.start() == 0 else mark.join(["%d", m, year]) for m in months
+        ]
+        return [[form + time for form in forms for time in TIMES]]
+    if re.match(r"\d{4}", day):
+        orders = [["%Y", "%m", "%d"][: day.count(mark) + 1]]
+    else:
+        orders = [["%d", "%m", year], ["%m", "%d", year]]
+    return [[mark.join(order) + time for time in TIMES] for order in orders]

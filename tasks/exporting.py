@@ -1,0 +1,127 @@
+"""Writes the contact list, and records that it is in use."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from risklist import limits, sql
+from risklist.errors import RisklistError, SettingsError, suggest
+from risklist.study import Study
+from risklist.tasks.results_file import latest, reading, writing
+from risklist.tasks.warehouse import Connection, Row, aliased, value, write_parquet
+
+FORMATS = (".csv", ".xlsx", ".parquet")
+OWN_COLUMNS = ("campaign", "rank", "entity_id", "risk", "intervention")
+# A signed number is no formula, and a phone number such as +4712345678 stays usable.
+FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?!\d+(\.\d+)?\Z)")
+
+
+def export_list(
+    study: Study, file: Path, *, campaign: str | None, record: bool, on: date | None
+) -> tuple[Row, int]:
+    """Return the plan's run, and how many people were written."""
+    if file.suffix.lower() not in FORMATS:
+        raise SettingsError(
+            f"{file.name} has an unknown extension. Use one of {', '.join(FORMATS)}."
+        )
+    refuse_overwriting_input(study, file)
+    # Written aside, so that a list is never handed over half-made or without its use on record.
+    with TemporaryDirectory(dir=file.parent, prefix=".risklist-") as folder:
+        partial = Path(folder) / file.name
+        with reading(study) as con:
+            plan = next((run for run in latest(con, study, "runs") if run["flow"] == "plan"), None)
+            if plan is None:
+                raise RisklistError(
+                    f"The study {study.name} has no plan yet. Run `risklist plan` first."
+                )
+            sizes = {own["campaign"]: own["contacted"] for own in latest(con, study, "campaigns")}
+            if campaign and campaign not in sizes:
+                raise SettingsError(
+                    f"The plan has no campaign {campaign!r}. {suggest(campaign, sizes)}"
+                )
+            people = sizes[campaign] if campaign else sum(sizes.values())
+            _write(con, partial, people, run_id=plan["run_id"], campaign=campaign)
+        if record:
+            used = {
+                "run_id": plan["run_id"],
+                "campaign": campaign,
+                "used_on": on or plan["as_of"] or date.today(),
+            }
+            with writing(study) as con:
+                con.execute(sql.load("results/insert_used_lists"), used)
+        partial.replace(file)
+    return plan, people
+
+
+def refuse_overwriting_input(study: Study, file: Path) -> None:
+    data = study.data
+    named = [study.results, study.database, data.history, data.population, data.outcomes]
+    named += [text for campaign in study.campaigns for text in campaign.exclude]
+    if any(
+        text and len(text) < 255 and study.locate(text).resolve() == file.resolve()
+        for text in named
+    ):
+        raise SettingsError(f"{file.name} is one of the study's own files. Write to another.")
+    if not file.parent.is_dir():
+        raise SettingsError(f"The folder {file.parent} does not exist.")
+
+
+def _write(con: Connection, file: Path, people: int, **values: object) -> None:
+    carried = value(con, sql.load("results/carried_names"), run_id=values["run_id"]) or []
+    columns = {name: f"targets.{sql.name(name)}" for name in OWN_COLUMNS}
+    for name in carried:
+        columns[f"carry_{name}" if name.lower() in OWN_COLUMNS else name] = (
+            f"targets.carry[{sql.literal(name)}]"
+        )
+    query = sql.load("results/contact_list", selected=aliased(columns))
+    if file.suffix.lower() == ".parquet":
+        write_parquet(con, query, file, **values)
+    elif file.suffix.lower() == ".csv":
+        # The byte-order mark is left out: it breaks more programs than it helps.
+        with file.open("w", encoding="utf-8", newline="") as text:
+            csv.writer(text).writerows(map(defused, _lines(con, query, columns, values)))
+    elif people > limits.SPREADSHEET_ROWS:
+        raise SettingsError(
+            f"The list has {people:,} people; a sheet holds {limits.SPREADSHEET_ROWS:,}. Use .csv."
+        )
+    else:
+        _write_workbook(file, _lines(con, query, columns, values))
+
+
+def _lines(
+    con: Connection, query: str, header: Iterable[str], values: Row
+) -> Iterator[Iterable[Any]]:
+    yield header
+    result = con.execute(query, values)
+    while chunk := result.fetchmany(10_000):
+        yield from chunk
+
+
+def defused(line: Iterable[Any]) -> list[Any]:
+    """An apostrophe in front keeps a spreadsheet from running a CSV cell as a formula."""
+    return [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in line]
+
+
+def _write_workbook(file: Path, lines: Iterable[Iterable[Any]]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("contacts")
+    sheet.freeze_panes = "A2"
+
+    def as_cell(content: Any) -> Any:
+        if not isinstance(content, str):
+            return content
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", content))
+        cell.data_type, cell.number_format = "s", "@"
+        return cell
+
+    for line in lines:
+        sheet.append([as_cell(content) for content in line])
+    book.save(file)

@@ -1,0 +1,110 @@
+"""Decides whether a newly selected model becomes the champion."""
+
+import json
+import logging
+
+from risklist import sql
+from risklist.errors import RisklistError
+from risklist.models.correction import prevalence_weights
+from risklist.models.metrics import loss_advantage
+from risklist.study import Data
+from risklist.tasks.identity import canonical
+from risklist.tasks.registry import champion_of, risk_model
+from risklist.tasks.results_file import reading
+from risklist.tasks.run import Run
+from risklist.tasks.sampling import Sample
+from risklist.tasks.step import step
+from risklist.tasks.text_files import fold
+from risklist.tasks.training import CLEARLY, Fit, held_out
+from risklist.tasks.warehouse import Row, exactly
+
+log = logging.getLogger(__name__)
+
+FEWEST_UNSEEN = 10
+
+
+@step
+def decide_promotion(run: Run, sample: Sample, fit: Fit) -> None:
+    champion = champion_of(run.study)
+    named = f"{fit.name} ({fit.model_id})"
+    approve = f"`risklist promote STUDY {fit.model_id}` makes it the champion"
+    if not fit.has_skill:
+        run.warn(
+            f"NO SKILL: on held-out rows {named} is not clearly better than giving everyone the "
+            "same risk. A list from it may be no better than a random one."
+        )
+    if run.study.model.promotion == "manual":
+        run.warn(f"Promotion is manual, so {named} does not score yet. {approve}.")
+    elif champion is None:
+        run.note(promotion="first model")
+    elif _is_ruled_out(run, champion):
+        run.note(promotion="the study no longer allows the champion's label or features")
+    elif not fit.has_skill:
+        run.warn(
+            f"The champion {champion['model_id']} stays, as the new model shows no skill. {approve}."
+        )
+    elif (advantage := _advantage(run, sample, fit, champion)) is None:
+        run.note(promotion="shows skill; no rows to compare it with the champion on")
+    elif advantage < -CLEARLY:
+        run.warn(
+            f"The champion {champion['model_id']} stays: {named} is clearly worse on rows that "
+            f"neither saw. {approve}."
+        )
+    else:
+        run.note(
+            promotion="shows skill; not clearly worse than the champion on rows that neither saw"
+        )
+    if run.record().get("promotion"):
+        log.info("%s is the champion", named)
+
+
+def _trained_under(champion: Row) -> Data:
+    return Data.model_validate(json.loads(champion["settings"])["data"])
+
+
+def _is_ruled_out(run: Run, champion: Row) -> bool:
+    """A champion that leans on a leak would otherwise win every comparison after the leak is ignored."""
+    then, now = _trained_under(champion), run.study.data
+    if fold(then.label) != fold(now.label) or canonical(then.positive or "1") != canonical(
+        now.positive or "1"
+    ):
+        return True
+    used = {fold(feature["name"]) for feature in json.loads(champion["features"])}
+    used -= {
+        fold(c.rank_by)
+        for c in run.study.model.candidates
+        if c.rank_by and champion["estimator"] == "rule"
+    }
+    if now.features:
+        return not used <= set(map(fold, now.features))
+    return not used.isdisjoint(
+        fold(name) for name in (now.id, now.time, *now.ignore, *now.carry) if name
+    )
+
+
+def _advantage(run: Run, sample: Sample, fit: Fit, champion: Row) -> float | None:
+    """The new model's lead in log-loss, in standard errors; None if they cannot be compared."""
+    then, now = _trained_under(champion), run.study.data
+    try:
+        model = risk_model(run.study, champion)
+    except RisklistError:
+        return None
+    kinds = {name: column.kind for name, column in sample.columns.items()}
+    if (then.id, then.time) != (now.id, now.time) or any(
+        kinds.get(f.name) != f.kind for f in model.features
+    ):
+        return None
+    with reading(run.study, run.scratch) as con:
+        values = {"run_id": champion["run_id"], "file": exactly(run.staged("samples"))}
+        seen = con.execute(sql.load("train/seen_by_champion"), values).fetchnumpy()["is_seen"]
+    held = held_out(run, sample)
+    unseen = sample.load(run, model.features).take(held & ~seen)
+    if min(unseen.cases.sum(), (~unseen.cases).sum()) < FEWEST_UNSEEN:
+        return None
+    # Leaving out the champion's sample takes more cases than controls, so the rows are weighted anew.
+    weights = prevalence_weights(
+        unseen.cases, population_rate=sample.load(run).take(held).population_rate
+    )
+    return loss_advantage(
+        unseen.cases, weights, risks=fit.risks()[~seen[held]], rival=model.risks(unseen.matrix)
+    )

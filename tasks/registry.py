@@ -1,0 +1,49 @@
+"""A study's stored models, and which of them is the champion."""
+
+from typing import TYPE_CHECKING
+
+from risklist import sql
+from risklist.errors import RisklistError, SettingsError, suggest
+from risklist.study import Study
+from risklist.tasks.inputs import importable
+from risklist.tasks.results_file import lookup, writing
+from risklist.tasks.warehouse import Row
+
+if TYPE_CHECKING:
+    from risklist.models.risk_model import RiskModel
+
+
+def list_models(study: Study) -> list[Row]:
+    if models := lookup(study, sql.load("results/models")):
+        return models
+    raise RisklistError(f"The study {study.name} has no model yet. Run `risklist train` first.")
+
+
+def champion_of(study: Study) -> Row | None:
+    return next(iter(lookup(study, sql.load("results/champion"))), None)
+
+
+def require_champion(study: Study) -> Row:
+    if champion := champion_of(study):
+        return champion
+    newest = list_models(study)[0]["model_id"]
+    raise RisklistError(
+        f"No model has been approved yet. `risklist promote STUDY {newest}` approves one."
+    )
+
+
+def risk_model(study: Study, stored: Row) -> "RiskModel":
+    from risklist.models.risk_model import RiskModel
+
+    return RiskModel.from_json(stored["model"], importable(study))
+
+
+def promote(study: Study, model_id: str) -> Row:
+    models = {model["model_id"]: model for model in list_models(study)}
+    if model_id not in models:
+        raise SettingsError(f"{study.name} has no model {model_id!r}. {suggest(model_id, models)}")
+    if not models[model_id]["is_champion"]:
+        values = {"study": study.name, "model_id": model_id, "run_id": None, "reason": "by hand"}
+        with writing(study) as con:
+            con.execute(sql.load("results/insert_promotion"), values)
+    return models[model_id]

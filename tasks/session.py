@@ -1,0 +1,46 @@
+"""Ties a run to the Prefect flow run that it is part of."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from prefect.logging.handlers import APILogHandler
+from prefect.runtime import flow_run
+
+from risklist.errors import RisklistError
+from risklist.study import Study
+from risklist.study_file import load_study
+from risklist.tasks.drift import accepting_drift
+from risklist.tasks.inputs import check_results_path
+from risklist.tasks.lifecycle import is_disk_full, open_run, reason
+from risklist.tasks.run import Run
+
+
+def read_study(path: str | os.PathLike[str], *, accept_drift: bool = False) -> Study:
+    study = load_study(path)
+    check_results_path(study)
+    return accepting_drift(study) if accept_drift else study
+
+
+class _ToPrefect(APILogHandler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # A thread outside the flow run has nowhere to send it.
+        if flow_run.get_id():
+            super().emit(record)
+
+
+@contextmanager
+def flow_session(study: Study, flow: str) -> Iterator[Run]:
+    logger, handler = logging.getLogger("risklist"), _ToPrefect()
+    logger.setLevel(logger.level or logging.INFO)
+    logger.addHandler(handler)
+    try:
+        with open_run(study, flow, flow_run.get_id()) as run:
+            yield run
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        raise RisklistError(reason(error)) from None
+    finally:
+        logger.removeHandler(handler)

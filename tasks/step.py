@@ -1,0 +1,31 @@
+"""What every Prefect task of risklist has in common."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from risklist.errors import TransientError
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+RETRY_SECONDS = [1.0, 5.0]
+
+
+def _may_pass(task: object, task_run: object, state: Any) -> bool:
+    error = state.result(raise_on_failure=False)
+    return isinstance(error, TransientError | ConnectionError | TimeoutError | BlockingIOError)
+
+
+def step(function: F) -> F:
+    """A task that is never cached, stores no result, and is retried only after a passing fault."""
+    made = task(
+        function,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+        retries=len(RETRY_SECONDS),
+        retry_delay_seconds=RETRY_SECONDS,
+        retry_condition_fn=_may_pass,
+    )
+    return cast(F, made)

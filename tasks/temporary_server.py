@@ -1,0 +1,89 @@
+"""A Prefect server for the length of one command. Run as a module, this is the server.
+
+Prefect's own temporary server starts only when the first flow does, and lives on if its parent
+is killed. This one starts while the command imports its libraries, and ends when its standard
+input closes.
+"""
+
+import gc
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from risklist.errors import RisklistError
+
+STOP_SECONDS = 5
+
+
+@contextmanager
+def starting_server(*, verbose: bool) -> Iterator[Callable[[], str]]:
+    """Start the server. What is yielded waits until it is up, and returns its API's address."""
+    server = subprocess.Popen(
+        # -P: a folder named like a library, beside the study, must not be imported in its place.
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=None if verbose else subprocess.DEVNULL,
+        env=os.environ | {"PREFECT_UI_ENABLED": "false"},
+        text=True,
+        # Out of reach of Ctrl-C, so that the interrupted flow can still report to it.
+        start_new_session=True,
+    )
+
+    def address() -> str:
+        for line in server.stdout or ():
+            if line.startswith("http://127.0.0.1:"):
+                return line.strip()
+        raise RisklistError(
+            "The temporary Prefect server did not start. Run with --verbose to see why."
+        )
+
+    try:
+        yield address
+    finally:
+        try:
+            server.communicate(timeout=STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            server.kill()
+            server.wait()
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    # Everything that it has acknowledged is committed, and SQLite needs no farewell.
+    os._exit(0)
+
+
+def _serve() -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.disable()
+    import uvicorn
+    from filelock import FileLock
+    from prefect.server.api.server import create_app
+    from prefect.settings import get_current_settings
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    home = get_current_settings().home
+    home.mkdir(parents=True, exist_ok=True)
+    # Two servers that migrate a new Prefect database at once break each other.
+    migrating = FileLock(home / "risklist-start.lock", timeout=300)
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            with migrating:
+                await super().startup(sockets)
+            gc.freeze()
+            gc.enable()
+            if self.started:
+                print(f"http://127.0.0.1:{listener.getsockname()[1]}/api", flush=True)
+
+    app = create_app(ephemeral=True, final=True)
+    Server(uvicorn.Config(app, log_level="error", lifespan="on")).run([listener])
+
+
+if __name__ == "__main__":
+    _serve()

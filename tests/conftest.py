@@ -1,0 +1,35 @@
+import os
+import tempfile
+
+import pytest
+
+import risklist  # noqa: F401  Turns telemetry off before Prefect loads.
+
+# Whatever Prefect the developer has configured, the tests never touch it.
+for name in [name for name in os.environ if name.startswith("PREFECT_API_")]:
+    del os.environ[name]
+HOME = tempfile.TemporaryDirectory(prefix="risklist-prefect-")
+os.environ["PREFECT_HOME"] = HOME.name
+os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+
+
+@pytest.fixture(scope="session")
+def prefect_api():
+    """One real Prefect server for the session, for flows here and in subprocesses.
+
+    RISKLIST_TEST_API names a server that is already running, which saves starting one.
+    """
+    from contextlib import ExitStack
+
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    from risklist.cli.engine import flush
+    from risklist.tasks.temporary_server import starting_server
+
+    with ExitStack() as stack:
+        url = os.environ.get("RISKLIST_TEST_API")
+        url = url or stack.enter_context(starting_server(verbose=False))()
+        stack.enter_context(pytest.MonkeyPatch.context()).setenv("PREFECT_API_URL", url)
+        stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+        yield url
+        flush()
