@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from prefect.logging.handlers import APILogHandler
 from prefect.runtime import flow_run
 
-from risklist.errors import RisklistError
+from risklist.errors import RisklistError, SettingsError
 from risklist.study import Study
 from risklist.study_file import load_study
 from risklist.tasks.drift import accepting_drift
@@ -20,6 +20,11 @@ from risklist.tasks.run import Run
 def read_study(path: str | os.PathLike[str], *, accept_drift: bool = False) -> Study:
     study = load_study(path)
     check_results_path(study)
+    if study.results_path.name.lower().partition(".")[0] == "risklist":
+        raise SettingsError(
+            f"results is {study.results!r}, and DuckDB could not tell that file from the schema "
+            "risklist inside it. Name it results.duckdb, say."
+        )
     return accepting_drift(study) if accept_drift else study
 
 

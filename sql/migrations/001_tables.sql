@@ -1,5 +1,6 @@
 -- The comments above a table and beside its columns become their COMMENTs.
 -- A released migration never changes: add the next one.
+-- No column is a list or a map: DuckDB 1.0 cannot read one that 2.0 wrote with no elements.
 
 -- One row per migration that this file has had.
 create table schema_version (
@@ -16,7 +17,7 @@ create table runs (
     started_at timestamp not null, -- When the run began, in UTC.
     finished_at timestamp, -- When it was published or found failed, in UTC.
     error varchar, -- Why it failed.
-    warnings varchar[], -- What it warned of.
+    warnings json, -- What it warned of: a JSON array, which the view gives as a list.
     model_id varchar, -- The model that it selected, or whose scores it made or used.
     scores_run_id varchar, -- The scoring run that a plan or outcomes run used.
     as_of date, -- The date that a plan was made for, if one was given.
@@ -251,7 +252,7 @@ create table targets (
     risk double not null, -- The probability of the event.
     intervention varchar not null, -- What the person gets or, as a control, would have got.
     arm varchar not null, -- contact, or control for those who must not be contacted.
-    carry map (varchar, varchar) -- The data.carry columns, as text.
+    carry json -- The data.carry columns, as text: a JSON object, which the view gives as a map.
 );
 
 -- One row per campaign's list that was put to use. Only these start a cool-down.

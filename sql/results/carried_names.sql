@@ -1,4 +1,4 @@
 -- One row: the names of the columns that a plan carried.
-select any_value(map_keys(carry)) as carried
+select any_value(json_keys(carry)) as carried
 from targets
 where run_id = $run_id

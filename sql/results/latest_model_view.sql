@@ -3,9 +3,9 @@ create or replace view {view_name} as
 select
     latest_runs.study,
     own.*
-from {table_name} as own
-inner join latest_runs on own.run_id = latest_runs.run_id
-left join latest_promotions on latest_runs.study = latest_promotions.study
+from risklist.{table_name} as own
+inner join risklist.latest_runs on own.run_id = latest_runs.run_id
+left join risklist.latest_promotions on latest_runs.study = latest_promotions.study
 where
     latest_runs.flow != 'train'
     or own.model_id = coalesce(latest_promotions.model_id, latest_runs.model_id)

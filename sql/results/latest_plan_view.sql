@@ -4,5 +4,5 @@ select
     latest_runs.study,
     own.*,
     latest_runs.scores_run_id
-from {table_name} as own
-inner join latest_runs on own.run_id = latest_runs.run_id
+from risklist.{table_name} as own
+inner join risklist.latest_runs on own.run_id = latest_runs.run_id

@@ -3,5 +3,5 @@ create or replace view {view_name} as
 select
     latest_runs.study,
     own.*
-from {table_name} as own
-inner join latest_runs on own.run_id = latest_runs.run_id
+from risklist.{table_name} as own
+inner join risklist.latest_runs on own.run_id = latest_runs.run_id

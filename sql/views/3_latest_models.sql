@@ -4,6 +4,6 @@ select
     latest_runs.study,
     models.*,
     latest_promotions.model_id is not null as is_champion
-from models
-inner join latest_runs on models.run_id = latest_runs.run_id
-left join latest_promotions on models.model_id = latest_promotions.model_id
+from risklist.models
+inner join risklist.latest_runs on models.run_id = latest_runs.run_id
+left join risklist.latest_promotions on models.model_id = latest_promotions.model_id

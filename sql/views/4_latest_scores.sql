@@ -4,5 +4,5 @@ select
     latest_runs.study,
     scores.*,
     latest_runs.model_id
-from scores
-inner join latest_runs on scores.run_id = latest_runs.run_id
+from risklist.scores
+inner join risklist.latest_runs on scores.run_id = latest_runs.run_id
