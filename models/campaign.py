@@ -1,6 +1,6 @@
 """From a ranked shortlist to a campaign's list, funnel and budget curve."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -16,12 +16,19 @@ from risklist.models.allocation import (
     events_prevented,
     strongest_first,
 )
-from risklist.models.arrays import Flags, Floats, Integers
+from risklist.models.arrays import Flags, Floats
 from risklist.models.calibration import observed_over_expected
 from risklist.study import Campaign, Intervention
 
 # Multiples of the campaign's budget, or of its cost if it has no budget.
 SPENDING_LEVELS = [Decimal(level) / 20 for level in (0, 1, *range(2, 21, 2), *range(24, 41, 4))]
+CURVE_FIGURES = (
+    "cost",
+    "contacted",
+    "events_prevented",
+    "events_prevented_low",
+    "events_prevented_high",
+)
 
 Holdout = tuple[Flags, Floats, Floats]  # Cases, risks and weights.
 Record = dict[str, Any]
@@ -70,12 +77,10 @@ class Plan:
         longer = sum(allocate(self.queue, uncapped, self.bounds)) > self.contacted
         return "capacity" if longer else "value"
 
-    def assignments(self, is_control: Flags) -> Integers:
-        """Each listed row's option. A control takes that of the next person who is contacted."""
-        contacts = np.flatnonzero(~is_control)[: self.contacted]
-        listed = contacts[-1] + 1 if self.contacted else 0
-        contacted_before = np.searchsorted(contacts, np.arange(listed))
-        return np.searchsorted(np.cumsum(self.counts), contacted_before, "right")
+    def ends(self, is_control: Flags) -> list[int]:
+        """The row at which each option ends. A control takes the option of the next contact."""
+        rows = np.r_[0, np.flatnonzero(~is_control) + 1]
+        return [int(row) for row in rows[np.cumsum(self.counts)]]
 
     def budgets(self, holdout: Holdout) -> Iterator[Record]:
         ends = np.cumsum([0.0, *self.counts])
@@ -100,27 +105,19 @@ class Plan:
             **self._worth(self.cost, prevented, 0, self.contacted, holdout),
         }
 
-    def curve(self) -> list[tuple[Decimal, list[int]]]:
+    def curve(self, holdout: Holdout, everyone: Queue) -> Iterator[Record]:
         """What each spend would buy if money and capacities were the only bounds."""
-        base = self.campaign.budget or self.cost
-        spends = sorted({(base * level).quantize(MONEY_UNIT) for level in SPENDING_LEVELS})
         if not any(option.cost for option in self.options):
-            return []
-        return [(spend, allocate(self.queue, self.options, Bounds(spend))) for spend in spends]
-
-    def curve_point(
-        self, spend: Decimal, counts: list[int], holdout: Holdout, everyone: Queue
-    ) -> Record:
-        totals = replace(self, counts=counts).totals(holdout)
-        kept = (
-            "cost",
-            "contacted",
-            "events_prevented",
-            "events_prevented_low",
-            "events_prevented_high",
-        )
-        point = {"spend": spend} | {key: totals[key] for key in kept}
-        return point | {"events_prevented_at_random": self.at_random(everyone, spend)}
+            return
+        base = self.campaign.budget or self.cost
+        for spend in sorted({as_money(base * level) for level in SPENDING_LEVELS}):
+            counts = allocate(self.queue, self.options, Bounds(spend))
+            totals = replace(self, counts=counts).totals(holdout)
+            yield {
+                "spend": spend,
+                **{key: totals[key] for key in CURVE_FIGURES},
+                "events_prevented_at_random": self.at_random(everyone, spend),
+            }
 
     def at_random(self, everyone: Queue, spend: Decimal, people: int | None = None) -> float:
         """The most that the same money could prevent with no ranking."""
@@ -162,7 +159,3 @@ def cost_per_event(cost: Decimal, prevented: float) -> Decimal | None:
 
 def as_money(amount: Decimal) -> Decimal:
     return amount.quantize(MONEY_UNIT)
-
-
-def longest_list(plan: Plan, curve: Sequence[tuple[Decimal, list[int]]]) -> int:
-    return max([plan.contacted, *(sum(counts) for _, counts in curve)])

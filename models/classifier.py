@@ -1,5 +1,6 @@
 """Any scikit-learn classifier, corrected to the population's rate."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from risklist.models.arrays import Floats
 from risklist.models.correction import logit_offset, shift
 
 METHODS = ("shift", "intercept", "weights", "none")
+CLASS_WEIGHTS = ("class_weight", "scale_pos_weight", "is_unbalance", "auto_class_weights")
 
 
 class PrevalenceCorrectedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -77,7 +79,23 @@ class PrevalenceCorrectedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEst
         self.population_rate_ = rate if self.population_rate is None else self.population_rate
         offset = logit_offset(sample_rate=rate, population_rate=self.population_rate_)
 
+        if (
+            self.pos_label is None
+            and labels.dtype.kind in "OUS"
+            and rate >= 0.5 > self.population_rate_
+        ):
+            warnings.warn(
+                f"'{self.classes_[1]}' is taken as the rare case because it sorts last, but it is "
+                f"{rate:.0%} of the labels. Name the case's label with pos_label.",
+                stacklevel=2,
+            )
+
         self.estimator_ = clone(self._base())
+        if self.method != "none" and weighs_classes(self.estimator_):
+            raise ValueError(
+                "The estimator has class weights of its own, so its risks are not at the sample's "
+                "rate and the correction would be wrong. Remove them."
+            )
         if self.method == "weights":
             target = self.population_rate_
             by_class = np.where(cases, target / rate, (1 - target) / (1 - rate))
@@ -145,6 +163,14 @@ def fit_weighted(estimator: Any, X: Any, y: Any, weights: Floats | None) -> None
         # Unpenalised, a leaf of light cases takes a step of learning_rate / population_rate logits.
         final.set_params(l2_regularization=1.0)
     estimator.fit(X, y, **{f"{prefix}sample_weight": weights})
+
+
+def weighs_classes(estimator: Any) -> bool:
+    """Whether it, or an estimator inside it, favours one label. XGBoost and its kin included."""
+    return any(
+        name.rpartition("__")[2] in CLASS_WEIGHTS and value not in (None, False, 1)
+        for name, value in estimator.get_params().items()
+    )
 
 
 def _final_step(estimator: Any) -> tuple[str, Any]:

@@ -30,11 +30,12 @@ def build_estimator(path: str, params: dict[str, Any], seed: int) -> Any:
     """`path` names a class, a function that returns a classifier, or a classifier."""
     try:
         found = pkgutil.resolve_name(path)
-    except (ImportError, AttributeError, ValueError) as error:
+    except Exception as error:  # Importing runs the user's module, which may raise anything.
         raise SettingsError(f"The estimator {path} cannot be imported: {error}.") from None
     estimator = found(**params) if callable(found) else clone(found).set_params(**params)
-    if not hasattr(estimator, "predict_proba"):
-        raise SettingsError(f"{path} has no predict_proba, so it gives no risks.")
+    for method in ("predict_proba", "fit", "get_params"):
+        if not hasattr(estimator, method):
+            raise SettingsError(f"{path} has no {method}; expected a scikit-learn classifier.")
     unseeded = [
         name
         for name, value in estimator.get_params().items()
@@ -97,6 +98,7 @@ class Custom:
         except Exception as error:
             raise RisklistError(
                 f"The stored {data['path']} can no longer be loaded: {error}. It was saved with "
-                f"scikit-learn {data['scikit_learn']}. Restore its package, or run `risklist train`."
+                f"scikit-learn {data['scikit_learn']}. Restore its package, or run "
+                "`risklist train`."
             ) from error
         return model

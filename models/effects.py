@@ -1,13 +1,16 @@
 """What a randomised control arm can say of a campaign's effect."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from risklist.wording import effect_verdict
 
 Z = NormalDist().inv_cdf(0.975)
 Z_POWER = NormalDist().inv_cdf(0.8)
+ARMS = ("contact_people", "contact_events", "control_people", "control_events")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,3 +81,38 @@ def people_per_arm(*, risk: float, drop: float) -> int:
     """How many people two equal arms each need to show a drop four times in five."""
     treated = risk - drop
     return math.ceil((Z + Z_POWER) ** 2 * (risk * (1 - risk) + treated * (1 - treated)) / drop**2)
+
+
+def effect_records(
+    this: Mapping[str, Any], earlier: Sequence[Mapping[str, Any]]
+) -> Iterator[dict[str, Any]]:
+    """The rows of `effects` for one list, and for it together with the campaign's other lists."""
+    for scope, lists in (("run", [this]), ("pooled", [*earlier, this])):
+        trials = [Trial(**{key: own[key] for key in ARMS}) for own in lists]
+        effect = intention_to_treat(trials)
+        # What the plans assumed is weighted as the estimate is, so that the two compare.
+        weights = [trial.weight if effect else 1 for trial in trials]
+        rate, drop = (
+            sum(weight * own[key] for weight, own in zip(weights, lists, strict=True))
+            / sum(weights)
+            for key in ("assumed_rate", "assumed_rate_drop")
+        )
+        verdict = "Too few people to tell: one arm has no known outcome."
+        if effect:
+            verdict = effect_verdict(low=effect.low, high=effect.high, assumed=drop)
+        if verdict.startswith("Too few") and drop:
+            needed = float(f"{people_per_arm(risk=rate, drop=drop):.2g}")
+            verdict += f" The assumed effect takes about {needed:,.0f} people an arm to show."
+        yield {
+            "campaign": this["campaign"],
+            "scope": scope,
+            "plan_run_id": this["plan_run_id"] if scope == "run" else None,
+            "lists": len(lists),
+            **{key: sum(own[key] for own in lists) for key in (*ARMS, "unknown_people")},
+            "rate_drop": effect and effect.drop,
+            "rate_drop_low": effect and effect.low,
+            "rate_drop_high": effect and effect.high,
+            "assumed_rate_drop": drop,
+            "assumed_rate": rate,
+            "verdict": verdict,
+        }

@@ -1,6 +1,7 @@
 """Cross-fits one candidate, and corrects it to the population."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -10,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from risklist.errors import SettingsError
 from risklist.models.arrays import Floats
 from risklist.models.boosting import booster, fit_trees, tune_trees
+from risklist.models.classifier import weighs_classes
 from risklist.models.correction import logit_offset
 from risklist.models.forest import Forest
 from risklist.models.linear import Linear
@@ -49,8 +51,8 @@ class Learner:
         return replace(self, params=params)
 
     def fit(self, rows: Rows) -> Scorer:
-        if self.candidate.resampler:
-            scorer = self._fit_resampled(rows, self.candidate.resampler)
+        if self.rebalances:
+            scorer = self._fit_rebalanced(rows)
         else:
             scorer = self._fit(rows, rows.weights / rows.weights.mean() if self._weighted else None)
         if self.correction == "none" or self._weighted:
@@ -58,9 +60,17 @@ class Learner:
         offset = logit_offset(sample_rate=rows.sample_rate, population_rate=rows.population_rate)
         return scorer.rescaled(slope=1, offset=offset)
 
+    @cached_property
+    def rebalances(self) -> bool:
+        """Whether a resampler or class weights take its risks away from the sample's rate."""
+        if self.candidate.estimator is None:
+            return False
+        estimator = _build(self.candidate.estimator, self.params, self.seed)
+        return bool(self.candidate.resampler) or weighs_classes(estimator)
+
     @property
     def _weighted(self) -> bool:
-        return self.correction == "weights" and not self.candidate.resampler
+        return self.correction == "weights" and not self.rebalances
 
     def _fit(self, rows: Rows, weights: Floats | None) -> Scorer:
         match self.candidate.estimator:
@@ -75,28 +85,38 @@ class Learner:
 
                 return Custom.fit(path, rows, self.params, weights, self.seed)
 
-    def _fit_resampled(self, rows: Rows, resampler: str) -> Scorer:
-        """Made-up rows change more than the rate, so real ones are kept back to calibrate on."""
+    def _fit_rebalanced(self, rows: Rows) -> Scorer:
+        """Rebalancing changes more than the rate, so real rows are kept back to calibrate on."""
         if self.correction == "none":
-            return self._fit(resample(rows, resampler, self.seed), None)
+            return self._fit(self._resampled(rows), None)
         held = rows.folds(CALIBRATION_FOLDS, self.seed) == 0
-        scorer = self._fit(resample(rows.take(~held), resampler, self.seed), None)
+        scorer = self._fit(self._resampled(rows.take(~held)), None)
         slope, offset = fit_line(rows.cases[held], scorer.logits(rows.matrix[held]))
         return scorer.rescaled(slope=float(np.nan_to_num(slope)), offset=offset)
+
+    def _resampled(self, rows: Rows) -> Rows:
+        resampler = self.candidate.resampler
+        return resample(rows, resampler, self.seed) if resampler else rows
+
+
+def _build(estimator: str, params: dict[str, Any], seed: int) -> Any:
+    if estimator in BUILT_IN:
+        return (booster if estimator == "boosted_trees" else logistic_regression)(params, seed)
+    from risklist.models.custom import build_estimator
+
+    return build_estimator(estimator, params, seed)
 
 
 def check_candidate(candidate: Candidate, seed: int) -> None:
     """Refuse a wrong import path, parameter or resampler before any data is read."""
     if candidate.resampler:
         build_resampler(candidate.resampler, seed)
+    if candidate.estimator is None:
+        return
     try:
+        estimator = _build(candidate.estimator, candidate.params, seed)
         if candidate.estimator in BUILT_IN:
-            build = booster if candidate.estimator == "boosted_trees" else logistic_regression
-            build(candidate.params, seed)._validate_params()
-        elif candidate.estimator:
-            from risklist.models.custom import build_estimator
-
-            build_estimator(candidate.estimator, candidate.params, seed)
+            estimator._validate_params()
     except (TypeError, ValueError) as error:
         raise SettingsError(
             f"The params of candidate {candidate.name} are wrong: {error}"
@@ -125,9 +145,9 @@ def _combine(members: list[Scorer], rows: Rows, learner: Learner) -> Scorer:
         mean = Forest.mean(cast(list[Forest], members))
     else:
         return learner.fit(rows)
-    if not learner.candidate.resampler:
+    if not learner.rebalances:
         return mean
-    # Resampled members disagree widely, and the mean of their logits then understates risk.
+    # Rebalanced members disagree widely, and the mean of their logits then understates risk.
     target = np.mean([rows.weights @ expit(member.logits(rows.matrix)) for member in members])
     logits = mean.logits(rows.matrix)
     offset = brentq(lambda step: rows.weights @ expit(logits + step) - target, -30, 30)

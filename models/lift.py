@@ -1,5 +1,6 @@
 """Lift of a ranking on labelled rows that the model did not see."""
 
+import math
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from risklist.models.arrays import scored_rows
+from risklist.models.arrays import Flags, Floats, scored_rows
 from risklist.models.bootstrap import TAILS, difference_draws, lift_draws
 from risklist.models.strata import Fractions, Ranking, people_in_top
 from risklist.study import DEFAULT_STRATA
@@ -60,7 +61,7 @@ def lift_table(
     >>> table[["people", "events", "lift"]].to_numpy().tolist()
     [[2.0, 1.5, 1.5]]
     """
-    cases, scores, weights = scored_rows(y_true, y_score, sample_weight, pos_label)
+    cases, scores, weights = _people(y_true, y_score, sample_weight, pos_label)
     ranking = Ranking.of(scores, people=weights, events=weights * cases)
     table = ranking.strata(top)
     draws = lift_draws(ranking, cases, scores, weights, table["people"].to_numpy(), random_state)
@@ -103,7 +104,7 @@ def compare_lift(
     >>> compare_lift([1, 0, 0, 0], [4, 3, 2, 1], [3, 4, 2, 1], top=0.25).is_noise
     True
     """
-    cases, one, weights = scored_rows(y_true, first, sample_weight, pos_label)
+    cases, one, weights = _people(y_true, first, sample_weight, pos_label)
     other = scored_rows(y_true, second, sample_weight, pos_label)[1]
     lifts = [
         Ranking.of(scores, people=weights, events=weights * cases).strata([top])["lift"].item()
@@ -145,6 +146,19 @@ def people_for_recall(
     """
     if not 0 < recall <= 1:
         raise ValueError(f"recall is {recall}; expected a share above 0 and at most 1.")
-    cases, scores, weights = scored_rows(y_true, y_score, sample_weight, pos_label)
+    cases, scores, weights = _people(y_true, y_score, sample_weight, pos_label)
     ranking = Ranking.of(scores, people=weights, events=weights * cases)
     return ranking.people_to_reach(recall * ranking.events[-1])
+
+
+def _people(
+    y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None, pos_label: object
+) -> tuple[Flags, Floats, Floats]:
+    cases, scores, weights = scored_rows(y_true, y_score, sample_weight, pos_label)
+    # Cuts are rounded up to a whole person, so with shares for weights each would take everyone.
+    if math.isclose(weights.sum(), 1) or weights.sum() < 1:
+        raise ValueError(
+            f"The weights sum to {weights.sum():.3g}; expected how many people each row stands "
+            "for. Multiply them by the population's size."
+        )
+    return cases, scores, weights

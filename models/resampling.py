@@ -31,7 +31,7 @@ def build_resampler(name: str, seed: int) -> Any:
 
 
 def resample(rows: Rows, name: str, seed: int) -> Rows:
-    """Balance the labels. Neighbours are found in the design matrix, where distances mean something."""
+    """Balance the labels. Neighbours are found in the design matrix, whose columns are scaled."""
     design = Design.learn(rows.features, rows.matrix)
     dense = design.transform(rows.matrix).toarray()
     dense, labels = build_resampler(name, seed).fit_resample(dense, rows.cases * 1)

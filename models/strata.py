@@ -25,7 +25,8 @@ def as_decimals(top: Fractions) -> list[Decimal]:
 
 def people_in_top(top: Fractions, total: float) -> Floats:
     """⌈fN⌉, exactly. Rounding N first forgives the error in a sum of weights."""
-    whole = Fraction(f"{total:.12g}")
+    is_whole = math.isclose(total, round(total), rel_tol=1e-10)
+    whole = Fraction(round(total)) if is_whole else Fraction(f"{total:.12g}")
     return np.array([float(min(math.ceil(Fraction(f) * whole), whole)) for f in as_decimals(top)])
 
 

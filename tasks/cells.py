@@ -1,7 +1,7 @@
 """SQL for a column's cells as text, and the census of the shapes that such text takes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from risklist import sql
@@ -14,10 +14,13 @@ from risklist.tasks.warehouse import Connection, rows
 MARKS = ["na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nan", "nat", "?", "-", ".", "\\n"]
 TIME_OF_DAY = r"([ T]\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)?"
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-WRITTEN_DATE = (
-    rf"(?i)(\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d\d\d\d|\d\d\.\d\d\.\d\d|\d\d\d\d\.\d\d\.\d\d"
-    rf"|(19|20)\d\d-(0\d|1[0-2])|\d\d?[- ]{MONTH}[- ]\d\d(\d\d)?|{MONTH} \d\d?, \d\d\d\d){TIME_OF_DAY}"
+DAYS = (
+    r"\d\d?[-/]\d\d?[-/]\d\d(\d\d)?",
+    r"\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d|\d{4}\.\d\d\.\d\d",
+    r"(19|20)\d\d-(0\d|1[0-2])",
+    rf"\d\d?[- ]{MONTH}[- ]\d\d(\d\d)?|{MONTH} \d\d?, \d{{4}}",
 )
+WRITTEN_DATE = f"(?i)({'|'.join(DAYS)}){TIME_OF_DAY}"
 SIGNS = r"[-+−(\s\p{Zs}\p{Sc}']*"
 DRESSED_NUMBER = rf"{SIGNS}(\d{{1,3}}([.,'’\p{{Zs}}]\d\d\d)+|\d+)([.,]\d+)?[-)%\s\p{{Zs}}\p{{Sc}}]*"
 INTEGER = re.compile(r"U?(TINY|SMALL|BIG)?INT(EGER)?")
@@ -31,6 +34,11 @@ class Shape:
 
 
 Census = Mapping[str, Shape]
+
+
+def count(census: Census, shapes: Collection[str], *, distinct: bool = False) -> int:
+    own = [census[shape] for shape in shapes if shape in census]
+    return sum(shape.distinct_count if distinct else shape.row_count for shape in own)
 
 
 def stored_kind(type_name: str) -> Kind | None:
@@ -59,17 +67,35 @@ def as_text(origin: Origin, name: str, *, marks: bool = True) -> str:
     elif origin.kind != "text":
         cell = f"nullif(trim({cell}::varchar), '')"
     if marks and origin.options.missing:
-        missing = sql.literal([mark.strip().lower() for mark in origin.options.missing])
+        given = [mark.strip().lower() for mark in origin.options.missing]
+        # A column with decimals writes -999 as -999.0.
+        whole = [mark for mark in given if re.fullmatch(r"-?\d+", mark)]
+        zeros = [mark + end for mark in whole for end in (".0", ".00", ",0", ",00")]
+        missing = sql.literal(given + zeros)
         return f"if(list_contains({missing}, lower({cell})), null, {cell})"
     return cell
 
 
-def bare(origin: Origin, name: str) -> str:
-    """The cell without the characters of read.strip."""
+def as_category(origin: Origin, name: str) -> str:
+    """Text that looks the same is one category, however its accents and spaces are encoded."""
     cell = as_text(origin, name)
+    if stored_kind(origin.types[name]) != "category":
+        return cell
+    return f"nfc_normalize(replace({cell}, '\u00a0', ' '))"
+
+
+def bare(origin: Origin, name: str) -> str:
+    """The cell with a plain minus sign, and without the characters of read.strip."""
+    cell = f"replace({as_text(origin, name)}, '−', '-')"
     for symbol in origin.options.strip:
-        cell = f"replace({cell}, {sql.literal(symbol)}, '')"
-    return f"trim({cell})" if origin.options.strip else cell
+        if symbol in (".", ","):
+            # Only where it can mark thousands: 12,5 must not become 125.
+            cell = f"regexp_replace({cell}, '[{symbol}](\\d{{3}})\\b', '\\1', 'g')"
+        elif symbol.isspace():
+            cell = f"regexp_replace({cell}, '\\p{{Zs}}', '', 'g')"
+        else:
+            cell = f"replace({cell}, {sql.literal(symbol)}, '')"
+    return f"trim({cell}, ' \u00a0\u202f')" if origin.options.strip else cell
 
 
 def take_census(con: Connection, source: Source, name: str) -> Census:

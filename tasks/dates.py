@@ -1,6 +1,7 @@
 """Finds the one way to read a column of dates, or refuses to guess."""
 
 import re
+from datetime import date
 
 from risklist import sql
 from risklist.errors import SettingsError
@@ -10,6 +11,7 @@ from risklist.tasks.warehouse import Connection, value
 
 DATE_SHAPES = {"formatted_date", "iso_date", "written_date"}
 TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+YEARS_AHEAD = 5
 
 
 def unread(con: Connection, source: Source, name: str, reading: str) -> str | None:
@@ -24,19 +26,22 @@ def read_dates(con: Connection, source: Source, name: str, census: Census) -> st
     cell, where = as_text(source.origin, name), f"{name} in {source.origin.title}"
     # Unguarded, the cast takes 01/02/24 for a day in the year 1.
     iso = f"if(regexp_matches({cell}, '^\\d{{4}}[-/]'), try_cast({cell} as timestamptz), null)"
-    formats = [[given]] if (given := source.origin.options.date_format) else []
+    given = source.origin.options.date_format
+    formats = [[given + time for time in TIMES]] if given else []
     if not formats and "written_date" in census:
         formats = _formats(census["written_date"].example)
-    readings = {
-        own[0]: f"coalesce(try_strptime({cell}, {sql.literal(own)})::timestamp, {iso}::timestamp)"
-        for own in formats
-    } or {"": f"{iso}::timestamp"}
+    readings = {own[0]: f"coalesce({_parsed(cell, own)}, {iso}::timestamp)" for own in formats}
+    readings = readings or {"": f"{iso}::timestamp"}
     lost = {written: unread(con, source, name, reading) for written, reading in readings.items()}
     whole = [written for written, example in lost.items() if example is None]
     if not whole:
+        # A cell that no reading takes, or else one that contradicts the others' order.
+        any_way = f"coalesce({', '.join(readings.values())})"
+        odd = unread(con, source, name, any_way) or min(map(str, lost.values()))
+        years = " Write years in four digits." if any("%y" in form for form in readings) else ""
         raise SettingsError(
-            f"{where} has {str(min(lost.values(), key=str))[:40]!r}, which is not a date like the "
-            "others. Set read.date_format or, if it means missing, add it to read.missing."
+            f"{where} has {odd[:40]!r}, which is not a date like the others. Set read.date_format "
+            f"or, if it means missing, add it to read.missing.{years}"
         )
     if len(whole) > 1:
         slots = {"one": readings[whole[0]], "other": readings[whole[1]], "cell": cell}
@@ -46,6 +51,13 @@ def read_dates(con: Connection, source: Source, name: str, census: Census) -> st
                 f'read.date_format to "{whole[0]}" or "{whole[1]}".'
             )
     return readings[whole[0]]
+
+
+def _parsed(cell: str, formats: list[str]) -> str:
+    """NULL if the century is in doubt: %Y takes 24 for the year 24, and %y takes 55 for 2055."""
+    parsed = f"try_strptime({cell}, {sql.literal(formats)})::timestamp"
+    last = date.today().year + YEARS_AHEAD if "%y" in formats[0] else 9999
+    return f"if(year({parsed}) between 1000 and {last}, {parsed}, null)"
 
 
 def _formats(example: str) -> list[list[str]]:

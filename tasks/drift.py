@@ -15,6 +15,7 @@ LIMITS = {
     "distribution": (0.1, 0.7),
     "mean_risk": (1.3, 3.0),
 }
+ACCEPTED_GROWTH = 1.25
 
 
 def accepting_drift(study: Study) -> Study:
@@ -22,6 +23,11 @@ def accepting_drift(study: Study) -> Study:
     actions = {check: "off" if action == "off" else "warn" for check, action in study.checks.drift}
     checks = study.checks.model_copy(update={"drift": Drift.model_validate(actions)})
     return study.model_copy(update={"checks": checks})
+
+
+def is_accepted(check: str, observed: float, *, earlier: float) -> bool:
+    """Whether a gross change was let pass in the last run, and has not grown much since."""
+    return earlier > LIMITS[check][1] and observed <= ACCEPTED_GROWTH * earlier
 
 
 def graded(

@@ -1,6 +1,7 @@
 """Writes the contact list, and records that it is in use."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
@@ -44,17 +45,39 @@ def export_list(
                     f"The plan has no campaign {campaign!r}. {suggest(campaign, sizes)}"
                 )
             people = sizes[campaign] if campaign else sum(sizes.values())
+            day = on or plan["as_of"] or date.today()
+            if record:
+                _refuse_cooling(con, study, plan, campaign, day)
             _write(con, partial, people, run_id=plan["run_id"], campaign=campaign)
         if record:
-            used = {
-                "run_id": plan["run_id"],
-                "campaign": campaign,
-                "used_on": on or plan["as_of"] or date.today(),
-            }
+            used = {"run_id": plan["run_id"], "campaign": campaign, "used_on": day}
             with writing(study) as con:
                 con.execute(sql.load("results/insert_used_lists"), used)
         partial.replace(file)
     return plan, people
+
+
+def _refuse_cooling(
+    con: Connection, study: Study, plan: Row, campaign: str | None, day: date
+) -> None:
+    """A plan counts cool-downs to its own day, and contact on an earlier one can break them."""
+    for own in json.loads(plan["settings"])["campaigns"]:
+        if not own["cooldown_days"] or campaign not in (None, own["name"]):
+            continue
+        if too_soon := value(
+            con,
+            sql.load("plan/too_soon", cooling=sql.load("plan/cooling")),
+            study=study.name,
+            run_id=plan["run_id"],
+            scores_run_id=plan["scores_run_id"],
+            campaign=own["name"],
+            days=own["cooldown_days"],
+            as_of=day,
+        ):
+            raise RisklistError(
+                f"On {day}, {too_soon:,} people on the list of {own['name']} are still in "
+                f"cool-down. Run `risklist plan --as-of {day}`, or give a later day with --on."
+            )
 
 
 def refuse_overwriting_input(study: Study, file: Path) -> None:
@@ -66,6 +89,8 @@ def refuse_overwriting_input(study: Study, file: Path) -> None:
         for text in named
     ):
         raise SettingsError(f"{file.name} is one of the study's own files. Write to another.")
+    if file.is_dir():
+        raise SettingsError(f"{file} is a folder. Name a file.")
     if not file.parent.is_dir():
         raise SettingsError(f"The folder {file.parent} does not exist.")
 

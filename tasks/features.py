@@ -6,12 +6,18 @@ from collections.abc import Iterable, Mapping
 from risklist import sql
 from risklist.errors import SettingsError
 from risklist.models.features import Feature
+from risklist.tasks.cells import as_text, stored_kind
 from risklist.tasks.columns import Column, read_columns
+from risklist.tasks.identity import count_missing
 from risklist.tasks.sources import Source
 from risklist.tasks.warehouse import Connection, rows
 
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index|no|nr|num|number))$|[a-z]I[Dd]$")
+# These name an id even where it repeats, as a person's does in snapshots.
+SURE_ID_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[Dd]$")
 FREE_TEXT_LENGTH = 50
+# Codes that a column of numbers cannot hold: 00123, 250.10.
+LOST_AS_NUMBER = re.compile(r"0\d+|\d+\.\d*0")
 
 
 def reason_to_leave_out(con: Connection, relation: str, column: Column) -> str | None:
@@ -34,9 +40,11 @@ def reason_to_leave_out(con: Connection, relation: str, column: Column) -> str |
             if distinct > 0.8 * filled
             else None
         )
+    if column.kind == "number" and seen["is_whole"] and SURE_ID_NAME.search(column.name):
+        return "it looks like an id"
     if column.kind == "number" and seen["is_whole"] and distinct > 0.99 * filled:
         least, greatest = seen["least_value"], seen["greatest_value"]
-        # Amounts can be unique too, but they do not keep one long width, or never collide by chance.
+        # Amounts can be unique too, but they vary in width, and in a narrow range they collide.
         one_width = least >= 10**6 and len(f"{least:.0f}") == len(f"{greatest:.0f}")
         expected_collisions = filled**2 / 2 / (greatest - least + 1)
         if (
@@ -57,4 +65,18 @@ def feature_readings(con: Connection, source: Source, features: Iterable[Feature
         )
     found: Mapping[str, Feature] = {str(name): feature for feature, name in names.items()}
     columns = read_columns(con, source, {name: feature.kind for name, feature in found.items()})
+    for name, feature in found.items():
+        _require_codes_intact(con, source, name, feature)
     return [columns[name].reading for name in found]
+
+
+def _require_codes_intact(con: Connection, source: Source, name: str, feature: Feature) -> None:
+    stored = source.origin.types[name]
+    if stored_kind(stored) != "number" or stored.startswith("DECIMAL"):
+        return
+    lost = next(filter(LOST_AS_NUMBER.fullmatch, feature.categories), None)
+    if lost and count_missing(con, source, as_text(source.origin, name)) < source.row_count:
+        raise SettingsError(
+            f"{name} in {source.origin.title} is a {stored}, which cannot hold the model's "
+            f"category {lost!r}. Keep the column as text."
+        )

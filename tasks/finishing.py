@@ -1,6 +1,7 @@
 """Publishes a run, and leaves its headline tables in Prefect."""
 
 import logging
+import re
 from decimal import Decimal
 
 import pyarrow.parquet as pq
@@ -22,18 +23,21 @@ def publish(run: Run) -> None:
     model_id = run.record().get("model_id")
     publish_results(run)
     for table in ARTIFACTS:
-        if not run.staged(table).exists():
-            continue
-        shown = [
-            {key: float(own) if isinstance(own, Decimal) else own for key, own in row.items()}
-            for row in pq.read_table(run.staged(table)).to_pylist()
-            if row.get("model_id", model_id) == model_id
-        ]
-        if len(shown) > 3 * len(SHOWN_STRATA):
-            shown = [row for row in shown if row.get("top_fraction", 1.0) in SHOWN_STRATA]
-        key = f"risklist-{run.flow}-{table}".replace("_", "-")
         try:
-            create_table_artifact(shown, key=key, description=f"{table} of run {run.run_id}")
+            if run.staged(table).exists():
+                _leave_artifact(run, table, model_id)
         except Exception as error:
             # The results are published, and the run must not now look failed.
             log.warning("The %s artifact could not be left in Prefect: %s", table, error)
+
+
+def _leave_artifact(run: Run, table: str, model_id: str | None) -> None:
+    shown = [
+        {key: float(own) if isinstance(own, Decimal) else own for key, own in row.items()}
+        for row in pq.read_table(run.staged(table)).to_pylist()
+        if row.get("model_id", model_id) == model_id
+    ]
+    if len(shown) > 3 * len(SHOWN_STRATA):
+        shown = [row for row in shown if row.get("top_fraction", 1.0) in SHOWN_STRATA]
+    key = re.sub(r"[^a-z0-9]+", "-", f"risklist-{run.study.name}-{run.flow}-{table}".lower())
+    create_table_artifact(shown, key=key, description=f"{table} of run {run.run_id}")

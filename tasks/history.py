@@ -91,12 +91,12 @@ def check_labels(run: Run, history: Source, counts: Counts) -> None:
         checks += _label_checks(run.study, counts)
         checks += id_checks(run.study, "history", counts.missing_ids, counts.repeats)
     enforce(run, "history", checks)
-    if not run.study.checks.prevalence and not run.study.data.population_rate:
-        if counts.population_rate >= SAMPLE_LIKE_RATE:
-            run.warn(
-                f"{_rate_finding(run.study, counts)}, which looks like a sample's rate. If history "
-                "is a case/control sample, set data.population_rate; if not, set checks.prevalence."
-            )
+    is_declared = run.study.checks.prevalence or run.study.data.population_rate
+    if not is_declared and counts.population_rate >= SAMPLE_LIKE_RATE:
+        run.warn(
+            f"{_rate_finding(run.study, counts)}, which looks like a sample's rate. If history "
+            "is a case/control sample, set data.population_rate; if not, set checks.prevalence."
+        )
 
 
 def id_checks(study: Study, role: str, missing: int, repeats: int) -> Iterator[Check]:
@@ -135,11 +135,9 @@ def _label_checks(study: Study, counts: Counts) -> Iterator[Check]:
     if not labels.is_understood:
         return
     fewest = study.checks.min_cases
-    few = f"History has {{:,}} {{}}; expected at least {fewest:,}. Add history, or lower checks.min_cases."
-    yield Check("enough_cases", labels.cases, few.format(labels.cases, "cases"), low=fewest)
-    yield Check(
-        "enough_controls", labels.controls, few.format(labels.controls, "controls"), low=fewest
-    )
+    mend = f"expected at least {fewest:,}. Add history, or lower checks.min_cases."
+    for kind, found in (("cases", labels.cases), ("controls", labels.controls)):
+        yield Check(f"enough_{kind}", found, f"History has {found:,} {kind}; {mend}", low=fewest)
     low, high = study.checks.prevalence or (0, 1)
     mend = "Check the labels, or widen checks.prevalence."
     if counts.population_rate > high and not data.population_rate:

@@ -12,6 +12,7 @@ from risklist import sql
 from risklist.errors import RisklistError, SettingsError
 from risklist.tasks.cells import INTEGER, MARKS, as_text
 from risklist.tasks.sources import Source
+from risklist.tasks.text_files import fold
 from risklist.tasks.warehouse import Connection, rows, value
 
 LISTED_LABELS = 10
@@ -23,7 +24,7 @@ SYNONYMS = dict.fromkeys(("true", "yes", "t", "y"), "1") | dict.fromkeys(
 
 
 def entity_id(source: Source, name: str | None, *, as_stored: bool = False) -> str:
-    """SQL for the id as text or, with `as_stored`, as an integer where it is one, which is faster."""
+    """SQL for the id as text or, with `as_stored`, as the integer that it may be, for speed."""
     cast = "" if as_stored else "::varchar"
     if name is None:
         return source.row_number + cast
@@ -70,7 +71,7 @@ def count_repeats(con: Connection, source: Source, key: list[str]) -> int:
 
 def canonical(label: str) -> str:
     """One spelling for Yes, yes, TRUE and 1.0."""
-    plain = re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", label.strip().casefold())
+    plain = re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", fold(label))
     return SYNONYMS.get(plain, plain)
 
 
@@ -113,7 +114,8 @@ def read_labels(
     found = rows(con, sql.load("sources/labels", source=source.relation, **slots), most=MOST_LABELS)
     # "none" is missing beside two labels, but is a label beside one.
     marks = {None, *MARKS} - {wanted}
-    if len({canonical(row["label"] or "") for row in found} - {"", *marks}) < 2 and positive:
+    plain = {canonical(row["label"] or "") for row in found} - {"", *marks}
+    if len(plain) < 2 and (positive or plain - {"0", "1"}):
         marks -= {"none", "-"}
     spellings: dict[str, list[str]] = {}
     settled: Counter[str] = Counter()
@@ -123,10 +125,11 @@ def read_labels(
             settled[canonical(label)] += row["settled_count"]
     cases, controls = settled[wanted], settled.total() - settled[wanted]
     others = [label for key, own in spellings.items() if key != wanted for label in own]
-    is_case = (
-        f"case when list_contains({sql.literal(spellings.get(wanted, []))}::varchar[], {cell}) then true "
-        f"when list_contains({sql.literal(others)}::varchar[], {cell}) then false end"
-    )
+    is_among = [
+        f"list_contains({sql.literal(own)}::varchar[], {cell})"
+        for own in (spellings.get(wanted, []), others)
+    ]
+    is_case = f"case when {is_among[0]} then true when {is_among[1]} then false end"
     return Labels(
         counts={own[0]: settled[key] for key, own in spellings.items()},
         positive=spellings.get(wanted, [None])[0],

@@ -17,7 +17,7 @@ from risklist.errors import CheckError, RisklistError
 from risklist.study import Study
 from risklist.tasks.publishing import publish_status
 from risklist.tasks.results_file import staging_folder
-from risklist.tasks.run import Run, study_folder, versions, write_json
+from risklist.tasks.run import Run, discard, study_folder, versions, write_json
 from risklist.tasks.warehouse import LockedError, patience
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ def open_run(study: Study, flow: str, prefect_run_id: str | None = None) -> Iter
             _fail(run, error)
             raise
         else:
-            shutil.rmtree(run.stage, ignore_errors=True)
+            discard(run.stage)
         finally:
             shutil.rmtree(run.scratch, ignore_errors=True)
 
@@ -74,7 +74,7 @@ def _fail(run: Run, error: BaseException) -> None:
         return  # It was published.
     shutil.rmtree(run.scratch, ignore_errors=True)
     if isinstance(error, CheckError) or is_disk_full(error):
-        shutil.rmtree(run.stage, ignore_errors=True)
+        discard(run.stage)
     # If this fails too, the record stays in staging and the next run enters it.
     with suppress(RisklistError, OSError):
         run.note(error=reason(error))
@@ -89,7 +89,7 @@ def _clear_stale(run: Run) -> None:
         partial.unlink()
     for stage in study_folder(run.study).glob("stage-*"):
         if not (stage / "sealed.json").exists() and not (stage / "scores").exists():
-            shutil.rmtree(stage, ignore_errors=True)
+            discard(stage)
 
 
 @contextmanager

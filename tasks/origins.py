@@ -15,6 +15,7 @@ from risklist.tasks.text_files import Layout, find_layout, fold
 from risklist.tasks.warehouse import (
     Connection,
     QueryError,
+    Row,
     Workspace,
     column_types,
     connect,
@@ -53,9 +54,7 @@ class Origin:
         if found := self.find(name):
             return found
         hint = suggest(name, self.types)
-        if self.kind == "text" and any("\ufffd" in own for own in self.types):
-            hint = 'Its header is not UTF-8: set read.encoding, from Excel usually to "cp1252".'
-        elif self.kind == "text" and not hint.startswith("Did you"):
+        if self.kind == "text" and not hint.startswith("Did you"):
             hint += " If those are not its columns, set read.delimiter or read.skip."
         raise SettingsError(f"{setting} is {name!r}, but {self.title} has no such column. {hint}")
 
@@ -67,12 +66,21 @@ def locate(
     path = workspace.folder / os.path.expanduser(text)
     if os.path.isfile(path):
         origin = _files(workspace, path.name, [path], options, wanted)
+    elif table := _table(workspace, text, options):
+        origin = table
     elif QUERY.match(text):
         origin = _query(workspace, text, options)
-    elif found := _table(workspace, text, options, must_exist=not FILE_NAME.search(text)):
-        origin = found
-    else:
+    elif STATEMENT.match(text) and not re.search(r"\.(csv|tsv|gz|parquet|xlsx)$", text):
+        raise _not_a_select()
+    elif FILE_NAME.search(text) or path.is_dir():
         origin = _files(workspace, text, _matching(workspace, text), options, wanted)
+    elif workspace.database:
+        hint = suggest(text, _tables(workspace))
+        raise SettingsError(f"{workspace.database.name} has no table {text!r}. {hint}")
+    else:
+        raise SettingsError(
+            f"There is no file {text!r}. If it is a table, set the database that holds it."
+        )
     if len(origin.types) > limits.COLUMNS:
         raise SettingsError(
             f"{origin.title} has {len(origin.types):,} columns; the limit is {limits.COLUMNS:,}."
@@ -89,7 +97,8 @@ def _matching(workspace: Workspace, text: str) -> list[Path]:
     if path.is_dir():
         raise SettingsError(f"{text} is a folder. Name its files, as in {text.rstrip('/')}/*.csv.")
     nearby = [other.name for other in path.parent.glob("*") if FILE_NAME.search(other.name)]
-    raise SettingsError(f"There is no file {path}. {suggest(path.name, nearby) if nearby else ''}")
+    hint = f" {suggest(path.name, nearby)}" if nearby else ""
+    raise SettingsError(f"There is no file {path}.{hint}")
 
 
 def _files(
@@ -143,33 +152,25 @@ def _query(workspace: Workspace, text: str, options: ReadOptions) -> Origin:
         )
 
 
-def _table(
-    workspace: Workspace, text: str, options: ReadOptions, must_exist: bool
-) -> Origin | None:
-    names: list[str] = []
-    if workspace.database and must_exist:
-        with connect(workspace) as con:
-            for table in rows(con, sql.load("sources/tables")):
-                schema, name = table["table_schema"], table["table_name"]
-                names.append(name if schema == "main" else f"{schema}.{name}")
-                if {fold(text), fold(text.replace('"', ""))} & {
-                    fold(names[-1]),
-                    fold(f"{schema}.{name}"),
-                }:
-                    quoted = f"{sql.name(schema)}.{sql.name(name)}"
-                    types = _types(con, text, f"from {quoted}")
-                    if table["is_table"]:
-                        return Origin(text, "table", types, quoted, options=options)
-                    return Origin(text, "query", types, f"from {quoted}", options=options)
-    if STATEMENT.match(text) and not re.search(r"\.\w+$", text):
-        raise _not_a_select()
-    if not must_exist:
+def _tables(workspace: Workspace) -> dict[str, Row]:
+    with connect(workspace) as con:
+        found = rows(con, sql.load("sources/tables"))
+    return {f"{t['table_schema']}.{t['table_name']}".removeprefix("main."): t for t in found}
+
+
+def _table(workspace: Workspace, text: str, options: ReadOptions) -> Origin | None:
+    if not workspace.database or FILE_NAME.search(text):
         return None
-    if not workspace.database:
-        raise SettingsError(
-            f"There is no file {text!r}. If it is a table, set the database that holds it."
-        )
-    raise SettingsError(f"{workspace.database.name} has no table {text!r}. {suggest(text, names)}")
+    spellings = {fold(text), fold(text.replace('"', ""))}
+    for name, table in _tables(workspace).items():
+        if spellings & {fold(name), fold(f"main.{name}")}:
+            quoted = f"{sql.name(table['table_schema'])}.{sql.name(table['table_name'])}"
+            with connect(workspace) as con:
+                types = _types(con, text, f"from {quoted}")
+            if table["is_table"]:
+                return Origin(text, "table", types, quoted, options=options)
+            return Origin(text, "query", types, f"from {quoted}", options=options)
+    return None
 
 
 def _types(con: Connection, title: str, query: str) -> dict[str, str]:

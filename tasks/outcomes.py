@@ -2,12 +2,11 @@
 
 import json
 import logging
-from collections.abc import Iterator
 from pathlib import Path
 
 from risklist import sql
 from risklist.errors import RisklistError, SettingsError, suggest
-from risklist.models.effects import Trial, intention_to_treat, people_per_arm
+from risklist.models.effects import Trial, effect_records, intention_to_treat
 from risklist.models.observed import observed_calibration, observed_strata
 from risklist.study import Study
 from risklist.tasks.checks import Check, enforce
@@ -19,12 +18,12 @@ from risklist.tasks.run import Run
 from risklist.tasks.sources import Source, open_source
 from risklist.tasks.step import step
 from risklist.tasks.warehouse import Row, connect, exactly, rows, write_parquet
-from risklist.wording import effect_verdict, percent
+from risklist.wording import percent
 
 log = logging.getLogger(__name__)
 
-ARMS = ("contact_people", "contact_events", "control_people", "control_events")
 UNEVEN_KNOWLEDGE = 0.1
+UNEVEN_ARMS = 0.02
 
 
 def choose_scores(study: Study, run_id: str | None) -> Row:
@@ -60,6 +59,18 @@ def open_outcomes(run: Run, text: str | None, scores_run_id: str | None) -> tupl
         f"{scores['finished_at']:%Y-%m-%d}",
     )
     source = open_source(run.workspace, find_outcomes(run.study, text))
+    for other in lookup(run.study, sql.load("results/runs"), run_id=None):
+        is_same = other["flow"] == "outcomes" and other["source_fingerprint"] == source.fingerprint
+        if (
+            is_same
+            and other["status"] == "succeeded"
+            and other["scores_run_id"] != scores["run_id"]
+        ):
+            run.warn(
+                f"The same outcomes were set against scoring run {other['scores_run_id']}, and now "
+                f"against {scores['run_id']}. Check that they cover the time after this one."
+            )
+            break
     run.note(model_id=scores["model_id"], scores_run_id=scores["run_id"], people=scores["people"])
     run.note(source=text or run.study.data.outcomes, source_fingerprint=source.fingerprint)
     return source, scores["run_id"]
@@ -111,8 +122,9 @@ def observe_strata(run: Run, labels: Path, scores_run_id: str) -> None:
     known_at_top = top["people"].sum() / top["scored"].sum()
     if abs(known_at_top / (known / scored) - 1) > UNEVEN_KNOWLEDGE and known > 100:
         run.warn(
-            f"Outcomes are known for {percent(known_at_top)} of the top tenth but {percent(known / scored)} "
-            "of everyone. Observed precision holds; observed lift and recall do not describe the population."
+            f"Outcomes are known for {percent(known_at_top)} of the top tenth but "
+            f"{percent(known / scored)} of everyone. Observed lift and recall do not describe the "
+            "population."
         )
     marks = {"model_id": scoring["model_id"], "basis": "observed"}
     run.stage_rows("lift_strata", strata.assign(**marks))
@@ -123,55 +135,39 @@ def observe_strata(run: Run, labels: Path, scores_run_id: str) -> None:
 def measure_effects(run: Run, labels: Path, scores_run_id: str) -> None:
     effects: list[Row] = []
     with reading(run.study, run.scratch) as con:
-        for own in rows(
-            con, sql.load("outcomes/trials"), scores_run_id=scores_run_id, file=exactly(labels)
-        ):
-            if not own.pop("is_used"):
-                run.warn(
-                    f"No list of {own['campaign']} on these scores is recorded as used, so the last one is taken."
-                )
-            values = {
-                "study": run.study.name,
-                "scores_run_id": scores_run_id,
-                "campaign": own["campaign"],
-            }
-            effects += _effects(own, rows(con, sql.load("outcomes/earlier_trials"), **values))
+        values = {"study": run.study.name, "scores_run_id": scores_run_id}
+        used = rows(con, sql.load("plan/used_lists"), study=run.study.name)
+        trials = sql.load("outcomes/trials")
+        for own in rows(con, trials, scores_run_id=scores_run_id, file=exactly(labels)):
+            name = own["campaign"]
+            earlier = rows(con, sql.load("outcomes/earlier_trials"), campaign=name, **values)
+            unused = f"No list of {name} on these scores is recorded as used"
+            # A list that was never worked has no effect, and would dilute that of the others.
+            if plans := {row["run_id"] for row in used if row["campaign"] == name}:
+                earlier = [row for row in earlier if row["plan_run_id"] in plans]
+                if own["plan_run_id"] not in plans:
+                    run.warn(f"{unused}, so no effect is measured.")
+                    continue
+            else:
+                run.warn(f"{unused}, so the last one is taken.")
+            _warn_of_uneven_arms(run, own)
+            effects += effect_records(own, earlier)
     run.stage_rows("effects", effects)
 
 
-def _effects(this: Row, earlier: list[Row]) -> Iterator[Row]:
-    for scope, lists in (("run", [this]), ("pooled", [*earlier, this])):
-        trials = [Trial(**{key: own[key] for key in ARMS}) for own in lists]
-        weights = (
-            [trial.weight for trial in trials]
-            if any(t.weight for t in trials)
-            else [1] * len(trials)
+def _warn_of_uneven_arms(run: Run, own: Row) -> None:
+    """Unknown outcomes do no harm only if they fall on both arms alike."""
+    known = Trial(
+        contact_people=own["contacted"],
+        contact_events=own["contact_people"],
+        control_people=own["controls"],
+        control_events=own["control_people"],
+    )
+    gap = intention_to_treat([known])
+    if gap and (gap.low > UNEVEN_ARMS or gap.high < -UNEVEN_ARMS):
+        run.warn(
+            f"Outcomes are known for {percent(known.contact_events / known.contact_people)} of the "
+            f"contact arm of {own['campaign']} but "
+            f"{percent(known.control_events / known.control_people)} of its control arm, so the "
+            "effect may be biased."
         )
-        rate, drop = (
-            sum(weight * own[key] for weight, own in zip(weights, lists, strict=True))
-            / sum(weights)
-            for key in ("assumed_rate", "assumed_rate_drop")
-        )
-        verdict = "Too few people to tell: one arm has no known outcome."
-        if effect := intention_to_treat(trials):
-            verdict = effect_verdict(low=effect.low, high=effect.high, assumed=drop)
-        if verdict.startswith("Too few") and drop:
-            needed = float(f"{people_per_arm(risk=rate, drop=drop):.2g}")
-            verdict += f" The assumed effect takes about {needed:,.0f} people an arm to show."
-        yield {
-            "campaign": this["campaign"],
-            "scope": scope,
-            "plan_run_id": this["plan_run_id"] if scope == "run" else None,
-            "lists": len(lists),
-            **{key: sum(own[key] for own in lists) for key in (*ARMS, "unknown_people")},
-            **dict(
-                zip(
-                    ("rate_drop", "rate_drop_low", "rate_drop_high"),
-                    effect or [None] * 3,
-                    strict=True,
-                )
-            ),
-            "assumed_rate_drop": drop,
-            "assumed_rate": rate,
-            "verdict": verdict,
-        }

@@ -34,6 +34,8 @@ from risklist.tasks.origins import locate
 from risklist.tasks.sources import open_source
 from risklist.tasks.warehouse import Row, Workspace, aliased, connect, matrix
 
+FUNNEL = ("reach", "participation", "efficacy")
+
 
 class Question(Section):
     label: Text
@@ -67,10 +69,12 @@ class Answer:
 def answer(text: str, options: ReadOptions, question: Question, strata: list[float]) -> Answer:
     if (question.budget is None) != (question.cost is None):
         raise SettingsError("--budget and --cost go together.")
+    if question.budget is None and (idle := question.model_fields_set & set(FUNNEL)):
+        raise SettingsError(f"--{min(idle)} needs --budget and --cost.")
     title, cases, scores, unknown = _read(text, options, question)
     weights = np.ones(len(cases))
     if question.population_rate:
-        # Each case stands for itself, so people are counted in the population that holds these cases.
+        # People are counted in the population that holds just these cases.
         weights = prevalence_weights(cases, population_rate=question.population_rate)
         weights /= weights[cases][0]
     pairs = list(combinations(scores, 2))
@@ -114,7 +118,8 @@ def _read(
         source = open_source(workspace, origin)
         if not 0 < source.row_count <= limits.EVALUATED_ROWS:
             raise RisklistError(
-                f"{origin.title} has {source.row_count or 'no'} rows; expected 1 to {limits.EVALUATED_ROWS:,}."
+                f"{origin.title} has {source.row_count or 'no'} rows; "
+                f"expected 1 to {limits.EVALUATED_ROWS:,}."
             )
         with connect(source.workspace) as con:
             labels = read_labels(con, source, label, question.positive)
@@ -136,7 +141,7 @@ def _read(
 def _budget(question: Question, cases: Flags, scores: Floats, weights: Floats) -> Row | None:
     if question.budget is None or question.cost is None:
         return None
-    effect = question.model_dump(include={"cost", "reach", "participation", "efficacy"})
+    effect = question.model_dump(include={"cost", *FUNNEL})
     option, total = Intervention(name="contact", **effect), float(weights.sum())
     contacted = min(int(question.budget // question.cost), int(total + 1e-6))
     events = low = high = 0.0

@@ -4,17 +4,14 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
 
-from risklist import limits, sql
+from risklist import sql
 from risklist.errors import RisklistError, SettingsError
 from risklist.models.allocation import Queue
-from risklist.models.arrays import Flags
-from risklist.models.campaign import Holdout, Plan, Record, longest_list
+from risklist.models.campaign import Holdout, Record
 from risklist.models.effects import detectable_drop
 from risklist.study import Campaign
 from risklist.tasks.cells import as_text
@@ -22,22 +19,13 @@ from risklist.tasks.population import population_id
 from risklist.tasks.results_file import latest, lookup, reading
 from risklist.tasks.run import Run, digest
 from risklist.tasks.screening import Screens, gather_screens, screen
+from risklist.tasks.shortlist import cut_list
 from risklist.tasks.sources import Source
 from risklist.tasks.step import step
-from risklist.tasks.warehouse import (
-    Connection,
-    connect,
-    exactly,
-    parquet,
-    rows,
-    value,
-    write_parquet,
-)
-from risklist.wording import REASONS, span
+from risklist.tasks.warehouse import connect, exactly, parquet, rows, value, write_parquet
+from risklist.wording import REASONS, percent, span
 
 log = logging.getLogger(__name__)
-
-FIRST_SHORTLIST = 100_000
 
 
 @dataclass(frozen=True)
@@ -71,7 +59,8 @@ def find_scores(run: Run) -> Scores:
         champions = latest(con, study, "promotions")
     if champions[0]["model_id"] != scores.model_id:
         run.warn(
-            "The scores are from a model that is no longer the champion. `risklist score` renews them."
+            "The scores are from a model that is no longer the champion. "
+            "`risklist score` renews them."
         )
     return scores
 
@@ -109,35 +98,17 @@ def plan_campaign(
         np.asarray(held["risk"]),
         np.asarray(held["weight"]),
     )
-    shortlist, targets = (
-        run.scratch / "shortlist.parquet",
-        run.scratch / f"targets-{len(earlier)}.parquet",
-    )
+    targets = run.scratch / f"targets-{len(earlier)}.parquet"
     with connect(run.workspace.without_database()) as con:
         reasons = {
             row["reason"]: row for row in rows(con, sql.load("plan/reasons", screened=screened))
         }
-        left = reasons.get(None, {"people": 0, "mean_risk": 0.0})
-        plan, curve, is_control = _plan(
-            con, run, scores, campaign, screened, left["people"], shortlist
-        )
-        ends = (
-            np.bincount(plan.assignments(is_control), minlength=len(plan.options)).cumsum().tolist()
-        )
-        values = {"campaign": campaign.name, "names": [option.name for option in plan.options]}
-        write_parquet(
-            con,
-            sql.load("plan/targets"),
-            targets,
-            file=exactly(shortlist),
-            ends=ends,
-            listed=ends[-1],
-            **values,
-        )
+        plan, controls = cut_list(con, run, campaign, screened, scores.expected_events, targets)
 
-    contactable = round(left["people"] * (1 - campaign.control_share))
+    left = reasons.get(None, {"people": 0, "mean_risk": 0.0})
+    contactable = len(plan.queue)
     everyone = Queue(np.array([left["mean_risk"]]), np.array([float(contactable)]))
-    totals, controls = plan.totals(holdout), ends[-1] - plan.contacted
+    totals = plan.totals(holdout)
     mean_risk = totals["expected_events"] / max(plan.contacted, 1)
     summary = totals | {
         "position": len(earlier) + 1,
@@ -155,9 +126,7 @@ def plan_campaign(
     tables = {
         "campaigns": [summary],
         "budgets": list(plan.budgets(holdout)),
-        "budget_curves": [
-            plan.curve_point(spend, counts, holdout, everyone) for spend, counts in curve
-        ],
+        "budget_curves": list(plan.curve(holdout, everyone)),
         "exclusions": [
             {"reason": own, "people": reasons.get(own, {}).get("people", 0)} for own in REASONS
         ],
@@ -168,54 +137,15 @@ def plan_campaign(
     )
 
 
-def _plan(
-    con: Connection,
-    run: Run,
-    scores: Scores,
-    campaign: Campaign,
-    screened: str,
-    eligible: int,
-    file: Path,
-) -> tuple[Plan, list[tuple[Decimal, list[int]]], Flags]:
-    """Sort only a shortlist from the top, and lengthen it until no allocation reaches its end."""
-    size = FIRST_SHORTLIST
-    while True:
-        write_parquet(
-            con,
-            sql.load("plan/shortlist", screened=screened),
-            file,
-            size=size,
-            least_risk=value(con, sql.load("plan/threshold", screened=screened), size=size),
-            seed=str(run.study.seed),
-            control_limit=int(campaign.control_share * 2**64),
-        )
-        table = pq.read_table(file, columns=["risk", "is_control"])
-        is_control = table["is_control"].to_numpy()
-        queue = Queue.of(table["risk"].to_numpy()[~is_control])
-        plan = Plan.make(campaign, queue, population_events=scores.expected_events)
-        is_whole = size >= eligible or len(queue) < (~is_control).sum()
-        if is_whole or plan.contacted < len(queue):
-            curve = plan.curve()
-            if is_whole or longest_list(plan, curve) < len(queue):
-                return plan, curve, is_control
-            if size >= limits.LIST_PEOPLE:
-                return plan, [point for point in curve if sum(point[1]) < len(queue)], is_control
-        if size >= limits.LIST_PEOPLE:
-            raise SettingsError(
-                f"The list of {campaign.name} would pass the limit of {limits.LIST_PEOPLE:,} people. "
-                "Tighten its bounds."
-            )
-        size = min(size * 4, limits.LIST_PEOPLE)
-
-
 def _warn(run: Run, campaign: Campaign, summary: Record, scores: Scores) -> None:
     prevented, low, high = (summary[f"events_prevented{end}"] for end in ("", "_low", "_high"))
     if not summary["eligible"]:
         run.warn(f"No one is eligible for {campaign.name}.")
-    elif not low <= prevented <= high:
+    elif prevented < low or prevented > high:
         run.warn(
-            f"At the risks on the list of {campaign.name}, held-out rows had {span(low / prevented, high / prevented)} "
-            "times the predicted events. Trust the interval on events prevented over the single figure."
+            f"At the risks on the list of {campaign.name}, held-out rows had "
+            f"{span(low / prevented, high / prevented)} times the predicted events. Trust the "
+            "interval on events prevented over the single figure."
         )
     reached = summary["expected_events"] / (scores.expected_events or 1)
     if (
@@ -224,7 +154,8 @@ def _warn(run: Run, campaign: Campaign, summary: Record, scores: Scores) -> None
         and reached < campaign.recall * (1 - 1e-9)
     ):
         run.warn(
-            f"All who are eligible for {campaign.name} hold only {reached:.0%} of the expected events."
+            f"All who are eligible for {campaign.name} hold only {percent(reached)} of the "
+            "expected events."
         )
 
 
@@ -253,5 +184,6 @@ def stage_plan(run: Run, plans: list[Planned], population: Source | None) -> Non
     population.require_unchanged()
     if gone:
         run.warn(
-            f"{gone:,} listed people are no longer in {origin.title}. `risklist score` renews the scores."
+            f"{gone:,} listed people are no longer in {origin.title}. "
+            "`risklist score` renews the scores."
         )

@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from risklist import sql
 from risklist.errors import suggest
+from risklist.models.arrays import Floats
 from risklist.models.features import Feature
 from risklist.models.profile import Profile, drift, fold_change
 from risklist.tasks.checks import Check, enforce
 from risklist.tasks.columns import coded, read_columns
-from risklist.tasks.drift import graded
+from risklist.tasks.drift import graded, is_accepted
 from risklist.tasks.features import feature_readings
 from risklist.tasks.history import id_checks
 from risklist.tasks.identity import count_missing, count_repeats, entity_id
@@ -48,8 +51,12 @@ class Precedent:
     is_segment: bool
     findings: dict[str, float]
 
-    def knows(self, check: str, observed: float) -> bool:
-        return self.is_segment or observed <= 1.25 * self.findings.get(check, 0)
+    def knows(self, name: str, observed: float) -> bool:
+        check = name.partition(":")[0]
+        # A segment has other people, but no reason for empty columns or new codes.
+        if self.is_segment and check in ("distribution", "mean_risk"):
+            return True
+        return is_accepted(check, observed, earlier=self.findings.get(name, 0))
 
 
 @step
@@ -124,7 +131,10 @@ def check_population(
             checks += _feature_drift(con, run, population, champion, readings, precedent)
     if precedent.people and population.row_count:
         change = fold_change(population.row_count, precedent.people)
-        finding = f"The population has {population.row_count:,} rows; the last run had {precedent.people:,}."
+        finding = (
+            f"The population has {population.row_count:,} rows; the last run had "
+            f"{precedent.people:,}."
+        )
         known = precedent.is_new_source
         checks += graded(
             study, "population_size", change, finding, name="population_size", is_known=known
@@ -137,7 +147,7 @@ def _precedent(run: Run, source: str, people: int, champion: Champion) -> Preced
     earlier = lookup(run.study, sql.load("score/last_run"))
     last = earlier[0] if earlier else {"people": None, "source": None, "findings": None}
     is_new = last["source"] != source
-    # Someone has just named a much smaller source: a part of the population, unlike it by design.
+    # A much smaller source that someone has just named is unlike the whole by design.
     is_segment = is_new and people < champion.history_rows / 2
     return Precedent(last["people"], is_new, is_segment, last["findings"] or {})
 
@@ -158,18 +168,28 @@ def _feature_drift(
         champion.features, json.loads(champion.profiles), spot.T, strict=True
     ):
         trained = Profile(**stored)
-        missing = percent((column != column).mean())
         for check, gap in drift(feature, trained, column).items():
-            finding = {
-                "missing_share": f"is missing in {missing} of the population, against {percent(trained.missing)} in training",
-                "unseen_categories": f"has a category that the model does not know in {percent((column == feature.other).mean())} of the population",
-                "distribution": f"is distributed unlike in training: at least {percent(gap, 2)} of the population has moved",
-            }[check]
             name = f"{check}:{feature.name}"
             known = precedent.knows(name, gap)
-            yield from graded(
-                run.study, check, gap, f"{feature.name} {finding}.", name=name, is_known=known
-            )
+            finding = _finding(check, gap, feature, trained, column)
+            yield from graded(run.study, check, gap, finding, name=name, is_known=known)
+
+
+def _finding(check: str, gap: float, feature: Feature, trained: Profile, column: Floats) -> str:
+    if check == "missing_share":
+        return (
+            f"{feature.name} is missing in {percent(np.isnan(column).mean())} of the population, "
+            f"against {percent(trained.missing)} in training."
+        )
+    if check == "unseen_categories":
+        return (
+            f"{feature.name} has a category that the model does not know in "
+            f"{percent((column == feature.other).mean())} of the population."
+        )
+    return (
+        f"{feature.name} is distributed unlike in training: at least {percent(gap, 2)} of the "
+        "population has moved."
+    )
 
 
 @step
@@ -182,10 +202,13 @@ def check_risks(
     checks = [Check("risks_present", summary["unscored"], unscored, high=0)]
     if champion.population_rate and not summary["unscored"]:
         mean, rate = summary["mean_risk"], champion.population_rate
-        # The risks of a few people stray from the rate by chance, and by about as much as they differ.
+        # The risks of a few people stray from the rate by chance, the more as they differ.
         error = max(summary["spread"] / (mean or 1), 1) / math.sqrt(summary["people"])
         change = fold_change(mean, rate, log_error=error)
-        finding = f"The mean risk is {percent(mean)}; the model was trained for a rate of {percent(rate)}."
+        finding = (
+            f"The mean risk is {percent(mean)}; the model was trained for a rate of "
+            f"{percent(rate)}."
+        )
         known = precedent.knows("mean_risk", change)
         checks += graded(run.study, "mean_risk", change, finding, name="mean_risk", is_known=known)
     enforce(run, "risks", checks)

@@ -40,9 +40,7 @@ def decide_promotion(run: Run, sample: Sample, fit: Fit) -> None:
     elif _is_ruled_out(run, champion):
         run.note(promotion="the study no longer allows the champion's label or features")
     elif not fit.has_skill:
-        run.warn(
-            f"The champion {champion['model_id']} stays, as the new model shows no skill. {approve}."
-        )
+        run.warn(f"The champion {champion['model_id']} stays: {named} shows no skill. {approve}.")
     elif (advantage := _advantage(run, sample, fit, champion)) is None:
         run.note(promotion="shows skill; no rows to compare it with the champion on")
     elif advantage < -CLEARLY:
@@ -62,12 +60,14 @@ def _trained_under(champion: Row) -> Data:
     return Data.model_validate(json.loads(champion["settings"])["data"])
 
 
+def _event(data: Data) -> tuple[str, str]:
+    return fold(data.label), canonical(data.positive or "1")
+
+
 def _is_ruled_out(run: Run, champion: Row) -> bool:
-    """A champion that leans on a leak would otherwise win every comparison after the leak is ignored."""
+    """Else a champion that leans on a leak would win for ever, even once the leak is ignored."""
     then, now = _trained_under(champion), run.study.data
-    if fold(then.label) != fold(now.label) or canonical(then.positive or "1") != canonical(
-        now.positive or "1"
-    ):
+    if _event(then) != _event(now):
         return True
     used = {fold(feature["name"]) for feature in json.loads(champion["features"])}
     used -= {
@@ -101,7 +101,7 @@ def _advantage(run: Run, sample: Sample, fit: Fit, champion: Row) -> float | Non
     unseen = sample.load(run, model.features).take(held & ~seen)
     if min(unseen.cases.sum(), (~unseen.cases).sum()) < FEWEST_UNSEEN:
         return None
-    # Leaving out the champion's sample takes more cases than controls, so the rows are weighted anew.
+    # The champion's sample took more cases than controls, so what is left is weighted anew.
     weights = prevalence_weights(
         unseen.cases, population_rate=sample.load(run).take(held).population_rate
     )

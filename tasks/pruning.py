@@ -8,7 +8,7 @@ from risklist.tasks.warehouse import Row, rows
 
 
 def prune(study: Study, *, keep: int) -> tuple[list[Row], list[Row]]:
-    """Return the scoring runs whose scores were dropped, and the older ones that are still needed."""
+    """Return the scoring runs whose scores were dropped, and the older ones still needed."""
     with reading(study):
         pass  # With no results, this refuses before a file would be made.
     with study_lock(study), writing(study) as con:

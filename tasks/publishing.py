@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 
 from risklist import sql
@@ -24,7 +25,9 @@ def publish_results(run: Run) -> None:
     run.seal()
     try:
         with _entering(run, "succeeded", patient=True) as con:
-            _insert_stage(con, run)
+            # A fault just after the commit brings the step here a second time.
+            if not _is_final(con, run.record()):
+                _insert_stage(con, run)
     except LockedError as error:
         kept = f"The work is kept, and the next `risklist {run.flow}` will publish it."
         raise LockedError(f"{error} {kept}") from None
@@ -37,8 +40,8 @@ def _entering(run: Run, status: str, *, patient: bool) -> Iterator[Connection]:
         file for file in run.record_file.parent.glob("run-*.json") if file != run.record_file
     ]
     with writing(run.study, patient=patient) as con:
-        for file in earlier:
-            _enter(con, {"error": DIED} | read_json(file), "failed")
+        for record in sorted(map(read_json, earlier), key=itemgetter("started_at")):
+            _enter(con, {"error": DIED} | record, "failed")
         abandoned = {"study": run.study.name, "run_id": run.run_id, "error": DIED}
         con.execute(sql.load("results/fail_abandoned"), abandoned)
         yield con
@@ -47,11 +50,16 @@ def _entering(run: Run, status: str, *, patient: bool) -> Iterator[Connection]:
         file.unlink()
 
 
+def _is_final(con: Connection, record: Row) -> bool:
+    found = rows(con, sql.load("results/runs"), study=record["study"], run_id=record["run_id"])
+    return any(run["status"] != "running" for run in found)
+
+
 def _enter(con: Connection, record: Row, status: str) -> None:
     run_id = record["run_id"]
     con.execute(sql.load("results/delete_running"), {"run_id": run_id})
     # A run that was killed just after it published has its final row already.
-    if rows(con, sql.load("results/runs"), study=record["study"], run_id=run_id):
+    if _is_final(con, record):
         return
     checks = record.pop("checks")
     promotion, used_on = record.pop("promotion", None), record.pop("used_on", None)

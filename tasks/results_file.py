@@ -70,6 +70,11 @@ def last_change(study: Study) -> list[Row]:
     return lookup(study, sql.load("results/last_change"))
 
 
+def is_published(study: Study, run_id: str) -> bool:
+    found = lookup(study, sql.load("results/runs"), run_id=run_id)
+    return any(run["status"] == "succeeded" for run in found)
+
+
 def latest(con: Connection, study: Study, table: str) -> list[Row]:
     query = sql.load("results/latest", view_name=sql.name(f"latest_{table}"))
     return rows(con, query, study=study.name)
@@ -90,8 +95,7 @@ def writing(study: Study, *, patient: bool = True) -> Iterator[Connection]:
         ) from None
     scratch = staging / "publish"
     with turn:
-        _finish_swap(study.results_path, scratch)
-        shutil.rmtree(scratch, ignore_errors=True)
+        _clear(study, scratch, wait_seconds)
         scratch.mkdir()
         try:
             with (
@@ -103,8 +107,7 @@ def writing(study: Study, *, patient: bool = True) -> Iterator[Connection]:
                 yield con
                 con.execute("commit")
         finally:
-            _finish_swap(study.results_path, scratch)
-            shutil.rmtree(scratch, ignore_errors=True)
+            _clear(study, scratch, wait_seconds)
 
 
 @contextmanager
@@ -168,10 +171,16 @@ def _replacing(con: Connection, path: Path, copy: Path) -> Iterator[None]:
         ready.replace(path)
 
 
-def _finish_swap(path: Path, scratch: Path) -> None:
-    """Complete a replacement that was cut off after it had removed the old file's log."""
-    if path.exists() and (scratch / _ready_name(path)).exists() and not _log_of(path).exists():
-        (scratch / _ready_name(path)).replace(path)
+def _clear(study: Study, scratch: Path, wait_seconds: float) -> None:
+    """Remove a publish's files, first completing a replacement that was cut off at its rename."""
+    path = study.results_path
+    if any(scratch.glob("replaces-*.duckdb")) and path.exists():
+        with connect(Workspace.of(study).without_database()) as con:
+            attach(con, path, "held", wait_seconds=wait_seconds)
+            # While the old file has its log, or once it has changed, it is the one to keep.
+            if (scratch / _ready_name(path)).exists() and not _log_of(path).exists():
+                (scratch / _ready_name(path)).replace(path)
+    shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _ready_name(path: Path) -> str:

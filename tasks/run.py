@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from risklist.study import Study
-from risklist.tasks.results_file import staging_folder
+from risklist.tasks.results_file import is_published, staging_folder
 from risklist.tasks.warehouse import Row, Workspace
 
 if TYPE_CHECKING:
@@ -40,12 +41,22 @@ def study_folder(study: Study) -> Path:
 
 def write_json(file: Path, content: object) -> None:
     partial = file.with_suffix(".partial")
-    partial.write_text(json.dumps(content, default=str), encoding="utf-8")
+    with partial.open("w", encoding="utf-8") as text:
+        json.dump(content, text, default=str)
+        # Else a power cut could leave an empty file, on which every later run would stumble.
+        text.flush()
+        os.fsync(text.fileno())
     partial.replace(file)
 
 
 def read_json(file: Path) -> Any:
     return json.loads(file.read_text(encoding="utf-8"))
+
+
+def discard(stage: Path) -> None:
+    """The key goes first, so that a stage whose removal is cut short is never taken for whole."""
+    (stage / "key.json").unlink(missing_ok=True)
+    shutil.rmtree(stage, ignore_errors=True)
 
 
 @dataclass(frozen=True)
@@ -100,22 +111,25 @@ class Run:
         """Keep the last attempt's staged work if it came from the same inputs."""
         key, file = digest(versions(), *inputs), self.stage / "key.json"
         if not file.exists() or read_json(file) != key:
-            shutil.rmtree(self.stage, ignore_errors=True)
+            discard(self.stage)
             self.stage.mkdir()
             write_json(file, key)
 
     def seal(self) -> None:
         """Mark the staged work as whole."""
-        found = {key: own for key, own in self.record().items() if key not in IDENTITY}
-        write_json(self.stage / "sealed.json", found)
+        write_json(self.stage / "sealed.json", self.record())
 
     def take_over(self, *inputs: object) -> bool:
         """Adopt the last attempt's work if it is whole, and came from these inputs and settings."""
+        sealed = self.stage / "sealed.json"
+        # A run that is killed just after it publishes leaves its stage behind.
+        if sealed.exists() and is_published(self.study, read_json(sealed)["run_id"]):
+            discard(self.stage)
         self.resume(self.study.model_dump(exclude={"wait_seconds"}), *inputs)
-        if not (self.stage / "sealed.json").exists():
+        if not sealed.exists():
             return False
         log.info("Publishing the work that the last attempt left staged")
-        self.note(**read_json(self.stage / "sealed.json"))
+        self.note(**{key: own for key, own in read_json(sealed).items() if key not in IDENTITY})
         for text in self.record()["warnings"]:
             log.warning("%s", text)
         return True

@@ -72,7 +72,7 @@ class Sample:
         return np.asarray(times, dtype="datetime64[D]")
 
     def periods(self, horizon_days: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows to train on, whose outcomes were known when the held-out period began, and its rows."""
+        """The rows whose outcomes were known when the held-out period began, and its own."""
         days, start = self.days(), np.datetime64(self.holdout_from, "D")
         return days + max(horizon_days, 1) <= start, days >= start
 
@@ -84,8 +84,8 @@ def draw_sample(run: Run, history: Source, counts: Counts) -> Sample:
     controls = min(labels.controls, cases * study.sample.controls_per_case)
     if cases + controls > limits.SAMPLE_ROWS:
         raise SettingsError(
-            f"The sample would have {cases + controls:,} rows; the limit is {limits.SAMPLE_ROWS:,}. "
-            "Lower sample.max_cases or sample.controls_per_case."
+            f"The sample would have {cases + controls:,} rows; the limit is "
+            f"{limits.SAMPLE_ROWS:,}. Lower sample.max_cases or sample.controls_per_case."
         )
     log.info("Sampling %s cases and %s controls", f"{cases:,}", f"{controls:,}")
     origin, drawn, file = (
@@ -185,8 +185,9 @@ def check_sample(run: Run, sample: Sample) -> None:
             fewest = min(cases[own].sum(), (~cases[own]).sum())
             few = (
                 f"With rows from {sample.holdout_from} held out, the {name} period has "
-                f"{cases[own].sum():,} cases and {(~cases[own]).sum():,} controls; expected at least "
-                f"{FEWEST_CASES_A_PERIOD} of each. Check data.holdout_from and data.horizon_days."
+                f"{cases[own].sum():,} cases and {(~cases[own]).sum():,} controls; expected at "
+                f"least {FEWEST_CASES_A_PERIOD} of each. Check data.holdout_from and "
+                "data.horizon_days."
             )
             label = f"{name.replace('-', '')}_period_cases"
             checks.append(Check(label, fewest, few, low=FEWEST_CASES_A_PERIOD))

@@ -99,7 +99,8 @@ def _eligible(run: Run, campaign: Campaign, population: Source) -> Path:
                 raise
             cause = headline(error).partition(" Candidate")[0]
             if unknown := re.search(r'column "(.+?)" (?:was )?not found', cause):
-                cause = f"{origin.title} has no column {unknown[1]!r}. {suggest(unknown[1], origin.types)}"
+                hint = suggest(unknown[1], origin.types)
+                cause = f"{origin.title} has no column {unknown[1]!r}. {hint}"
             raise SettingsError(f"{problem} cannot be used: {cause}") from None
     population.require_unchanged()
     return file
@@ -135,7 +136,8 @@ def screen(
     for text, file in screens.excluded.items():
         if not value(con, sql.load("plan/matches", is_listed=_among(file)), run_id=scores_run_id):
             run.warn(
-                f"The exclusion list {text} matches no scored id. Check its leading zeros and its column."
+                f"The exclusion list {text} matches no scored id. Check its leading zeros and "
+                "its column."
             )
     cooling = []
     if campaign.cooldown_days:
@@ -144,7 +146,7 @@ def screen(
         write_parquet(
             con, sql.load("plan/cooling"), cooling[0], days=campaign.cooldown_days, **values
         )
-        _warn_if_nothing_is_used(con, run, scores_run_id)
+        _warn_of_idle_cooldown(con, run, campaign, scores_run_id, as_of)
     query = sql.load(
         "plan/screened",
         is_eligible=_among(screens.eligible) if screens.eligible else "true",
@@ -162,12 +164,23 @@ def _among(*files: Path) -> str:
     return f"(entity_id in (select entity_id from {parquet(*files)}))" if files else "false"
 
 
-def _warn_if_nothing_is_used(con: Connection, run: Run, scores_run_id: str) -> None:
+def _warn_of_idle_cooldown(
+    con: Connection, run: Run, campaign: Campaign, scores_run_id: str, as_of: date
+) -> None:
+    used = rows(con, sql.load("plan/used_lists"), study=run.study.name)
+    for own in used:
+        is_same = own["scores_run_id"] == scores_run_id and own["campaign"] == campaign.name
+        if is_same and own["used_on"] < as_of:
+            run.warn(
+                f"A list of {campaign.name} on these same scores was used on {own['used_on']}, and "
+                "its people are listed again. For a new round, run `risklist score` first."
+            )
+            break
     runs = rows(con, sql.load("results/runs"), study=run.study.name, run_id=None)
     planned = any(
         own["flow"] == "plan" and own["scores_run_id"] not in (None, scores_run_id) for own in runs
     )
-    if planned and not rows(con, sql.load("plan/used_lists"), study=run.study.name):
+    if planned and not used:
         run.warn(
             "No earlier list is recorded as used, so no one is in cool-down. `risklist export` "
             "records a list's use; if you take lists by SQL, plan with --use."

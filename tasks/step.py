@@ -1,5 +1,6 @@
 """What every Prefect task of risklist has in common."""
 
+import errno
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -11,10 +12,13 @@ from risklist.errors import TransientError
 F = TypeVar("F", bound=Callable[..., Any])
 
 RETRY_SECONDS = [1.0, 5.0]
+NETWORK_DISK_FAULTS = (errno.EIO, errno.ESTALE)
 
 
 def _may_pass(task: object, task_run: object, state: Any) -> bool:
     error = state.result(raise_on_failure=False)
+    if isinstance(error, OSError) and error.errno in NETWORK_DISK_FAULTS:
+        return True
     return isinstance(error, TransientError | ConnectionError | TimeoutError | BlockingIOError)
 
 

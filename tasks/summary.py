@@ -1,6 +1,7 @@
 """A study's current aggregate results, read in one go for the terminal and the report."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from risklist import sql
@@ -10,18 +11,22 @@ from risklist.tasks.warehouse import Row, rows
 
 # No table here has a row for a person.
 TABLES = (
-    *(
-        "runs",
-        "checks",
-        "metrics",
-        "importances",
-        "lift_strata",
-        "calibration",
-        "comparisons",
-        "curves",
-    ),
-    *("campaigns", "exclusions", "budgets", "budget_curves", "used_lists", "effects"),
+    "runs",
+    "checks",
+    "metrics",
+    "importances",
+    "lift_strata",
+    "calibration",
+    "comparisons",
+    "curves",
+    "campaigns",
+    "exclusions",
+    "budgets",
+    "budget_curves",
+    "used_lists",
+    "effects",
 )
+FLOWS = ("train", "score", "plan", "outcomes")
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,22 @@ class Summary:
     models: list[Row]  # The candidates of the current training run, the current model first.
     candidate_strata: list[Row]  # Every candidate's held-out strata.
     history: list[Row]  # Every run, from the newest back.
-    notices: list[str]  # What is stale, and what failed since.
+    rates: list[Row]  # The population's rate at each training run, from the oldest on.
+    confusion: list[Row]  # Held-out people on each side of each campaign's cut-off.
+    cautions: list[str]  # What is stale or has no skill.
+
+    @property
+    def failures(self) -> list[Row]:
+        """Each flow's last run, if it failed. Its error may quote a row of the data."""
+        last = {run["flow"]: run for run in reversed(self.history)}
+        return [last[flow] for flow in FLOWS if last.get(flow, {}).get("status") == "failed"]
+
+    @property
+    def notices(self) -> list[str]:
+        return self.cautions + [
+            f"The last {run['flow']} run failed on {run['finished_at']:%Y-%m-%d}: {run['error']}"
+            for run in self.failures
+        ]
 
     def run(self, flow: str) -> Row | None:
         return next((run for run in self.tables["runs"] if run["flow"] == flow), None)
@@ -48,6 +68,12 @@ class Summary:
         }
 
     @property
+    def effects(self) -> list[Row]:
+        """Each campaign's own list, then its pool if that holds more."""
+        own = [row for row in self.tables["effects"] if row["scope"] == "run" or row["lists"] > 1]
+        return sorted(own, key=lambda row: (row["campaign"], row["scope"] != "run"))
+
+    @property
     def campaigns(self) -> list[Row]:
         return sorted(self.tables["campaigns"], key=lambda row: row["position"])
 
@@ -61,50 +87,43 @@ def read_summary(study: Study) -> Summary:
         history = rows(con, sql.load("results/runs"), study=study.name, run_id=None)
         current = {run["flow"]: run for run in tables["runs"]}
         if "train" not in current:
-            failed = (
-                f" Its last run failed: {history[0]['error']}"
-                if history and history[0]["error"]
-                else ""
-            )
-            raise NoResultsError(
-                f"The study {study.name} has no results yet.{failed or ' Run `risklist run` first.'}"
-            )
-        trained = current["train"]["run_id"]
-        models = [
-            m
-            for m in rows(con, sql.load("results/models"), study=study.name)
-            if m["run_id"] == trained
-        ]
-        strata = rows(con, sql.load("results/of_run", table_name="lift_strata"), run_id=trained)
-    models.sort(key=lambda model: (not model["is_champion"], not model["is_selected"]))
-    return Summary(
-        study.name, tables, models, strata, history, _notices(study, current, models[0], history)
-    )
+            error = history[0]["error"] if history else None
+            why = f"Its last run failed: {error}" if error else "Run `risklist run` first."
+            raise NoResultsError(f"The study {study.name} has no results yet. {why}")
+        trained, planned = current["train"]["run_id"], current.get("plan", {}).get("run_id")
+        every_model = rows(con, sql.load("results/models"), study=study.name)
+        models = [model for model in every_model if model["run_id"] == trained]
+        models.sort(key=lambda model: (not model["is_champion"], not model["is_selected"]))
+        return Summary(
+            study=study.name,
+            tables=tables,
+            models=models,
+            candidate_strata=rows(
+                con, sql.load("results/of_run", table_name="lift_strata"), run_id=trained
+            ),
+            history=history,
+            rates=rows(con, sql.load("report/rates"), study=study.name),
+            confusion=rows(con, sql.load("report/confusion"), run_id=planned),
+            cautions=list(_cautions(study, current, models[0])),
+        )
 
 
-def _notices(study: Study, current: dict[str, Row], model: Row, history: list[Row]) -> list[str]:
-    notices = []
+def _cautions(study: Study, current: dict[str, Row], model: Row) -> Iterator[str]:
     score, plan = current.get("score"), current.get("plan")
     if not model["has_skill"]:
-        notices.append("The model shows no skill: its lists may be no better than random ones.")
+        yield "The model shows no skill: its lists may be no better than random ones."
     if score and score["model_id"] != model["model_id"]:
-        notices.append(
-            f"The scores{' and the plan are' if plan else ' are'} stale: they come from model {score['model_id']}, and the "
-            f"champion is now {model['model_id']}. Run `risklist score`."
+        yield (
+            f"The scores{' and the plan' if plan else ''} are stale: they come from model "
+            f"{score['model_id']}, and the champion is now {model['model_id']}. "
+            "Run `risklist score`."
         )
-    if score and plan and plan["scores_run_id"] != score["run_id"]:
-        notices.append("The plan is stale: there are newer scores. Run `risklist plan`.")
-    elif (
-        plan
-        and json.loads(plan["settings"])["campaigns"] != study.model_dump(mode="json")["campaigns"]
-    ):
-        notices.append(
-            "The plan is a what-if, or stale: the study's campaigns differ from those that it was made for."
+    if not plan:
+        return
+    if score and plan["scores_run_id"] != score["run_id"]:
+        yield "The plan is stale: there are newer scores. Run `risklist plan`."
+    elif json.loads(plan["settings"])["campaigns"] != study.model_dump(mode="json")["campaigns"]:
+        yield (
+            "The plan is a what-if, or stale: the study's campaigns differ from those that it "
+            "was made for."
         )
-    for flow in ("train", "score", "plan", "outcomes"):
-        last = next((run for run in history if run["flow"] == flow), None)
-        if last and last["status"] == "failed":
-            notices.append(
-                f"The last {flow} run failed on {last['finished_at']:%Y-%m-%d}: {last['error']}"
-            )
-    return notices

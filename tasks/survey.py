@@ -7,10 +7,11 @@ from tempfile import TemporaryDirectory
 from risklist import sql
 from risklist.errors import RisklistError
 from risklist.study import ReadOptions
-from risklist.tasks.cells import take_census
-from risklist.tasks.columns import NUMBER_SHAPES, read_columns
+from risklist.tasks.cells import count, take_census
+from risklist.tasks.columns import read_columns
 from risklist.tasks.features import ID_NAME, reason_to_leave_out
 from risklist.tasks.identity import Labels, count_missing, count_repeats, entity_id, read_labels
+from risklist.tasks.numbers import NUMBER_SHAPES
 from risklist.tasks.origins import locate
 from risklist.tasks.sources import Source, open_source
 from risklist.tasks.warehouse import Connection, Workspace, connect
@@ -19,6 +20,7 @@ SURVEYED_ROWS = 200_000
 FEWEST_CASES = 10
 # More kinds of word than this among numbers are codes, not ways to write "missing".
 MOST_MISSING_MARKS = 3
+FEW_NUMBERS = 20
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def survey(
             labels = _labels(con, source, label, positive)
             names = [name for name in origin.types if name != label]
             categorical = {
-                name: "numbers mixed with codes"
+                name: "its numbers look like codes"
                 for name in names
                 if _holds_codes(con, source, name)
             }
@@ -96,12 +98,13 @@ def _holds_codes(con: Connection, source: Source, name: str) -> bool:
     if source.origin.kind != "text":
         return False
     census = take_census(con, source, name)
-    words = census.get("text")
-    # A word with a digit, such as V45 or 3+, is a code too.
-    is_code = words and (
-        words.distinct_count > MOST_MISSING_MARKS or any(c.isdigit() for c in words.example)
-    )
-    return bool(is_code) and not NUMBER_SHAPES.isdisjoint(census)
+    numbers, words = count(census, NUMBER_SHAPES, distinct=True), census.get("text")
+    if not words:
+        return "padded" in census and census.keys() <= {"padded", "whole", "mark"}
+    if words.distinct_count > MOST_MISSING_MARKS:
+        return count(census, NUMBER_SHAPES) >= words.row_count or numbers > words.distinct_count
+    # 3+ beside 0, 1 and 2 is a code; "about 27" beside hundreds of numbers is a slip.
+    return 0 < numbers <= FEW_NUMBERS and any(c.isdigit() for c in words.example)
 
 
 def _first_unique(con: Connection, source: Source, names: list[str]) -> str | None:

@@ -2,9 +2,10 @@
 
 import csv
 import gzip
+import re
 import shutil
 import unicodedata
-import warnings
+import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
@@ -12,15 +13,18 @@ from pathlib import Path
 from typing import IO, Any
 
 from risklist import limits, sql
-from risklist.errors import SettingsError, suggest
+from risklist.errors import SettingsError
 from risklist.study import ReadOptions
-from risklist.tasks.warehouse import Connection, QueryError, exactly, rows, write_parquet
+from risklist.tasks.warehouse import Connection, QueryError, exactly, rows, value, write_parquet
+from risklist.tasks.workbooks import Cells, is_workbook, read_sheets
 
 DELIMITERS = ",;\t|"
 HEAD_ROWS = 60
 BLANKS = " \t\r\n\u00a0\u200b\ufeff"
 MOST_REJECTS = 100_000
-Cells = list[list[str]]
+TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+UNREADABLE = (EOFError, UnicodeError, gzip.BadGzipFile, zlib.error)
+ENCODING_MEND = 'Set read.encoding: Excel saves CSV as "cp1252", and Unicode text as "utf-16".'
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Layout:
     names: list[str]
     header_row: int
     delimiter: str | None
+    sheet: str | None
 
 
 def fold(name: str) -> str:
@@ -35,16 +40,15 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip(BLANKS).casefold()
 
 
-def is_workbook(file: Path) -> bool:
-    return file.suffix.lower() in (".xlsx", ".xlsm")
-
-
 def find_layout(file: Path, options: ReadOptions, wanted: Collection[str]) -> Layout:
     """Find the header, below any title. `wanted` are columns that it is expected to name."""
     skip, folded = options.skip or 0, {fold(name) for name in wanted}
     heads: dict[str | None, Cells]
+    sheet = None
     if is_workbook(file):
-        heads = {None: _sheet(file, options, skip + HEAD_ROWS)}
+        sheets = read_sheets(file, options, options.sheet, skip + HEAD_ROWS)
+        sheet = _choose_sheet(file, sheets, folded)
+        heads = {None: sheets[sheet]}
     else:
         heads = _csv_heads(file, options, skip + HEAD_ROWS)
     if not any(any(row) for head in heads.values() for row in head[skip:]):
@@ -64,7 +68,21 @@ def find_layout(file: Path, options: ReadOptions, wanted: Collection[str]) -> La
         raise SettingsError(
             f"{file.name} has {len(names):,} columns; the limit is {limits.COLUMNS:,}."
         )
-    return Layout(names, row, delimiter)
+    if garbled := [name for name in names if "\ufffd" in name]:
+        raise SettingsError(
+            f"{file.name} has the heading {garbled[0][:20]!r}, which is not valid text. "
+            + ENCODING_MEND
+        )
+    return Layout(names, row, delimiter, sheet)
+
+
+def _choose_sheet(file: Path, sheets: dict[str, Cells], wanted: set[str]) -> str:
+    """The only sheet with cells, or the only one that names every wanted column."""
+    filled = [name for name, head in sheets.items() if any(map(any, head))] or [*sheets][:1]
+    named = [name for name in filled if any(wanted <= set(map(fold, row)) for row in sheets[name])]
+    if len(named or filled) > 1:
+        raise SettingsError(f"{file.name} has the sheets {', '.join(filled)}. Set read.sheet.")
+    return (named or filled)[0]
 
 
 def _header_row(head: Cells, wanted: set[str], skip: int | None) -> int:
@@ -78,7 +96,8 @@ def _header_row(head: Cells, wanted: set[str], skip: int | None) -> int:
 
 def _open_text(file: Path, encoding: str | None, errors: str) -> IO[str]:
     opener: Any = gzip.open if file.suffix.lower() == ".gz" else open
-    text: IO[str] = opener(file, "rt", encoding=encoding or "utf-8-sig", errors=errors)
+    encoding = "utf-8-sig" if encoding in (None, "utf-8") else encoding
+    text: IO[str] = opener(file, "rt", encoding=encoding, errors=errors)
     return text
 
 
@@ -87,13 +106,8 @@ def _csv_heads(file: Path, options: ReadOptions, count: int) -> dict[str | None,
         # Bad bytes pass here, so that the full read can name their column.
         with _open_text(file, options.encoding, "replace") as text:
             lines = list(islice(text, count))
-    except (OSError, EOFError, UnicodeError) as error:
+    except (OSError, *UNREADABLE) as error:
         raise SettingsError(f"{file.name} cannot be read: {error}.") from None
-    if any("\0" in line for line in lines):
-        raise SettingsError(
-            f"{file.name} is not {options.encoding or 'UTF-8'} text. If it was saved as Unicode "
-            'text, set read.encoding = "utf-16".'
-        )
     heads: dict[str | None, Cells] = {}
     for delimiter in options.delimiter or DELIMITERS:
         try:
@@ -104,42 +118,6 @@ def _csv_heads(file: Path, options: ReadOptions, count: int) -> dict[str | None,
     return heads
 
 
-def _sheet(file: Path, options: ReadOptions, count: int | None = None) -> Cells:
-    import pandas as pd
-
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            pd.ExcelFile(file, engine="openpyxl") as book,
-        ):
-            sheets = [str(name) for name in book.sheet_names]
-            if options.sheet and options.sheet not in sheets:
-                hint = suggest(options.sheet, sheets)
-                raise SettingsError(
-                    f"{file.name} has no sheet {options.sheet!r} (read.sheet). {hint}"
-                )
-            filled = [
-                name for name in sheets if len(book.parse(name, header=None, nrows=HEAD_ROWS))
-            ]
-            if not options.sheet and len(filled) > 1:
-                raise SettingsError(
-                    f"{file.name} has the sheets {', '.join(filled)}. Set read.sheet."
-                )
-            chosen = options.sheet or (filled or sheets)[0]
-            frame = book.parse(chosen, header=None, dtype=object, na_filter=False, nrows=count)
-    except SettingsError:
-        raise
-    except Exception as error:
-        raise SettingsError(f"{file.name} cannot be read as an xlsx workbook: {error}.") from None
-
-    def text(cell: object) -> str:
-        if isinstance(cell, float):
-            return "" if cell != cell else repr(cell).replace(".", options.decimal or ".")
-        return str(cell).strip(BLANKS)
-
-    return [[text(cell) for cell in row] for row in frame.to_numpy()]
-
-
 def copy_cells(
     con: Connection, file: Path, layout: Layout, options: ReadOptions, names: list[str], to: Path
 ) -> None:
@@ -148,10 +126,12 @@ def copy_cells(
     places = {fold(name): column for name, column in zip(layout.names, own, strict=True)}
     selected = ", ".join(f"{places[fold(name)]} as c{place}" for place, name in enumerate(names))
     slots = {"selected": selected, "every_column": ", ".join(own)}
-    if is_workbook(file):
+    if layout.sheet is None:
+        _copy_lines(con, file, layout, options, own, slots, to)
+    else:
         import pyarrow as pa
 
-        cells = _sheet(file, options)[layout.header_row + 1 :]
+        cells = read_sheets(file, options, layout.sheet)[layout.sheet][layout.header_row + 1 :]
         if any(any(row[len(own) :]) for row in cells):
             raise SettingsError(f"{file.name} has cells to the right of its header. Remove them.")
         columns = {
@@ -160,7 +140,21 @@ def copy_cells(
         con.register("sheet_cells", pa.table(columns))
         query = sql.load("sources/filled_rows", cells="sheet_cells", **slots)
         write_parquet(con, query, to, blanks=BLANKS)
-        return
+    # Scored as a person, a row of sums would head the list.
+    last = value(con, sql.load("sources/last_row"), file=exactly(to))
+    if last and TOTAL.fullmatch(last):
+        raise SettingsError(f"{file.name} ends with a row of totals, {last!r}. Remove it.")
+
+
+def _copy_lines(
+    con: Connection,
+    file: Path,
+    layout: Layout,
+    options: ReadOptions,
+    own: list[str],
+    slots: dict[str, str],
+    to: Path,
+) -> None:
     # Through Python's text layer, which knows every encoding and every line ending.
     plain = to.with_suffix(".csv")
     try:
@@ -169,7 +163,7 @@ def copy_cells(
             plain.open("w", encoding="utf-8", errors="surrogateescape", newline="") as copy,
         ):
             shutil.copyfileobj(text, copy, 2**20)
-    except (EOFError, UnicodeError, gzip.BadGzipFile) as error:
+    except UNREADABLE as error:
         raise SettingsError(f"{file.name} cannot be read: {error}.") from None
     query = sql.load("sources/filled_rows", cells=f"(\n{sql.load('sources/csv')})", **slots)
     try:
@@ -207,12 +201,12 @@ def _refuse_rejects(con: Connection, file: Path, layout: Layout) -> None:
             place = min(reject["column_idx"], len(cells), len(layout.names)) - 1
             raise SettingsError(
                 f"{where}: {layout.names[place]} has {cells[place][:40]!r}, which is not valid "
-                'text. Set read.encoding to the file\'s; from Excel it is usually "cp1252".'
+                f"text. {ENCODING_MEND}"
             )
         if "COLUMNS" in reject["error_type"]:
             raise SettingsError(
-                f"{where} has {len(cells)} cells, but the header has {len(layout.names)}. Mend or "
-                "remove the line, or set read.delimiter or read.skip."
+                f"{where} does not have the header's {len(layout.names)} cells, but {len(cells)}. "
+                "Mend or remove the line, or set read.delimiter or read.skip."
             )
         raise SettingsError(f"{where} has a quote that is out of place or never closed.")
     if len(rejects) >= MOST_REJECTS:

@@ -126,15 +126,17 @@ def _cross_fit(run: Run, candidate: Candidate, rows: Rows) -> CrossFit:
         return cross_fit(
             candidate, rows, correction=run.study.model.correction, seed=run.study.seed
         )
-    except (ValueError, TypeError, RuntimeError) as error:
-        cause = str(error).partition("\n")[0]
+    except (RisklistError, MemoryError):
+        raise
+    except Exception as error:  # A user's estimator may raise anything.
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise RisklistError(
             f"The candidate {candidate.name} could not be fitted: {cause}"
         ) from error
 
 
 def _has_skill(held: Rows, risks: Floats, *, recentre: bool) -> bool:
-    """A later period's rate is news to the model, so out of time the constant may not know it either."""
+    """A later period's rate is news to the model, so the constant may not know it either."""
     rate = float(np.average(risks, weights=held.weights)) if recentre else held.population_rate
     constant = np.full(len(held), rate)
     return loss_advantage(held.cases, held.weights, risks=risks, rival=constant) > CLEARLY

@@ -1,8 +1,6 @@
 -- One row per campaign with a control arm on these scores: its last used list, or else its last.
 with lists as (
-    select
-        campaigns.*,
-        used_lists.run_id is not null as is_used
+    select campaigns.*
     from campaigns
     inner join runs on campaigns.run_id = runs.run_id
     left join used_lists
@@ -17,7 +15,8 @@ with lists as (
 select
     lists.campaign,
     lists.run_id as plan_run_id,
-    lists.is_used,
+    lists.contacted,
+    lists.controls,
     lists.events_prevented / lists.contacted as assumed_rate_drop,
     lists.expected_events / lists.contacted as assumed_rate,
     count(labels.is_case) filter (where targets.arm = 'contact') as contact_people,

@@ -2,6 +2,8 @@
 
 import codecs
 import os
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date
@@ -29,7 +31,7 @@ BUILT_IN = ("logistic", "boosted_trees")
 
 
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | int | float) else value
 
 
 def _as_text(value: Any) -> Any:
@@ -95,14 +97,34 @@ class ReadOptions(Section):
     @classmethod
     def _known_encoding(cls, encoding: str | None) -> str | None:
         try:
+            "a".encode(encoding or "utf-8")
             return encoding and codecs.lookup(encoding).name
         except LookupError:
             raise ValueError(f"{encoding!r} is no encoding; try cp1252 or utf-16") from None
 
+    @field_validator("date_format")
+    @classmethod
+    def _in_percent_codes(cls, written: str | None) -> str | None:
+        if written and not re.search("%[Yy]", written):
+            raise ValueError(f'{written!r} has no year, %Y or %y; write it as in "%d/%m/%Y"')
+        return written
+
+    @field_validator("strip")
+    @classmethod
+    def _keeps_the_value(cls, symbols: tuple[str, ...]) -> tuple[str, ...]:
+        if harmful := [symbol for symbol in symbols if re.search(r"[-−()\d]|^$", symbol)]:
+            raise ValueError(f"dropping {harmful[0]!r} would change a number's value or sign")
+        return symbols
+
+    @property
+    def decimal_mark(self) -> str | None:
+        """As given, or else the mark that is not stripped as the thousands mark."""
+        return self.decimal or ("," if "." in self.strip else "." if "," in self.strip else None)
+
     @model_validator(mode="after")
     def _keeps_the_decimal_mark(self) -> Self:
-        if self.decimal in self.strip:
-            raise ValueError(f"{self.decimal!r} cannot be both the decimal mark and stripped")
+        if self.decimal_mark in self.strip:
+            raise ValueError(f"{self.decimal_mark!r} cannot be both the decimal mark and stripped")
         return self
 
 
@@ -291,7 +313,8 @@ class Campaign(Section):
 
 
 class Study(Section):
-    name: Label
+    # Results are filed under the name, and macOS spells a file name's accents in its own way.
+    name: Annotated[Label, AfterValidator(lambda name: unicodedata.normalize("NFC", name))]
     database: Text | None = None
     results: Text = "results.duckdb"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0

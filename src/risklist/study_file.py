@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from risklist.errors import SettingsError, suggest
-from risklist.study import Section, Study
+from risklist.study import Intervention, ReadOptions, Section, Study
 
 S = TypeVar("S", bound=Section)
 
@@ -36,7 +36,7 @@ def load_study(path: str | os.PathLike[str]) -> Study:
         ) from None
     if "folder" in given:
         raise SettingsError(f"{file.name}: folder is not a setting.")
-    defaults = {"name": file.name.removesuffix(".toml"), "folder": file.parent}
+    defaults = {"name": re.sub(r"(?i)\.toml$", "", file.name), "folder": file.parent, "data": {}}
     return validate(Study, defaults | given, origin=file.name)
 
 
@@ -73,7 +73,8 @@ def _word(section: type[BaseModel], detail: ErrorDetails) -> str:
         case "too_long":
             return f"{key} has {len(given):,} items; the limit is {context['max_length']:,}."
         case "tuple_type" if isinstance(given, dict):
-            return f"{key} is a list: write its heading as [[{key}]]."
+            heading = ".".join(part for part in detail["loc"] if isinstance(part, str))
+            return f"{key} is a list: put it in [ ], or write its heading as [[{heading}]]."
     expected = detail["msg"].replace("valid tuple", "list").replace("valid decimal", "number")
     expected = re.sub(r"dictionary or instance of \w+", "table", expected)
     sentence = f"{key} is {given!r}, but {re.sub(r'^.*?should', 'should', expected)}."
@@ -102,5 +103,9 @@ def _place_of(key: str, section: type[BaseModel]) -> str:
         return "It belongs at the top of the file, above the first [heading]."
     for name, field in Study.model_fields.items():
         if any(key in other.model_fields for other in _sections_in(field.annotation)):
-            return f"It belongs under [{name}]."
+            if name == "read" and key not in ReadOptions.model_fields:
+                continue
+            return f"It belongs under {'[[campaigns]]' if name == 'campaigns' else f'[{name}]'}."
+    if key in Intervention.model_fields:
+        return "It belongs in one of a campaign's interventions."
     return suggest(key, [name for name, field in section.model_fields.items() if not field.exclude])

@@ -98,9 +98,10 @@ def _as_json(found: Answer) -> None:
 
 def _as_tables(found: Answer) -> None:
     question, measured, models = found.question, found.evaluation, list(found.at_threshold)
-    weighted = ", weighted to" if question.population_rate else ","
+    weighted = f"weighted to {count(found.cases / found.population_rate)} people and "
     say(
-        f"{found.cases:,} cases and {found.controls:,} controls{weighted} a rate of {percent(found.population_rate)}."
+        f"{found.cases:,} cases and {found.controls:,} controls, "
+        f"{weighted if question.population_rate else ''}a rate of {percent(found.population_rate)}."
     )
     heading("Metrics")
     values = {(row["model"], row["metric"]): row["value"] for row in _records(measured.metrics)}
@@ -134,7 +135,7 @@ def _as_tables(found: Answer) -> None:
                     count(row["people"]),
                     percent(row["mean_risk"]),
                     percent(row["observed_rate"]),
-                    f"{percent(row['observed_rate_low'], 2)} to {percent(row['observed_rate_high'], 2)}",
+                    " to ".join(percent(row[f"observed_rate_{end}"], 2) for end in ("low", "high")),
                 )
                 for row in bins
             ]

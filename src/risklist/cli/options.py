@@ -1,4 +1,4 @@
-"""Turns flags into the settings that a study file would hold, and settings in messages back into flags."""
+"""Turns flags into a study file's settings, and settings in messages back into flags."""
 
 import re
 from argparse import Namespace
@@ -20,9 +20,11 @@ def naming_flags() -> Iterator[None]:
         yield
     except RisklistError as error:
         text = re.sub(r" If the column holds codes.*", "", str(error))
-        text = re.sub(r'\bread\.(\w+)(?: = \[?(".*?")\]?)?', _flag, text)
+        text = re.sub(r'\bread\.(\w+)(?: = (\[".*?"\]|".*?"))?', _flag, text)
         raise type(error)(text) from None
 
 
 def _flag(setting: re.Match[str]) -> str:
-    return " ".join(filter(None, [f"--{setting[1].replace('_', '-')}", setting[2]]))
+    flag = f"--{setting[1].replace('_', '-')}"
+    values = re.findall(r'".+?"', setting[2] or "")
+    return " ".join(f"{flag} {value}" for value in values) or flag

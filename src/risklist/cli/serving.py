@@ -3,9 +3,12 @@
 import logging
 import os
 import re
+import runpy
+import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -16,11 +19,13 @@ from risklist.cli.engine import configured_api, quiet_prefect, require_answer
 from risklist.errors import RisklistError, SettingsError
 from risklist.study_file import load_study
 from risklist.tasks.inputs import preflight
+from risklist.tasks.run import digest
 
 log = logging.getLogger(__name__)
 
 USUAL_PORT = 4200
 START_SECONDS = 180
+STOP_SECONDS = 15
 STEPS = {"run": ("train", "score", "plan"), "refresh": ("score", "plan")}
 
 
@@ -37,8 +42,8 @@ def serve(args: Namespace) -> None:
         schedule = CronSchedule(cron=args.cron, timezone=args.timezone)
     except ValueError:
         raise SettingsError(
-            f"{args.cron!r} in {args.timezone} is no schedule. --cron takes minute, hour, day, month "
-            'and weekday, as in "0 2 * * *", and --timezone a name such as Europe/Oslo.'
+            f"{args.cron!r} in {args.timezone} is no schedule. --cron takes minute, hour, day, "
+            'month and weekday, as in "0 2 * * *", and --timezone a name such as Europe/Oslo.'
         ) from None
     with ExitStack() as stack:
         if url := configured_api():
@@ -46,16 +51,15 @@ def serve(args: Namespace) -> None:
         else:
             url = stack.enter_context(_local_server(args.port, args.verbose))
             stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
-        print(
-            f"Serving {args.flow} of {study.name} at {args.cron!r} ({args.timezone}). Ctrl-C stops it."
-        )
-        print(
-            f"Prefect UI: {get_current_settings().ui_url or url.removesuffix('/api')}", flush=True
-        )
+        ui = get_current_settings().ui_url or url.removesuffix("/api")
+        print(f"Serving {args.flow} of {study.name} at {args.cron!r} ({args.timezone}).")
+        print(f"Prefect UI: {ui}\nCtrl-C stops it.", flush=True)
+        file = str(args.study.expanduser().absolute())
         getattr(flows, args.flow).serve(
-            name=re.sub(r"[^\w -]", "_", study.name),
+            # Many studies are named "study", and must not take over each other's deployment.
+            name=re.sub(r"[^\w -]", "_", f"{study.name}-{digest(file)[:6]}"),
             schedules=[schedule],
-            parameters={"study": str(args.study.expanduser().absolute())},
+            parameters={"study": file},
             # A run that is due while the last is still going is skipped, so that none pile up.
             global_limit=ConcurrencyLimitConfig(
                 limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
@@ -72,22 +76,10 @@ def _local_server(port: int | None, verbose: bool) -> Iterator[str]:
     port = _free_port(port)
     url, output = f"http://127.0.0.1:{port}/api", None if verbose else subprocess.DEVNULL
     log.info("Starting a Prefect server")
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "prefect",
-        "server",
-        "start",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-    ]
     server = subprocess.Popen(
-        command,
+        [sys.executable, "-P", "-m", __name__, "--host", "127.0.0.1", "--port", str(port)],
         env=os.environ | {"PREFECT_API_URL": url, "PREFECT_CLI_PROMPT": "false"},
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,
         stdout=output,
         stderr=output,
         # Out of reach of Ctrl-C, so that the schedule can still be paused on it.
@@ -106,9 +98,8 @@ def _local_server(port: int | None, verbose: bool) -> Iterator[str]:
             time.sleep(0.3)
         yield url
     finally:
-        server.terminate()
         with suppress(subprocess.TimeoutExpired):
-            server.wait(15)
+            server.communicate(timeout=STOP_SECONDS)
         server.kill()
 
 
@@ -117,3 +108,17 @@ def _free_port(wanted: int | None) -> int:
         with suppress(OSError, OverflowError), socket.create_server(("127.0.0.1", port)) as probe:
             return int(probe.getsockname()[1])
     raise SettingsError(f"Port {wanted} cannot be used. Choose another with --port.")
+
+
+def _stop_with_parent() -> None:
+    """Standard input closes however `serve` ends, so not even a kill leaves a server behind."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(STOP_SECONDS)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    sys.argv[1:1] = ["server", "start"]
+    runpy.run_module("prefect", run_name="__main__")

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shlex
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,10 +34,9 @@ def init(args: Namespace) -> None:
     with file.open("x", encoding="utf-8") as study:
         study.writelines(f"{line}\n" for line in _lines(args, found, options))
     rate = found.labels.cases / (found.labels.cases + found.labels.controls)
-    print(
-        f"Wrote {file}: {found.label} is {found.labels.positive} in {percent(rate)} of the labelled rows."
-    )
-    print(f"Read it, then run: risklist run {file}")
+    finding = f"{found.label} is {found.labels.positive} in {percent(rate)} of the labelled rows"
+    print(f"Wrote {file}: {finding}.")
+    print(f"Read it, then run: risklist run {shlex.quote(str(file))}")
 
 
 def _toml(value: object) -> str:
@@ -78,7 +78,7 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
     if rate >= 0.1:
         yield "# population_rate = 0.01  # set it if these rows are a case/control sample"
     if found.dates:
-        yield f"# time = {_toml(found.dates[0])}  # if it dates the rows, validation can be out of time"
+        yield f"# time = {_toml(found.dates[0])}  # if it dates the rows: validates out of time"
     yield "# Add to ignore any column that is known only after the event."
     for key, reasons in (("ignore", found.ignored), ("categorical", found.categorical)):
         if reasons:
@@ -93,7 +93,8 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
         yield "\n[read]"
         yield from (f"{key} = {_toml(own)}" for key, own in given.items())
     band = [float(f"{rate / 2:.2g}"), min(float(f"{rate * 2:.2g}"), 1.0)]
-    yield f"\n[checks]\nprevalence = {_toml(band)}  # the rate is now {percent(rate)}; outside this band a run fails"
+    yield "\n[checks]"
+    yield f"prevalence = {_toml(band)}  # now {percent(rate)}; outside this band a run fails"
     if (fewest := min(labels.cases, labels.controls)) < Checks().min_cases:
         yield f"min_cases = 10  # lowered: with {fewest} rows of one label, expect wide intervals"
     # About the top 2%, in a round sum.

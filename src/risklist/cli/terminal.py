@@ -1,6 +1,6 @@
 """A study's results in the terminal."""
 
-from risklist.cli.layout import heading, say, shown, table
+from risklist.cli.layout import heading, say, table
 from risklist.tasks.summary import Summary
 from risklist.tasks.warehouse import Row
 from risklist.wording import (
@@ -12,6 +12,7 @@ from risklist.wording import (
     figure,
     money,
     percent,
+    shown,
     span,
 )
 

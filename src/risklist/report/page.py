@@ -1,2 +1,96 @@
-def write_study_page(summary, file, charts):
-    pass
+"""Writes a study's report, or that of outside scores, as one self-contained HTML page."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from risklist import wording
+from risklist.errors import RisklistError
+from risklist.report.gallery import Gallery
+from risklist.report.outside_scores import evaluation_content
+from risklist.report.ranking import MOST_LINES
+from risklist.report.study import study_content
+from risklist.tasks.summary import Summary
+
+if TYPE_CHECKING:
+    from risklist.tasks.outside_scores import Answer
+
+FILTERS = (
+    wording.count,
+    wording.figure,
+    wording.money,
+    wording.people,
+    wording.percent,
+    wording.price,
+    wording.proportion,
+    wording.rough,
+    wording.shown,
+    wording.tally,
+    json.loads,
+)
+
+
+def write_study_page(summary: Summary, file: Path, charts: Path | None = None) -> None:
+    """`charts` is a folder for the same charts as PNG files."""
+    with _writing(charts) as gallery:
+        page = _render("study.html", gallery, study_content(summary, gallery))
+        file.write_text(page, encoding="utf-8")
+
+
+def write_evaluation_page(answer: "Answer", file: Path | None, charts: Path | None = None) -> None:
+    with _writing(charts) as gallery:
+        content = evaluation_content(answer, gallery)
+        if file:
+            file.write_text(_render("outside_scores.html", gallery, content), encoding="utf-8")
+
+
+@contextmanager
+def _writing(charts: Path | None) -> Iterator[Gallery]:
+    try:
+        if charts:
+            charts.mkdir(parents=True, exist_ok=True)
+        yield Gallery(charts)
+    except OSError as error:
+        raise RisklistError(f"Cannot write {error.filename}: {error.strerror}.") from error
+
+
+def _render(template: str, gallery: Gallery, content: dict[str, Any]) -> str:
+    templates = Environment(
+        loader=PackageLoader("risklist.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update({function.__name__: function for function in FILTERS})
+    templates.filters.update(prose=_prose, trimmed=_trimmed)
+    templates.globals.update(
+        most_lines=MOST_LINES,
+        wording=wording, estimate=_estimate, charts=gallery.charts, version=version("risklist")
+    )
+    return templates.get_template(template).render(content)
+
+
+def _estimate(row: dict[str, Any], column: str, scale: float = 1) -> wording.Estimate:
+    """A column with the interval that its `_low` and `_high` columns hold."""
+    value, low, high = (row[column + end] for end in ("", "_low", "_high"))
+    return wording.estimate(*(None if own is None else own * scale for own in (value, low, high)))
+
+
+def _prose(message: str) -> Markup:
+    """A message that was written for the terminal, with its `commands` set as code."""
+    pieces = re.split(r"`([^`]+)`", message)
+    forms = (Markup("{}"), Markup("<code>{}</code>"))
+    return Markup().join(forms[place % 2].format(piece) for place, piece in enumerate(pieces))
+
+
+def _trimmed(expectation: str | None) -> str:
+    """A check's range, with its long decimals rounded as the figure beside it is."""
+    return re.sub(r"\d+\.\d{5,}(?![\de])", lambda long: wording.tally(float(long[0])), expectation or "")

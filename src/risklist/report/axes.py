@@ -1,0 +1,159 @@
+"""The look that every chart shares: colours, scales, labels and legends."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any, Literal
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+
+from risklist.wording import percent, plain
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes serve in grey print.
+BLUE, RED, GREEN = "#0072b2", "#d55e00", "#009e73"
+COLOURS = (BLUE, RED, GREEN, "#cc79a7", "#e69f00", "#56b4e9")
+DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.5, 1, 1.5)), (0, (2, 1)), (0, (8, 2)))
+INK, GREY, FAINT = "#1c2530", "#5d6875", "#e6e9ed"
+RANDOM: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": (0, (4, 3))}
+PERFECT: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": (0, (1, 2))}
+
+KEYS = ("study", "campaign", "model", "model_id", "basis")
+LONGEST_LABEL = 24
+
+Corner = Literal["upper left", "upper right", "lower left", "lower right"]
+
+
+@dataclass(frozen=True)
+class Line:
+    """The rows of one study, model, basis and campaign, and how to draw them."""
+
+    label: str
+    rows: pd.DataFrame
+    colour: str
+    dashes: Any
+
+    def draw(self, ax: Axes, x: Any, y: Any, **style: Any) -> None:
+        ax.plot(x, y, color=self.colour, linestyle=self.dashes, lw=1.8, label=self.label, **style)
+
+    def shade(self, ax: Axes, x: Any, low: Any, high: Any, **style: Any) -> None:
+        ax.fill_between(x, low, high, color=self.colour, alpha=0.16, linewidth=0, **style)
+
+
+def lines(
+    table: pd.DataFrame, needed: Sequence[str], optional: Sequence[str] = (), *, label: str
+) -> list[Line]:
+    """Split a table by the keys that vary in it, each part sorted by the first needed column."""
+    require(table, needed)
+    numbers = table.reindex(columns=[*needed, *optional]).astype(float).reset_index(drop=True)
+    keys = [key for key in KEYS if key in table and table[key].nunique() > 1]
+    parts = [(label, numbers)]
+    if keys:
+        names = [", ".join(map(str, row)) for row in table[keys].itertuples(index=False)]
+        parts = [(str(name), own) for name, own in numbers.groupby(pd.Series(names), sort=False)]
+    return [
+        Line(name, own.sort_values(needed[0]), colour, dashes)
+        for (name, own), colour, dashes in zip(parts, cycle(COLOURS), cycle(DASHES), strict=False)
+    ]
+
+
+def require(table: pd.DataFrame, columns: Sequence[str]) -> None:
+    if absent := [column for column in columns if column not in table]:
+        raise ValueError(f"The table lacks {', '.join(absent)}; expected {', '.join(columns)}.")
+    if table.empty:
+        raise ValueError("The table has no rows to draw.")
+
+
+def require_one(table: pd.DataFrame) -> None:
+    """For charts that have room for one model or one campaign."""
+    for key in KEYS:
+        if key in table and table[key].nunique() > 1:
+            raise ValueError(f"The table holds more than one {key}. Pass the rows of one.")
+
+
+def prepared(ax: Axes | None, *, x: str, y: str = "") -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    ax.spines["bottom"].set_color(GREY)
+    ax.tick_params(length=0, pad=4, labelcolor=GREY)
+    ax.grid(color=FAINT, linewidth=0.7)
+    ax.set_axisbelow(True)
+    ax.set_xlabel(x, color=INK)
+    ax.set_ylabel(y, color=INK)
+    return ax
+
+
+def short(text: str, length: int = LONGEST_LABEL) -> str:
+    """Cut from the middle: long names tend to differ at their ends."""
+    text = plain(text)
+    tail = length // 3
+    return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
+
+
+def legend(ax: Axes, corner: Corner, **style: Any) -> None:
+    # Collected here because matplotlib hides a label that starts with an underscore.
+    artists = [*ax.lines, *ax.containers]
+    labelled = {
+        label: artist
+        for artist in artists
+        if not (label := str(artist.get_label())).startswith(("_child", "_container", "_nolegend"))
+    }
+    box = ax.legend(
+        list(labelled.values()),  # type: ignore[arg-type]
+        ["label"] * len(labelled),
+        loc=corner,
+        fontsize="small",
+        labelcolor=INK,
+        edgecolor="none",
+        framealpha=0.85,
+        **style,
+    )
+    for text, label in zip(box.get_texts(), labelled, strict=True):
+        text.set(text=short(label), parse_math=False)
+
+
+def name_rows(ax: Axes, names: Iterable[str]) -> None:
+    """Label horizontal bars, from the top down."""
+    labels = [short(name) for name in names]
+    ax.set_yticks(range(len(labels)), labels, parse_math=False, color=INK)
+    ax.set_ylim(len(labels) - 0.4, -0.6)
+    ax.grid(False, axis="y")
+
+
+def as_percent(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda share, _: percent(round(share, 12), 6)))
+
+
+def as_number(axis: Axis, unit: str = "") -> None:
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _compact(round(value, 12)) + unit))
+
+
+def _compact(value: float) -> str:
+    for size, suffix in ((1e9, "bn"), (1e6, "m"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:g}{suffix}"
+    return f"{value:.10f}".rstrip("0").rstrip(".").replace("-", "−") if value else "0"
+
+
+def log_percent(ax: Axes, which: Literal["x", "y"], *, low: float, high: float) -> None:
+    """A log scale gives small shares as much room as large ones."""
+    ax.set(**{f"{which}scale": "log", f"{which}lim": (low, high)})
+    powers = range(math.floor(math.log10(low)), 1)
+    for steps in ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
+        ticks = [step * 10.0**power for power in powers for step in steps]
+        ticks = [tick for tick in ticks if low * 0.999 <= tick <= high * 1.001]
+        if len(ticks) <= 7:
+            break
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    as_percent(axis)
+    if len(ticks) > 1:
+        axis.set_major_locator(FixedLocator(ticks))
+    axis.set_minor_locator(NullLocator())

@@ -1,0 +1,68 @@
+"""Draws a page's charts as inline SVG and, on request, as PNG files."""
+
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+# In inches. At this width, text is legible on a phone and in two columns on a desk.
+WIDTH, HEIGHT = 4.7, 3.1
+LEFT, RIGHT, BOTTOM, TOP = 0.75, 0.25, 0.5, 0.1
+FONT_SIZE = 9.5
+# The most that a character of a bar's name is expected to take.
+CHARACTER = 0.078
+
+
+@dataclass
+class Gallery:
+    folder: Path | None
+    charts: dict[str, Markup] = field(default_factory=dict)
+
+    def draw(
+        self,
+        name: str,
+        plot: Callable[..., object],
+        *tables: Any,
+        height: float = HEIGHT,
+        headroom: float = TOP,
+        **options: Any,
+    ) -> None:
+        with matplotlib.rc_context(), warnings.catch_warnings():
+            # The browser supplies the fonts, and so the glyphs.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            # The page must not depend on the user's matplotlibrc.
+            matplotlib.rcdefaults()
+            matplotlib.rcParams.update(
+                {"font.size": FONT_SIZE, "svg.fonttype": "none", "svg.hashsalt": name}
+            )
+            figure = Figure((WIDTH, height))
+            ax = figure.add_axes((0, 0, 1, 1))
+            plot(*tables, ax=ax, **options)
+            # Margins are reckoned, not measured: a layout pass would draw everything twice.
+            left = LEFT
+            if not ax.get_ylabel():
+                left = 0.25 + CHARACTER * max(len(own.get_text()) for own in ax.get_yticklabels())
+            size = (WIDTH - left - RIGHT) / WIDTH, (height - BOTTOM - headroom) / height
+            ax.set_position((left / WIDTH, BOTTOM / height, *size))
+            self.charts[name] = _inline(figure)
+            if self.folder:
+                figure.savefig(self.folder / f"{name}.png", dpi=200, bbox_inches="tight")
+
+
+def _inline(figure: Figure) -> Markup:
+    """Matplotlib has escaped all text, so only its own tags match here."""
+    text = StringIO()
+    figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    svg = text.getvalue()
+    body = svg[svg.index(">", svg.index("<svg")) + 1 :]
+    # Groups are numbered from 1 in every chart, and a page's ids must be unique.
+    body = re.sub(r'<g id="[^"]*"', "<g", body)
+    width, height = figure.get_size_inches() * 72
+    return Markup(f'<svg viewBox="0 0 {width:g} {height:g}">' + re.sub(r"\n\s*", "\n", body))

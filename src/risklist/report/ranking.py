@@ -1,0 +1,60 @@
+"""What the reports of studies and of outside scores have in common."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from risklist.report import axes
+from risklist.report.gallery import Gallery
+from risklist.report.lift_charts import plot_band_lift, plot_gain, plot_lift
+from risklist.report.model_charts import plot_precision_recall, plot_roc
+from risklist.wording import comparison
+
+Row = dict[str, Any]
+
+# More lines than colours cannot be told apart. The tables hold every model.
+MOST_LINES = len(axes.COLOURS)
+HEADLINE_TOP = 0.03
+
+
+def nearest(strata: Sequence[Row], top: float) -> Row:
+    return min(strata, key=lambda row: abs(float(row["top_fraction"]) - top))
+
+
+def first_models(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """The rows of as many models as a chart can hold, in one order so that colours agree."""
+    return pd.concat([table[table["model"] == name] for name in names[:MOST_LINES]])
+
+
+def draw_lift(gallery: Gallery, strata: pd.DataFrame) -> None:
+    gallery.draw("lift", plot_lift, strata)
+    gallery.draw("band-lift", plot_band_lift, strata)
+    gallery.draw("gain", plot_gain, strata)
+    gallery.draw("gain-top", plot_gain, strata, log=True)
+
+
+def draw_curves(gallery: Gallery, curves: pd.DataFrame) -> None:
+    gallery.draw("precision-recall", plot_precision_recall, curves)
+    gallery.draw("roc", plot_roc, curves)
+
+
+def contests(comparisons: Sequence[Row], *, top: float) -> list[Row]:
+    """Each pair of models, with its differences in lift and a verdict at the one nearest `top`."""
+    pairs: dict[tuple[str, str], list[Row]] = {}
+    for row in sorted(comparisons, key=lambda row: row["top_fraction"]):
+        pairs.setdefault((row["model"], row["other"]), []).append(row)
+    return [
+        {"model": model, "other": other, "rows": rows, "verdict": _verdict(nearest(rows, top))}
+        for (model, other), rows in pairs.items()
+    ]
+
+
+def _verdict(row: Mapping[str, Any]) -> str:
+    return comparison(
+        row["model"],
+        row["other"],
+        top=row["top_fraction"],
+        low=row["lift_difference_low"],
+        high=row["lift_difference_high"],
+    )

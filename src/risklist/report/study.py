@@ -1,0 +1,160 @@
+"""Chooses and draws what a study's report shows. The words are in the templates."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+from risklist.report import budget_charts, lift_charts, model_charts, ranking
+from risklist.report.gallery import Gallery
+from risklist.report.ranking import Row
+from risklist.tasks.summary import FLOWS, Summary
+
+MOST_FEATURES = 12
+MOST_RUNS = 36
+
+
+def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
+    runs = {flow: run for flow in FLOWS if (run := summary.run(flow))}
+    campaigns = [_campaign(summary, gallery, row) for row in summary.campaigns]
+    top = _headline_top(summary)
+    return {
+        "summary": summary,
+        "runs": runs,
+        "settings": json.loads(runs["train"]["settings"]),
+        "model": summary.models[0],
+        "campaigns": campaigns,
+        "headline": ranking.nearest(summary.strata("holdout"), top),
+        "checks": _checks(summary, gallery, runs),
+        "warnings": list(dict.fromkeys(w for run in runs.values() for w in run["warnings"] or ())),
+        **_champion(summary, gallery),
+        **_candidates(summary, gallery, top),
+        **_outcomes(summary, gallery, top),
+    }
+
+
+def _headline_top(summary: Summary) -> float:
+    """The share of people that the first campaign contacts, or a usual one."""
+    scored = summary.run("score")
+    contacted = [own["contacted"] for own in summary.campaigns if own["contacted"]]
+    # Past the top fifth, every ranking's lift is on its way to 1.
+    return min(contacted[0] / scored["people"], 0.2) if scored and contacted else ranking.HEADLINE_TOP
+
+
+def _campaign(summary: Summary, gallery: Gallery, campaign: Row) -> Row:
+    budgets = summary.of_campaign("budgets", campaign)
+    used = [row for row in budgets if row["contacted"]]
+    curve = pd.DataFrame(summary.of_campaign("budget_curves", campaign))
+    # Files are numbered, not named: a campaign's name may be any text.
+    suffix = f"-{campaign['position']}"
+    if used:
+        gallery.draw("funnel" + suffix, budget_charts.plot_funnel, pd.DataFrame(used))
+    if len(used) > 1:
+        room = {"height": max(2.4, 0.9 + 0.55 * len(used)), "headroom": 0.3}
+        gallery.draw("split" + suffix, budget_charts.plot_split, pd.DataFrame(used), **room)
+    if len(curve) > 1:
+        plan = pd.DataFrame([campaign])
+        gallery.draw("budget-curve" + suffix, budget_charts.plot_budget_curve, curve, plan=plan)
+    confusion = (row for row in summary.confusion if row["campaign"] == campaign["campaign"])
+    return campaign | {
+        "suffix": suffix,
+        "budgets": budgets,
+        "used": used,
+        "left_out": [row for row in summary.of_campaign("exclusions", campaign) if row["people"]],
+        "confusion": next(confusion, None),
+    }
+
+
+def _champion(summary: Summary, gallery: Gallery) -> dict[str, Any]:
+    model = summary.models[0]
+    ranking.draw_lift(gallery, pd.DataFrame(summary.strata("holdout")))
+    if bins := _calibration(summary, "holdout"):
+        gallery.draw("calibration", model_charts.plot_calibration, pd.DataFrame(bins))
+    rates = {key: model[key] for key in ("sample_rate", "population_rate")}
+    is_sampled = abs(model["sample_rate"] / model["population_rate"] - 1) > 1e-6
+    if is_sampled and model["correction"] != "none":
+        gallery.draw("correction", model_charts.plot_correction, **rates)
+    return {"is_sampled": is_sampled, "bins": bins}
+
+
+def _calibration(summary: Summary, basis: str) -> list[Row]:
+    own = [row for row in summary.tables["calibration"] if row["basis"] == basis]
+    return sorted(own, key=lambda row: row["bin"])
+
+
+def _candidates(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any]:
+    names = {model["model_id"]: model["name"] for model in summary.models}
+    curves = pd.DataFrame(summary.tables["curves"])
+    curves["model"] = curves.pop("model_id").map(names)
+    ranking.draw_curves(gallery, ranking.first_models(curves, list(names.values())))
+    comparisons = [
+        row | {"model": names[row["model_id"]], "other": names[row["other_model_id"]]}
+        for row in summary.tables["comparisons"]
+    ]
+    if comparisons:
+        top = float(ranking.nearest(comparisons, top)["top_fraction"])
+    candidates = [
+        model
+        | {
+            "metrics": summary.metrics(model["model_id"]),
+            "stratum": ranking.nearest(_of_model(summary.candidate_strata, model), top),
+        }
+        for model in summary.models
+    ]
+    return {
+        "candidates": candidates,
+        "contests": ranking.contests(comparisons, top=top),
+        "explained": _explained(summary, gallery),
+    }
+
+
+def _of_model(table: list[Row], model: Row) -> list[Row]:
+    return [row for row in table if row["model_id"] == model["model_id"]]
+
+
+def _explained(summary: Summary, gallery: Gallery) -> list[Row]:
+    """The first model that has importances and the first that has coefficients."""
+    explained: dict[str, Row] = {}
+    for model in summary.models:
+        for row in _of_model(summary.tables["importances"], model):
+            entry = explained.setdefault(row["kind"], {"model": model, "rows": []})
+            if entry["model"] is model:
+                entry["rows"].append(row)
+    bars = min(max((len(own["rows"]) for own in explained.values()), default=0), MOST_FEATURES)
+    for kind, entry in explained.items():
+        name = "coefficients" if kind == "coefficient" else "importances"
+        entry |= {"chart": name, "omitted": max(len(entry["rows"]) - MOST_FEATURES, 0)}
+        table, height = pd.DataFrame(entry["rows"]), 0.9 + 0.21 * bars
+        gallery.draw(name, model_charts.plot_importances, table, most=MOST_FEATURES, height=height)
+    return list(explained.values())
+
+
+def _outcomes(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any]:
+    observed = summary.strata("observed")
+    measured = [row for row in observed if row["lift"] is not None]
+    if measured:
+        both = pd.DataFrame(measured + summary.strata("holdout"))
+        both["basis"] = both["basis"].map({"observed": "Observed", "holdout": "Held out"})
+        gallery.draw("observed-lift", lift_charts.plot_lift, both.drop(columns="model_id"))
+    if bins := _calibration(summary, "observed"):
+        gallery.draw("observed-calibration", model_charts.plot_calibration, pd.DataFrame(bins))
+    trials: dict[str, list[Row]] = {}
+    for row in summary.effects:
+        trials.setdefault(row["campaign"], []).append(row)
+    for number, rows in enumerate(trials.values(), start=1):
+        if known := [row for row in rows if row["rate_drop"] is not None]:
+            room = {"height": 1.2 + 0.35 * len(known), "headroom": 0.3}
+            gallery.draw(f"effect-{number}", budget_charts.plot_effects, pd.DataFrame(known), **room)
+    return {"observed": ranking.nearest(measured, top) if measured else None, "trials": trials}
+
+
+def _checks(summary: Summary, gallery: Gallery, runs: dict[str, Row]) -> list[Row]:
+    if len(summary.rates) > 1:
+        rates = pd.DataFrame(summary.rates[-MOST_RUNS:])
+        gallery.draw("prevalence", model_charts.plot_prevalence, rates, height=2.4)
+    return [
+        check | {"flow": flow}
+        for flow, run in runs.items()
+        for check in summary.tables["checks"]
+        if check["run_id"] == run["run_id"]
+    ]
