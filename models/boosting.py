@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from risklist.models.arrays import Floats
-from risklist.models.forest import MAX_LEAVES, Forest, Split, Tree
+from risklist.models.forest import Forest
+from risklist.models.program import MAX_LEAVES, Split, Tree
 from risklist.models.rows import Rows
 from risklist.models.verification import verify
 
