@@ -6,7 +6,7 @@ from prefect import flow
 
 from risklist.tasks.finishing import publish
 from risklist.tasks.history import check_labels, count_labels, open_history
-from risklist.tasks.promotion import decide_promotion
+from risklist.tasks.promotion import decide_promotion, find_rival
 from risklist.tasks.registry import champion_of
 from risklist.tasks.sampling import check_sample, draw_sample
 from risklist.tasks.session import flow_session, read_study
@@ -23,9 +23,10 @@ def train(study: Path, accept_drift: bool = False) -> str:
             check_labels(run, history, counts)
             sample = draw_sample(run, history, counts)
             check_sample(run, sample)
+            rival = find_rival(run, sample)
             warn_of_leaks(run, sample)
             fits = [fit_candidate(run, sample, own) for own in run.study.model.candidates]
             selected = select_model(run, sample, fits)
-            decide_promotion(run, sample, selected)
+            decide_promotion(run, sample, selected, rival)
         publish(run)
     return run.run_id

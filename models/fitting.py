@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
-from scipy.optimize import brentq
 from threadpoolctl import threadpool_limits
 
 from risklist.errors import SettingsError
@@ -16,7 +15,7 @@ from risklist.models.correction import logit_offset
 from risklist.models.forest import Forest
 from risklist.models.linear import Linear
 from risklist.models.logistic import fit_logistic, fit_rule, logistic_regression, tune_logistic
-from risklist.models.metrics import fit_line
+from risklist.models.metrics import fit_line, offset_to_reach
 from risklist.models.resampling import build_resampler, resample
 from risklist.models.risk_model import RiskModel, Scorer, expit
 from risklist.models.rows import Rows
@@ -149,6 +148,5 @@ def _combine(members: list[Scorer], rows: Rows, learner: Learner) -> Scorer:
         return mean
     # Rebalanced members disagree widely, and the mean of their logits then understates risk.
     target = np.mean([rows.weights @ expit(member.logits(rows.matrix)) for member in members])
-    logits = mean.logits(rows.matrix)
-    offset = brentq(lambda step: rows.weights @ expit(logits + step) - target, -30, 30)
+    offset = offset_to_reach(float(target), mean.logits(rows.matrix), rows.weights)
     return mean.rescaled(slope=1, offset=offset)

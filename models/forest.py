@@ -34,7 +34,7 @@ class Forest:
     def logits(self, matrix: Floats) -> Floats:
         from risklist.models.kernel import add_trees
 
-        total = np.full(len(matrix), self.intercept)
+        total = np.full(len(matrix), self.intercept, dtype=float)
         add_trees(np.ascontiguousarray(matrix.T, dtype=float), total, *self._program)
         return total
 

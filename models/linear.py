@@ -18,7 +18,7 @@ class Linear:
     is_category: list[bool]
 
     def logits(self, matrix: Floats) -> Floats:
-        total = np.full(len(matrix), self.intercept)
+        total = np.full(len(matrix), self.intercept, dtype=float)
         for column, term, is_category in zip(matrix.T, self.terms, self.is_category, strict=True):
             missing = np.isnan(column)
             if is_category:

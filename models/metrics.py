@@ -4,7 +4,8 @@ import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logit
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
@@ -118,6 +119,22 @@ def loss_advantage(cases: Flags, weights: Floats, *, risks: Floats, rival: Float
     gain = weights * (row_losses(cases, rival) - row_losses(cases, risks))
     variance = sum(gain[rows].var() * rows.sum() for rows in (cases, ~cases))
     return float(gain.sum() / np.sqrt(variance)) if variance > 1e-20 else 0.0
+
+
+def skill(cases: Flags, weights: Floats, risks: Floats) -> float:
+    """The lead in log-loss over a constant, in standard errors, once both have the rows' rate.
+
+    Risks that are all too high, being uncorrected or from another period, can still rank well.
+    """
+    logits = safe_logit(risks)
+    levelled = expit(logits + offset_to_reach(float(weights @ cases), logits, weights))
+    constant = np.full(len(cases), np.average(cases, weights=weights))
+    return loss_advantage(cases, weights, risks=levelled, rival=constant)
+
+
+def offset_to_reach(events: float, logits: Floats, weights: Floats) -> float:
+    """What to add to every logit so that the risks sum to `events`."""
+    return float(brentq(lambda offset: weights @ expit(logits + offset) - events, -80, 80))
 
 
 def fit_line(cases: Flags, values: Floats, weights: Floats | None = None) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
@@ -15,10 +16,15 @@ from risklist.study import Study
 from risklist.tasks.results_file import latest, reading, writing
 from risklist.tasks.warehouse import Connection, Row, aliased, value, write_parquet
 
+log = logging.getLogger(__name__)
+
 FORMATS = (".csv", ".xlsx", ".parquet")
 OWN_COLUMNS = ("campaign", "rank", "entity_id", "risk", "intervention")
-# A signed number is no formula, and a phone number such as +4712345678 stays usable.
-FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?!\d+(\.\d+)?\Z)")
+# Where a formula would start: in the cell or, as a spreadsheet that splits lines at semicolons
+# reads it, after one. A signed number is none, so a phone number such as +4712345678 stays usable.
+FORMULA = re.compile(
+    r"\A(?=[\t\r])|(?:\A|(?<=;))(?=\s*(?:[=@\uff1d\uff20\uff0b\uff0d]|[+-](?!\d+(\.\d+)?\Z)))"
+)
 
 
 def export_list(
@@ -33,7 +39,7 @@ def export_list(
     # Written aside, so that a list is never handed over half-made or without its use on record.
     with TemporaryDirectory(dir=file.parent, prefix=".risklist-") as folder:
         partial = Path(folder) / file.name
-        with reading(study) as con:
+        with reading(study, Path(folder)) as con:
             plan = next((run for run in latest(con, study, "runs") if run["flow"] == "plan"), None)
             if plan is None:
                 raise RisklistError(
@@ -47,37 +53,48 @@ def export_list(
             people = sizes[campaign] if campaign else sum(sizes.values())
             day = on or plan["as_of"] or date.today()
             if record:
-                _refuse_cooling(con, study, plan, campaign, day)
-            _write(con, partial, people, run_id=plan["run_id"], campaign=campaign)
+                dated = {} if on else _days_of_use(con, study)
+                for own in json.loads(plan["settings"])["campaigns"]:
+                    if own["cooldown_days"] and campaign in (None, own["name"]):
+                        _check_cooldown(con, plan, own, dated.get(own["name"], day))
+            _write(con, partial, people, plan, campaign)
         if record:
             used = {"run_id": plan["run_id"], "campaign": campaign, "used_on": day}
             with writing(study) as con:
                 con.execute(sql.load("results/insert_used_lists"), used)
+                if on:
+                    con.execute(sql.load("plan/move_use"), used)
         partial.replace(file)
     return plan, people
 
 
-def _refuse_cooling(
-    con: Connection, study: Study, plan: Row, campaign: str | None, day: date
-) -> None:
-    """A plan counts cool-downs to its own day, and contact on an earlier one can break them."""
-    for own in json.loads(plan["settings"])["campaigns"]:
-        if not own["cooldown_days"] or campaign not in (None, own["name"]):
-            continue
-        if too_soon := value(
-            con,
-            sql.load("plan/too_soon", cooling=sql.load("plan/cooling")),
-            study=study.name,
-            run_id=plan["run_id"],
-            scores_run_id=plan["scores_run_id"],
-            campaign=own["name"],
-            days=own["cooldown_days"],
-            as_of=day,
-        ):
-            raise RisklistError(
-                f"On {day}, {too_soon:,} people on the list of {own['name']} are still in "
-                f"cool-down. Run `risklist plan --as-of {day}`, or give a later day with --on."
-            )
+def _days_of_use(con: Connection, study: Study) -> dict[str, date]:
+    return {own["campaign"]: own["used_on"] for own in latest(con, study, "used_lists")}
+
+
+def _check_cooldown(con: Connection, plan: Row, campaign: Row, day: date) -> None:
+    """A plan counts cool-downs to its own day, and contact on another one can break them."""
+    name = campaign["name"]
+    values = {
+        "run_id": plan["run_id"],
+        "scores_run_id": plan["scores_run_id"],
+        "campaign": name,
+        "days": campaign["cooldown_days"],
+        "as_of": day,
+    }
+    query = sql.load("plan/too_soon", cooling=sql.load("plan/cooling"))
+    if too_soon := value(con, query, study=plan["study"], **values):
+        raise RisklistError(
+            f"On {day}, {too_soon:,} people on the list of {name} are still in "
+            f"cool-down. Run `risklist plan --as-of {day}`, or give a later day with --on."
+        )
+    if again := value(con, sql.load("plan/listed_again"), **values):
+        log.warning(
+            "%s people on the list of %s are on another used list from the same scores. If that "
+            "one was worked, they will be contacted twice. For a new round, run `risklist score`.",
+            f"{again:,}",
+            name,
+        )
 
 
 def refuse_overwriting_input(study: Study, file: Path) -> None:
@@ -95,13 +112,16 @@ def refuse_overwriting_input(study: Study, file: Path) -> None:
         raise SettingsError(f"The folder {file.parent} does not exist.")
 
 
-def _write(con: Connection, file: Path, people: int, **values: object) -> None:
-    carried = value(con, sql.load("results/carried_names"), run_id=values["run_id"]) or []
+def _write(con: Connection, file: Path, people: int, plan: Row, campaign: str | None) -> None:
+    values = {"run_id": plan["run_id"], "campaign": campaign}
+    carried = value(con, sql.load("results/carried_names"), run_id=plan["run_id"])
     columns = {name: f"targets.{sql.name(name)}" for name in OWN_COLUMNS}
-    for name in carried:
-        columns[f"carry_{name}" if name.lower() in OWN_COLUMNS else name] = (
-            f"targets.carry[{sql.literal(name)}]"
-        )
+    # An empty list has the same header as a full one.
+    for name in carried or dict.fromkeys(json.loads(plan["settings"])["data"]["carry"]):
+        header = name
+        while header.lower() in map(str.lower, columns):
+            header = f"carry_{header}"
+        columns[header] = f"targets.carry[{sql.literal(name)}]"
     query = sql.load("results/contact_list", selected=aliased(columns))
     if file.suffix.lower() == ".parquet":
         write_parquet(con, query, file, **values)
@@ -128,7 +148,7 @@ def _lines(
 
 def defused(line: Iterable[Any]) -> list[Any]:
     """An apostrophe in front keeps a spreadsheet from running a CSV cell as a formula."""
-    return [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in line]
+    return [FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in line]
 
 
 def _write_workbook(file: Path, lines: Iterable[Iterable[Any]]) -> None:

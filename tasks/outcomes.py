@@ -2,13 +2,13 @@
 
 import json
 import logging
+import math
 from pathlib import Path
 
 from risklist import sql
 from risklist.errors import RisklistError, SettingsError, suggest
 from risklist.models.effects import Trial, effect_records, intention_to_treat
 from risklist.models.observed import observed_calibration, observed_strata
-from risklist.study import Study
 from risklist.tasks.checks import Check, enforce
 from risklist.tasks.history import id_checks, positive_check
 from risklist.tasks.identity import count_missing, count_repeats, entity_id, read_labels
@@ -17,42 +17,54 @@ from risklist.tasks.results_file import lookup, reading
 from risklist.tasks.run import Run
 from risklist.tasks.sources import Source, open_source
 from risklist.tasks.step import step
-from risklist.tasks.warehouse import Row, connect, exactly, rows, write_parquet
+from risklist.tasks.warehouse import Connection, Row, connect, exactly, rows, write_parquet
 from risklist.wording import percent
 
 log = logging.getLogger(__name__)
 
 UNEVEN_KNOWLEDGE = 0.1
 UNEVEN_ARMS = 0.02
+MANY_RETURNED = 0.1
+NAMED_RUNS = 12
 
 
-def choose_scores(study: Study, run_id: str | None) -> Row:
+def choose_scores(run: Run, run_id: str | None) -> Row:
     """By default, the scores behind the used list that awaits outcomes, or else the latest."""
-    runs = {run["run_id"]: run for run in lookup(study, sql.load("results/scoring_runs"))}
-    if not runs:
+    study = run.study
+    found = {own["run_id"]: own for own in lookup(study, sql.load("results/scoring_runs"))}
+    if not found:
         raise RisklistError(
             f"The study {study.name} has no scores yet. Run `risklist score` first."
         )
-    if run_id and run_id not in runs:
-        raise SettingsError(f"{study.name} has no scoring run {run_id!r}. {suggest(run_id, runs)}")
-    used = [run for run in runs.values() if run["is_used"]]
-    waiting = [run for run in used if run["unknown_outcomes"] is None]
+    if run_id and run_id not in found:
+        raise SettingsError(f"{study.name} has no scoring run {run_id!r}. {suggest(run_id, found)}")
+    used = [own for own in found.values() if own["is_used"]]
+    waiting = [own for own in used if own["unknown_outcomes"] is None]
     if not run_id and len(waiting) > 1:
-        listed = ", ".join(
-            f"{run['run_id']} ({run['finished_at']:%Y-%m-%d %H:%M})" for run in waiting[:12]
-        )
+        # Outcomes arrive for the oldest first.
+        listed = ", ".join(map(_dated, waiting[::-1][:NAMED_RUNS]))
         raise SettingsError(
-            f"Several scoring runs await outcomes: {listed}. Name one with --scores."
+            f"{len(waiting):,} scoring runs await outcomes; from the oldest on: {listed}. Name one "
+            "with --scores."
         )
-    chosen = runs[run_id] if run_id else (waiting or used or list(runs.values()))[0]
+    chosen = found[run_id] if run_id else (waiting or used or list(found.values()))[0]
     if not chosen["has_scores"]:
         raise RisklistError(f"The scores of run {chosen['run_id']} were pruned.")
+    if not run_id and not used and len(found) > 1:
+        run.warn(
+            "No list is recorded as used, so the outcomes are set against the latest scores, "
+            f"{_dated(chosen)}. If the events came before those, name an earlier run with --scores."
+        )
     return chosen
+
+
+def _dated(scoring: Row) -> str:
+    return f"{scoring['run_id']} ({scoring['finished_at']:%Y-%m-%d %H:%M})"
 
 
 @step
 def open_outcomes(run: Run, text: str | None, scores_run_id: str | None) -> tuple[Source, str]:
-    scores = choose_scores(run.study, scores_run_id)
+    scores = choose_scores(run, scores_run_id)
     log.info(
         "Matching outcomes to scoring run %s of %s",
         scores["run_id"],
@@ -151,8 +163,29 @@ def measure_effects(run: Run, labels: Path, scores_run_id: str) -> None:
             else:
                 run.warn(f"{unused}, so the last one is taken.")
             _warn_of_uneven_arms(run, own)
+            _warn_of_shared_events(con, run, own, earlier)
             effects += effect_records(own, earlier)
     run.stage_rows("effects", effects)
+
+
+def _warn_of_shared_events(con: Connection, run: Run, own: Row, earlier: list[Row]) -> None:
+    """Pooling takes the lists to be independent, which they are not if they count one event."""
+    if not earlier:
+        return
+    returned = rows(
+        con,
+        sql.load("outcomes/returned"),
+        campaign=own["campaign"],
+        run_id=own["plan_run_id"],
+        others=[row["plan_run_id"] for row in earlier],
+        days=run.study.data.horizon_days or math.inf,
+    )[0]
+    if returned["people"] > MANY_RETURNED * (own["contacted"] + own["controls"]):
+        run.warn(
+            f"{returned['people']:,} people on this list of {own['campaign']} are on another of "
+            f"its lists, as little as {returned['days']:,} days apart. If outcomes cover more days "
+            "than that, their events count twice and the pooled interval is too narrow."
+        )
 
 
 def _warn_of_uneven_arms(run: Run, own: Row) -> None:

@@ -147,6 +147,12 @@ def _warn(run: Run, campaign: Campaign, summary: Record, scores: Scores) -> None
             f"{span(low / prevented, high / prevented)} times the predicted events. Trust the "
             "interval on events prevented over the single figure."
         )
+    before = run.study.campaigns[: summary["position"] - 1]
+    if campaign.allow_overlap and summary["controls"] and any(c.control_share for c in before):
+        run.warn(
+            f"{campaign.name} may overlap an earlier campaign that holds out the same people, so "
+            "the effect measured for each will include the other's."
+        )
     reached = summary["expected_events"] / (scores.expected_events or 1)
     if (
         campaign.recall

@@ -2,9 +2,13 @@
 
 import json
 import logging
+from dataclasses import dataclass
+
+import numpy as np
 
 from risklist import sql
 from risklist.errors import RisklistError
+from risklist.models.arrays import Flags
 from risklist.models.correction import prevalence_weights
 from risklist.models.metrics import loss_advantage
 from risklist.study import Data
@@ -23,9 +27,26 @@ log = logging.getLogger(__name__)
 FEWEST_UNSEEN = 10
 
 
+@dataclass(frozen=True)
+class Rival:
+    champion: Row
+    seen: Flags  # For each row of the new sample, whether the champion's sample held it too.
+
+
 @step
-def decide_promotion(run: Run, sample: Sample, fit: Fit) -> None:
-    champion = champion_of(run.study)
+def find_rival(run: Run, sample: Sample) -> Rival | None:
+    """Read before the fits, so that a writer who opens the results file meanwhile loses none."""
+    if not (champion := champion_of(run.study)):
+        return None
+    with reading(run.study, run.scratch) as con:
+        values = {"run_id": champion["run_id"], "file": exactly(run.staged("samples"))}
+        seen = con.execute(sql.load("train/seen_by_champion"), values).fetchnumpy()["is_seen"]
+    return Rival(champion, np.asarray(seen, dtype=bool))
+
+
+@step
+def decide_promotion(run: Run, sample: Sample, fit: Fit, rival: Rival | None) -> None:
+    stays = f"The champion {rival.champion['model_id']} stays" if rival else ""
     named = f"{fit.name} ({fit.model_id})"
     approve = f"`risklist promote STUDY {fit.model_id}` makes it the champion"
     if not fit.has_skill:
@@ -35,19 +56,16 @@ def decide_promotion(run: Run, sample: Sample, fit: Fit) -> None:
         )
     if run.study.model.promotion == "manual":
         run.warn(f"Promotion is manual, so {named} does not score yet. {approve}.")
-    elif champion is None:
+    elif rival is None:
         run.note(promotion="first model")
-    elif _is_ruled_out(run, champion):
+    elif _is_ruled_out(run, rival.champion):
         run.note(promotion="the study no longer allows the champion's label or features")
     elif not fit.has_skill:
-        run.warn(f"The champion {champion['model_id']} stays: {named} shows no skill. {approve}.")
-    elif (advantage := _advantage(run, sample, fit, champion)) is None:
+        run.warn(f"{stays}: {named} shows no skill. {approve}.")
+    elif (advantage := _advantage(run, sample, fit, rival)) is None:
         run.note(promotion="shows skill; no rows to compare it with the champion on")
     elif advantage < -CLEARLY:
-        run.warn(
-            f"The champion {champion['model_id']} stays: {named} is clearly worse on rows that "
-            f"neither saw. {approve}."
-        )
+        run.warn(f"{stays}: {named} is clearly worse on rows that neither saw. {approve}.")
     else:
         run.note(
             promotion="shows skill; not clearly worse than the champion on rows that neither saw"
@@ -82,8 +100,9 @@ def _is_ruled_out(run: Run, champion: Row) -> bool:
     )
 
 
-def _advantage(run: Run, sample: Sample, fit: Fit, champion: Row) -> float | None:
+def _advantage(run: Run, sample: Sample, fit: Fit, rival: Rival) -> float | None:
     """The new model's lead in log-loss, in standard errors; None if they cannot be compared."""
+    champion, seen = rival.champion, rival.seen
     then, now = _trained_under(champion), run.study.data
     try:
         model = risk_model(run.study, champion)
@@ -94,9 +113,6 @@ def _advantage(run: Run, sample: Sample, fit: Fit, champion: Row) -> float | Non
         kinds.get(f.name) != f.kind for f in model.features
     ):
         return None
-    with reading(run.study, run.scratch) as con:
-        values = {"run_id": champion["run_id"], "file": exactly(run.staged("samples"))}
-        seen = con.execute(sql.load("train/seen_by_champion"), values).fetchnumpy()["is_seen"]
     held = held_out(run, sample)
     unseen = sample.load(run, model.features).take(held & ~seen)
     if min(unseen.cases.sum(), (~unseen.cases).sum()) < FEWEST_UNSEEN:

@@ -6,6 +6,7 @@ from risklist import sql
 from risklist.errors import RisklistError, SettingsError, suggest
 from risklist.study import Study
 from risklist.tasks.inputs import importable
+from risklist.tasks.lifecycle import study_lock
 from risklist.tasks.results_file import lookup, writing
 from risklist.tasks.warehouse import Row
 
@@ -39,11 +40,20 @@ def risk_model(study: Study, stored: Row) -> "RiskModel":
 
 
 def promote(study: Study, model_id: str) -> Row:
+    """Return the model as it was listed before."""
+    _find_model(study, model_id)
+    # Else a training run under way would overrule this, having measured itself against another.
+    with study_lock(study):
+        model = _find_model(study, model_id)
+        if not model["is_champion"]:
+            values = {"study": study.name, "model_id": model_id, "run_id": None}
+            with writing(study) as con:
+                con.execute(sql.load("results/insert_promotion"), values | {"reason": "by hand"})
+    return model
+
+
+def _find_model(study: Study, model_id: str) -> Row:
     models = {model["model_id"]: model for model in list_models(study)}
     if model_id not in models:
         raise SettingsError(f"{study.name} has no model {model_id!r}. {suggest(model_id, models)}")
-    if not models[model_id]["is_champion"]:
-        values = {"study": study.name, "model_id": model_id, "run_id": None, "reason": "by hand"}
-        with writing(study) as con:
-            con.execute(sql.load("results/insert_promotion"), values)
     return models[model_id]

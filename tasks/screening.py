@@ -168,12 +168,15 @@ def _warn_of_idle_cooldown(
     con: Connection, run: Run, campaign: Campaign, scores_run_id: str, as_of: date
 ) -> None:
     used = rows(con, sql.load("plan/used_lists"), study=run.study.name)
-    for own in used:
-        is_same = own["scores_run_id"] == scores_run_id and own["campaign"] == campaign.name
-        if is_same and own["used_on"] < as_of:
+    names = {own.name for own in run.study.campaigns}
+    for own in reversed(used):
+        # Planning a campaign again on the day of its use is no second round.
+        is_past = own["used_on"] < as_of or own["campaign"] not in names
+        is_near = abs((as_of - own["used_on"]).days) < campaign.cooldown_days
+        if own["scores_run_id"] == scores_run_id and is_past and is_near:
             run.warn(
-                f"A list of {campaign.name} on these same scores was used on {own['used_on']}, and "
-                "its people are listed again. For a new round, run `risklist score` first."
+                f"A list on these same scores was used on {own['used_on']}, and its people can be "
+                "listed again. For a new round, run `risklist score` first."
             )
             break
     runs = rows(con, sql.load("results/runs"), study=run.study.name, run_id=None)
@@ -183,5 +186,5 @@ def _warn_of_idle_cooldown(
     if planned and not used:
         run.warn(
             "No earlier list is recorded as used, so no one is in cool-down. `risklist export` "
-            "records a list's use; if you take lists by SQL, plan with --use."
+            "records a list's use; if you take lists by SQL, run `risklist plan --use`."
         )

@@ -8,6 +8,7 @@ from risklist import sql
 from risklist.study import Study
 from risklist.tasks.results_file import NoResultsError, latest, reading
 from risklist.tasks.warehouse import Row, rows
+from risklist.wording import HEADLINE_TOP
 
 # No table here has a row for a person.
 TABLES = (
@@ -76,6 +77,16 @@ class Summary:
     @property
     def campaigns(self) -> list[Row]:
         return sorted(self.tables["campaigns"], key=lambda row: row["position"])
+
+    @property
+    def headline_top(self) -> float:
+        """The share of people that the first campaign contacts, or a usual one."""
+        scored = self.run("score")
+        contacted = [own["contacted"] for own in self.campaigns if own["contacted"]]
+        if not scored or not contacted:
+            return HEADLINE_TOP
+        # Past the top fifth, every ranking's lift is on its way to 1.
+        return min(float(contacted[0] / scored["people"]), 0.2)
 
     def of_campaign(self, table: str, campaign: Row) -> list[Row]:
         return [row for row in self.tables[table] if row["campaign"] == campaign["campaign"]]

@@ -18,7 +18,7 @@ from risklist.models.explanation import coefficients, likely_leaks, permutation_
 from risklist.models.fitting import FOLDS, CrossFit, cross_fit
 from risklist.models.linear import Linear
 from risklist.models.logistic import rule_order
-from risklist.models.metrics import loss_advantage, row_losses, threshold_metrics
+from risklist.models.metrics import row_losses, skill, threshold_metrics
 from risklist.models.profile import Profile
 from risklist.models.risk_model import RiskModel
 from risklist.models.rows import Rows
@@ -93,7 +93,7 @@ def fit_candidate(run: Run, sample: Sample, candidate: Candidate) -> Fit:
     fit = Fit(
         secrets.token_hex(4),
         candidate.name,
-        _has_skill(held, risks, recentre=sample.holdout_from is not None),
+        skill(held.cases, held.weights, risks) > CLEARLY,
         float(np.average(row_losses(held.cases, risks), weights=held.weights)),
         run.scratch / secrets.token_hex(4),
     )
@@ -133,13 +133,6 @@ def _cross_fit(run: Run, candidate: Candidate, rows: Rows) -> CrossFit:
         raise RisklistError(
             f"The candidate {candidate.name} could not be fitted: {cause}"
         ) from error
-
-
-def _has_skill(held: Rows, risks: Floats, *, recentre: bool) -> bool:
-    """A later period's rate is news to the model, so the constant may not know it either."""
-    rate = float(np.average(risks, weights=held.weights)) if recentre else held.population_rate
-    constant = np.full(len(held), rate)
-    return loss_advantage(held.cases, held.weights, risks=risks, rival=constant) > CLEARLY
 
 
 @step

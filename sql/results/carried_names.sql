@@ -1,4 +1,5 @@
--- One row: the names of the columns that a plan carried.
-select any_value(json_keys(carry)) as carried
+-- At most one row: the names of the columns that a plan carried.
+select json_keys(carry) as carried
 from targets
-where run_id = $run_id
+where run_id = $run_id and carry is not null
+limit 1

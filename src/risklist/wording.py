@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -29,23 +29,42 @@ REASONS = {
     "cooldown": "in cool-down",
     "other_campaign": "on an earlier campaign's list",
 }
-SHOWN_STRATA = {Decimal(per_mille) / 1000 for per_mille in (1, 5, 10, 20, 30, 50, 100, 200, 500, 1000)}
+SHOWN_STRATA = {
+    Decimal(per_mille) / 1000 for per_mille in (1, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
+}
+# The stratum that is quoted when no campaign picks one.
+HEADLINE_TOP = 0.03
+# A share below this is written as a bound, not as a row of zeros.
+SMALLEST_SHARE = 1e-6
 
 
 class Estimate(NamedTuple):
     value: str
-    interval: str
+    interval: str  # Empty if there is none, or if it has no width.
+
+    @property
+    def note(self) -> str:
+        return self.interval and f"95% interval {self.interval}"
+
+    @property
+    def aside(self) -> str:
+        """The interval in brackets, to follow the figure in a sentence."""
+        return self.interval and f" ({self.note})"
 
 
 def plain(text: str) -> str:
-    """Users' text without the control characters that terminals and charts would act on."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+    """Users' text without the characters that steer a terminal or reverse what follows."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", " ", text)
 
 
 def shown(strata: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """All of a short list of strata, and the round ones of a long list."""
     usual = [row for row in strata if Decimal(str(row["top_fraction"])) in SHOWN_STRATA]
     return strata if len(strata) <= 20 or len(usual) < 4 else usual
+
+
+def nearest(strata: Iterable[dict[str, Any]], top: float) -> dict[str, Any]:
+    return min(strata, key=lambda row: abs(float(row["top_fraction"]) - top))
 
 
 def figure(value: float | Decimal | None, digits: int = 3) -> str:
@@ -94,9 +113,10 @@ def rough(value: float | Decimal | None, digits: int = 2) -> str:
 def estimate(value: float | None, low: float | None, high: float | None) -> Estimate:
     """Write a figure and its interval to the first digit that is in doubt, in 2 to 4 digits."""
     if value is None or not math.isfinite(value):
-        return Estimate(figure(value), ABSENT)
-    if low is None or high is None or not 0 < high - low < math.inf:
-        return Estimate(rough(value), span(low, high))
+        return Estimate(figure(value), "")
+    # Sums of weights leave rounding error where the width is 0, as for the lift of everyone.
+    if low is None or high is None or not 1e-9 * abs(value) < high - low < math.inf:
+        return Estimate(rough(value), "")
     margin = (high - low) / 2
     magnitude = math.floor(math.log10(max(abs(value), margin)))
     places = min(max(-math.floor(math.log10(margin)), 1 - magnitude), 3 - magnitude)
@@ -105,11 +125,24 @@ def estimate(value: float | None, low: float | None, high: float | None) -> Esti
     return Estimate(texts[0], f"{texts[1]} to {texts[2]}")
 
 
-def proportion(value: float | Decimal | None) -> str:
-    """An estimated share in two digits, or in enough more to keep it from reading as 100%."""
-    if value is None or not 0.99 < value < 1:
-        return percent(value, 2)
-    return percent(value, 4 if value > 0.999 else 3)
+def estimated(row: Mapping[str, Any], column: str, scale: float = 1) -> Estimate:
+    """A column with the interval that its `_low` and `_high` columns hold."""
+    figures = (row[column + end] for end in ("", "_low", "_high"))
+    return estimate(*(None if own is None else own * scale for own in figures))
+
+
+def proportion(value: float | Decimal | None, digits: int = 2) -> str:
+    """An estimated share, which reads as 0% or 100% only if it is."""
+    if value is None or math.isnan(value):
+        return ABSENT
+    rest = round(1 - float(value), 12)
+    if 0 < value < SMALLEST_SHARE:
+        return f"<{percent(SMALLEST_SHARE)}"
+    if 0 < rest < SMALLEST_SHARE:
+        return f">{percent(1 - SMALLEST_SHARE, 6)}"
+    if 0 < rest < 0.01:
+        digits = -math.floor(math.log10(rest))
+    return f"{figure(float(value) * 100, digits)}%"
 
 
 def tally(value: float | None) -> str:
@@ -123,29 +156,55 @@ def people(number: float) -> str:
     return "1 person" if round(number) == 1 else f"{count(number)} people"
 
 
+def events(number: float) -> str:
+    return "1 event" if tally(number) == "1" else f"{tally(number)} events"
+
+
 def comparison(first: str, second: str, *, top: float | Decimal, low: float, high: float) -> str:
     """Say whether two models differ, from the interval on the first's lift less the second's."""
-    where = f"in the top {percent(top, 6)}"
+    where = f"In the top {percent(top, 6)}"
     if low <= 0 <= high:
-        verdict = f"The difference between {first} and {second} {where} is noise"
-    else:
-        better, worse = (first, second) if low > 0 else (second, first)
-        verdict = f"{better} really finds more events than {worse} {where}"
-        low, high = sorted((abs(low), abs(high)))
-    return f"{verdict} (95% interval on the difference in lift: {span(low, high)})."
+        verdict = f"{where}, the difference between {first} and {second} may be noise"
+        gap = estimate((low + high) / 2, low, high).interval
+        return f"{verdict}: their lifts differ by {gap} (95% interval)." if gap else f"{verdict}."
+    better, worse = (first, second) if low > 0 else (second, first)
+    low, high = sorted((abs(low), abs(high)))
+    # One digit of a narrow lead, which must not round to no lead at all.
+    gap = f"{figure(low, 1 if low < high / 10 else 2)} to {figure(high, 2)}"
+    return (
+        f"{where}, {better} finds more events than {worse}: "
+        f"its lift is higher by {gap} (95% interval)."
+    )
+
+
+def left_out(exclusions: Iterable[Mapping[str, Any]]) -> str:
+    """Say who could not be listed, if anyone."""
+    reasons = [
+        f"{count(row['people'])} {REASONS[row['reason']]}" for row in exclusions if row["people"]
+    ]
+    return f"Left out: {'; '.join(reasons)}." if reasons else ""
+
+
+def why_no_one(campaign: Mapping[str, Any]) -> str:
+    if not campaign["eligible"]:
+        return "no one is eligible"
+    if campaign["bound"] == "value":
+        worth = f"an assumed value of {money(campaign['value'])} for each event prevented"
+        return f"at {worth}, no contact pays for itself"
+    return f"{BOUNDS[campaign['bound']]} allows no contact"
 
 
 def control_arm(campaign: Mapping[str, Any]) -> str:
     """Say how small an effect a campaign's control arm could detect."""
-    held_out = f"{count(campaign['controls'])} more people are held out as controls."
+    held_back = f"The control arm holds back another {people(campaign['controls'])}."
     if not campaign["expected_events"] or campaign["detectable_drop"] is None:
-        return held_out
+        return held_back
     rate = campaign["expected_events"] / campaign["contacted"]
     detectable = campaign["detectable_drop"] / rate
     assumed = campaign["events_prevented"] / campaign["expected_events"]
     reach = f"could detect a cut in events of {percent(detectable, 2)} or more"
     sentence = (
-        f"{held_out} This list alone "
+        f"{held_back} This list alone "
         f"{reach if detectable < 1 else 'is too small to detect any effect'}; the plan assumes "
         f"{percent(assumed, 2)}."
     )

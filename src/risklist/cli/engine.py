@@ -47,7 +47,7 @@ def prefect_ready(*modules: str, verbose: bool) -> Iterator[None]:
     quiet_prefect(verbose)
     log.info("Starting Prefect")
     with ExitStack() as stack:
-        # Started before Prefect is asked: asking takes a second, and the answer is nearly always no.
+        # Started before Prefect is asked, which takes a second, since it seldom has a server.
         guess = (
             None
             if os.environ.get("PREFECT_API_URL")
@@ -64,14 +64,34 @@ def prefect_ready(*modules: str, verbose: bool) -> Iterator[None]:
 
             stack.enter_context(temporary_settings({PREFECT_API_URL: guess()}))
         try:
-            yield
+            with server_faults_worded():
+                yield
         finally:
             flush()
 
 
 @contextmanager
+def server_faults_worded() -> Iterator[None]:
+    import httpx
+
+    try:
+        yield
+    except httpx.HTTPStatusError as error:
+        refusal = f"{error.response.status_code} {error.response.reason_phrase}"
+        raise RisklistError(
+            f"The Prefect server at {configured_api()} answered {refusal}. Check PREFECT_API_URL, "
+            "and PREFECT_API_KEY or PREFECT_API_AUTH_STRING."
+        ) from error
+    except httpx.TransportError as error:
+        raise RisklistError(
+            f"The Prefect server at {configured_api()} stopped answering. `risklist show` prints "
+            "what was published."
+        ) from error
+
+
+@contextmanager
 def _collection_paused() -> Iterator[None]:
-    """Imports make millions of objects and no garbage. Looking for some takes a third of their time."""
+    """Imports make millions of objects and no garbage. Seeking it takes a third of their time."""
     gc.disable()
     try:
         yield

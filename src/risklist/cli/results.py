@@ -62,9 +62,8 @@ def promote(args: Namespace) -> None:
     if not model["has_skill"]:
         log.warning("This model showed no skill on held-out rows.")
     state = "was already" if model["is_champion"] else "is now"
-    print(
-        f"{model['name']} ({model['model_id']}) {state} the champion. `risklist score` scores with it."
-    )
+    named = f"{model['name']} ({model['model_id']})"
+    print(f"{named} {state} the champion. `risklist score` scores with it.")
 
 
 def prune(args: Namespace) -> None:

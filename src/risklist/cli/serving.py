@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from risklist import flows
-from risklist.cli.engine import configured_api, quiet_prefect, require_answer
+from risklist.cli.engine import configured_api, quiet_prefect, require_answer, server_faults_worded
 from risklist.errors import RisklistError, SettingsError
 from risklist.study_file import load_study
 from risklist.tasks.inputs import preflight
@@ -51,6 +51,7 @@ def serve(args: Namespace) -> None:
         else:
             url = stack.enter_context(_local_server(args.port, args.verbose))
             stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+        stack.enter_context(server_faults_worded())
         ui = get_current_settings().ui_url or url.removesuffix("/api")
         print(f"Serving {args.flow} of {study.name} at {args.cron!r} ({args.timezone}).")
         print(f"Prefect UI: {ui}\nCtrl-C stops it.", flush=True)

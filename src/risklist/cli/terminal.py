@@ -5,15 +5,22 @@ from risklist.tasks.summary import Summary
 from risklist.tasks.warehouse import Row
 from risklist.wording import (
     BOUNDS,
-    REASONS,
     comparison,
     control_arm,
     count,
+    estimated,
+    events,
     figure,
+    left_out,
     money,
+    nearest,
+    people,
     percent,
+    proportion,
+    rough,
     shown,
-    span,
+    tally,
+    why_no_one,
 )
 
 PARTS = ("model", "strata", "plan", "outcomes")
@@ -31,161 +38,118 @@ def show(summary: Summary, *parts: str) -> None:
 
 def _model(summary: Summary) -> None:
     model = summary.models[0]
-    heading(
-        f"{summary.study}: {model['name']} ({model['model_id']}), for a rate of {percent(model['population_rate'])}"
-    )
+    rate = proportion(model["population_rate"])
+    heading(f"{summary.study}: {model['name']} ({model['model_id']}), for a rate of {rate}")
     lines = []
     for own in summary.models:
         metrics = summary.metrics(own["model_id"])
-        figures = (
-            figure(metrics["roc_auc"]),
-            figure(metrics["log_loss"], 4),
-            figure(metrics["observed_expected"]),
-        )
-        lines.append((own["name"], *figures))
+        figures = (figure(metrics[name]) for name in ("roc_auc", "log_loss"))
+        ratio = metrics["observed_expected"]
+        lines.append((own["name"], *figures, figure(ratio, 2 if ratio and ratio < 0.995 else 3)))
     table(("Held out", "ROC AUC", "Log-loss", "Observed/expected"), lines)
     names = {own["model_id"]: own["name"] for own in summary.models}
     comparisons = summary.tables["comparisons"]
-    top = min(
-        (row["top_fraction"] for row in comparisons),
-        key=lambda top: abs(float(top) - 0.03),
-        default=None,
-    )
     for row in comparisons:
-        if row["top_fraction"] == top:
-            interval = {"low": row["lift_difference_low"], "high": row["lift_difference_high"]}
-            say(
-                comparison(
-                    names[row["model_id"]],
-                    names[row["other_model_id"]],
-                    top=row["top_fraction"],
-                    **interval,
-                )
-            )
+        top = row["top_fraction"]
+        if top == nearest(comparisons, summary.headline_top)["top_fraction"]:
+            pair = names[row["model_id"]], names[row["other_model_id"]]
+            low, high = row["lift_difference_low"], row["lift_difference_high"]
+            say(comparison(*pair, top=top, low=low, high=high))
 
 
-def strata_table(strata: list[Row]) -> None:
-    table(
-        ("Top", "People", "Events", "Precision", "Recall", "Lift", "95% interval"),
-        [(*_stratum(row), span(row["lift_low"], row["lift_high"])) for row in shown(strata)],
-        text_columns=0,
-    )
-
-
-def _stratum(row: Row) -> tuple[str, ...]:
-    events = count(row["events"]) if row["events"] % 1 < 1e-9 else figure(row["events"])
-    shares = (percent(row["precision"]), percent(row["recall"]))
-    return (
-        percent(row["top_fraction"], 6),
-        count(row["people"]),
-        events,
-        *shares,
-        figure(row["lift"]),
-    )
+def strata_table(strata: list[Row], basis: str = "holdout") -> None:
+    lines = []
+    for row in shown(strata):
+        lift = estimated(row, "lift")
+        line = {
+            "Top": percent(row["top_fraction"], 6),
+            "Known" if basis == "observed" else "People": count(row["people"]),
+            "Events": tally(row["events"]),
+        }
+        if basis == "observed":
+            line["Predicted"] = tally(row["predicted_events"])
+        line["Precision"] = proportion(row["precision"])
+        line["Recall"] = proportion(row["recall"])
+        line["Lift"] = lift.value
+        if basis == "expected":
+            line["Risk from"] = proportion(row["min_risk"])
+        else:
+            line["95% interval"] = lift.interval
+        lines.append(line)
+    if lines:
+        table(list(lines[0]), [list(line.values()) for line in lines], text_columns=0)
 
 
 def _strata(summary: Summary) -> None:
     heading("Lift on held-out rows")
     strata_table(summary.strata("holdout"))
     if scored := summary.run("score"):
-        heading(f"Expected among the {scored['people']:,} people scored (run {scored['run_id']})")
-        lines = [
-            (*_stratum(row), percent(row["min_risk"])) for row in shown(summary.strata("expected"))
-        ]
-        table(
-            ("Top", "People", "Events", "Precision", "Recall", "Lift", "Risk from"),
-            lines,
-            text_columns=0,
-        )
+        heading(f"Expected among the {people(scored['people'])} scored (run {scored['run_id']})")
+        strata_table(summary.strata("expected"), "expected")
 
 
 def _plan(summary: Summary) -> None:
     for campaign in summary.campaigns:
         heading(f"Campaign {campaign['campaign']}: bounded by {BOUNDS[campaign['bound']]}")
-        lines = [
-            (
-                row["intervention"],
-                count(row["contacted"]),
-                money(row["cost"]),
-                figure(row["reached"], 4),
-                figure(row["participating"], 4),
-                figure(row["events_prevented"]),
-                figure(row["cost_per_event_prevented"]),
-            )
-            for row in summary.of_campaign("budgets", campaign)
-        ]
-        table(
-            (
-                "Intervention",
-                "Contacted",
-                "Cost",
-                "Reached",
-                "Taking part",
-                "Prevented",
-                "Cost each",
-            ),
-            lines,
-        )
-        say(
-            f"Contacting {count(campaign['contacted'])} people for {money(campaign['cost'])} prevents about "
-            f"{figure(campaign['events_prevented'])} events (95% interval "
-            f"{span(campaign['events_prevented_low'], campaign['events_prevented_high'])}), if the assumed effects "
-            f"hold. Random contact would prevent {figure(campaign['events_prevented_at_random'])}."
-        )
-        if campaign["net_value"] is not None:
-            say(
-                f"Net value: {figure(campaign['net_value'])}, at {money(campaign['value'])} an event."
-            )
-        left_out = [row for row in summary.of_campaign("exclusions", campaign) if row["people"]]
-        if left_out:
-            say(
-                "Left out: "
-                + "; ".join(f"{row['people']:,} {REASONS[row['reason']]}" for row in left_out)
-                + "."
-            )
+        if campaign["contacted"]:
+            _purchase(campaign, summary.of_campaign("budgets", campaign))
+        else:
+            say(f"Contact no one: {why_no_one(campaign)}.")
+        if sentence := left_out(summary.of_campaign("exclusions", campaign)):
+            say(sentence)
         if campaign["controls"]:
             say(control_arm(campaign))
+
+
+def _purchase(campaign: Row, budgets: list[Row]) -> None:
+    lines = [
+        (
+            row["intervention"],
+            count(row["contacted"]),
+            money(row["cost"]),
+            count(row["reached"]),
+            count(row["participating"]),
+            estimated(row, "events_prevented").value,
+            rough(row["cost_per_event_prevented"]),
+        )
+        for row in budgets
+    ]
+    funnel = ("Contacted", "Cost", "Reached", "Taking part", "Prevented")
+    table(("Intervention", *funnel, "Cost per event"), lines)
+    prevented = estimated(campaign, "events_prevented")
+    say(
+        f"Contacting {people(campaign['contacted'])} for {money(campaign['cost'])} prevents about "
+        f"{prevented.value} events{prevented.aside}, if the assumed effects hold. "
+        f"Random contact would prevent about {rough(campaign['events_prevented_at_random'])}."
+    )
+    if campaign["net_value"] is not None:
+        worth = f"at an assumed {money(campaign['value'])} for each event prevented"
+        say(f"Net value: about {rough(campaign['net_value'])}, {worth}.")
 
 
 def _outcomes(summary: Summary) -> None:
     if not (run := summary.run("outcomes")):
         return
     heading(f"Observed for scoring run {run['scores_run_id']}")
-    say(
-        f"Outcomes are known for {run['people'] - run['unknown_labels']:,} people; {run['unknown_labels']:,} are still unknown."
-    )
-    lines = [
-        (
-            *_stratum(row)[:3],
-            figure(row["predicted_events"]),
-            *_stratum(row)[3:],
-            span(row["lift_low"], row["lift_high"]),
-        )
-        for row in shown(summary.strata("observed"))
-    ]
-    table(
-        ("Top", "Known", "Events", "Predicted", "Precision", "Recall", "Lift", "95% interval"),
-        lines,
-        text_columns=0,
-    )
-    for row in summary.tables["effects"]:
-        if row["scope"] == "pooled" and row["lists"] == 1:
-            continue
-        heading(
-            f"Effect of {row['campaign']}, "
-            + ("this list" if row["scope"] == "run" else f"pooled over {row['lists']} lists")
-        )
+    unknown = run["unknown_labels"]
+    rest = f", and still unknown for {count(unknown)}" if unknown else ""
+    say(f"Outcomes are known for {people(run['people'] - unknown)}{rest}.")
+    strata_table(summary.strata("observed"), "observed")
+    for row in summary.effects:
+        scope = "this list" if row["scope"] == "run" else f"pooled over {row['lists']} lists"
+        heading(f"Effect of {row['campaign']}, {scope}")
         say(
-            f"Events: {row['contact_events']:,} among {row['contact_people']:,} contacted, and "
-            f"{row['control_events']:,} among {row['control_people']:,} controls; {row['unknown_people']:,} unknown."
+            f"The contact arm had {events(row['contact_events'])} among "
+            f"{people(row['contact_people'])}, and the control arm "
+            f"{count(row['control_events'])} among {count(row['control_people'])}."
         )
+        if row["unknown_people"]:
+            say(f"The outcome of {people(row['unknown_people'])} is unknown.")
         if row["rate_drop"] is not None:
-            drop, low, high, assumed = (
-                1000 * row[key]
-                for key in ("rate_drop", "rate_drop_low", "rate_drop_high", "assumed_rate_drop")
-            )
+            drop = estimated(row, "rate_drop", 1000)
             say(
-                f"Prevented per 1,000 contacts: {figure(drop, 2)} (95% interval {span(low, high)}); the plan assumed {figure(assumed, 2)}."
+                f"Prevented per 1,000 contacts: {drop.value}{drop.aside}, "
+                f"where the plan assumed {rough(1000 * row['assumed_rate_drop'])}."
             )
         say(row["verdict"])
 

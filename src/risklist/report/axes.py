@@ -21,7 +21,7 @@ INK, GREY, FAINT = "#1c2530", "#5d6875", "#e6e9ed"
 RANDOM: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": (0, (4, 3))}
 PERFECT: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": (0, (1, 2))}
 
-KEYS = ("study", "campaign", "model", "model_id", "basis")
+KEYS = ("study", "campaign", "model", "basis", "model_id", "run_id")
 LONGEST_LABEL = 24
 
 Corner = Literal["upper left", "upper right", "lower left", "lower right"]
@@ -49,7 +49,7 @@ def lines(
     """Split a table by the keys that vary in it, each part sorted by the first needed column."""
     require(table, needed)
     numbers = table.reindex(columns=[*needed, *optional]).astype(float).reset_index(drop=True)
-    keys = [key for key in KEYS if key in table and table[key].nunique() > 1]
+    keys = _telling_keys(table)
     parts = [(label, numbers)]
     if keys:
         names = [", ".join(map(str, row)) for row in table[keys].itertuples(index=False)]
@@ -58,6 +58,16 @@ def lines(
         Line(name, own.sort_values(needed[0]), colour, dashes)
         for (name, own), colour, dashes in zip(parts, cycle(COLOURS), cycle(DASHES), strict=False)
     ]
+
+
+def _telling_keys(table: pd.DataFrame) -> list[str]:
+    """The keys that tell rows apart, without those that the earlier ones imply."""
+    keys: list[str] = []
+    parts = 1
+    for key in KEYS:
+        if key in table and (finer := len(table[[*keys, key]].drop_duplicates())) > parts:
+            keys, parts = [*keys, key], finer
+    return keys
 
 
 def require(table: pd.DataFrame, columns: Sequence[str]) -> None:
@@ -69,9 +79,8 @@ def require(table: pd.DataFrame, columns: Sequence[str]) -> None:
 
 def require_one(table: pd.DataFrame) -> None:
     """For charts that have room for one model or one campaign."""
-    for key in KEYS:
-        if key in table and table[key].nunique() > 1:
-            raise ValueError(f"The table holds more than one {key}. Pass the rows of one.")
+    if keys := _telling_keys(table):
+        raise ValueError(f"The table holds more than one {keys[0]}. Pass the rows of one.")
 
 
 def prepared(ax: Axes | None, *, x: str, y: str = "") -> Axes:
@@ -82,6 +91,7 @@ def prepared(ax: Axes | None, *, x: str, y: str = "") -> Axes:
     ax.spines[["top", "right", "left"]].set_visible(False)
     ax.spines["bottom"].set_color(GREY)
     ax.tick_params(length=0, pad=4, labelcolor=GREY)
+    ax.tick_params("x", pad=6)
     ax.grid(color=FAINT, linewidth=0.7)
     ax.set_axisbelow(True)
     ax.set_xlabel(x, color=INK)
@@ -99,13 +109,10 @@ def short(text: str, length: int = LONGEST_LABEL) -> str:
 def legend(ax: Axes, corner: Corner, **style: Any) -> None:
     # Collected here because matplotlib hides a label that starts with an underscore.
     artists = [*ax.lines, *ax.containers]
-    labelled = {
-        label: artist
-        for artist in artists
-        if not (label := str(artist.get_label())).startswith(("_child", "_container", "_nolegend"))
-    }
+    unnamed = ("_child", "_container", "_nolegend")
+    labelled = [own for own in artists if not str(own.get_label()).startswith(unnamed)]
     box = ax.legend(
-        list(labelled.values()),  # type: ignore[arg-type]
+        labelled,  # type: ignore[arg-type]
         ["label"] * len(labelled),
         loc=corner,
         fontsize="small",
@@ -114,8 +121,8 @@ def legend(ax: Axes, corner: Corner, **style: Any) -> None:
         framealpha=0.85,
         **style,
     )
-    for text, label in zip(box.get_texts(), labelled, strict=True):
-        text.set(text=short(label), parse_math=False)
+    for text, artist in zip(box.get_texts(), labelled, strict=True):
+        text.set(text=short(str(artist.get_label())), parse_math=False)
 
 
 def name_rows(ax: Axes, names: Iterable[str]) -> None:

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from risklist.report import axes
-from risklist.wording import count, figure, percent
+from risklist.wording import count, percent, rough
 
 
 def plot_budget_curve(
@@ -76,9 +76,11 @@ def plot_funnel(budgets: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     totals, events = list(budgets[people].sum()), [at_stake, budgets["events_prevented"].sum()]
     ax = axes.prepared(ax, x="People")
     bars = ax.barh(range(5), totals + events, 0.62, color=[axes.BLUE] * 3 + [axes.RED] * 2)
-    labels = [*map(count, totals), *(figure(number, 2) for number in events)]
+    labels = [*map(count, totals), *(rough(number) for number in events)]
     ax.bar_label(bars, labels, padding=4, color=axes.INK)
-    axes.name_rows(ax, ("Contacted", "Reached", "Taking part", "Their events", "Prevented"))
+    axes.name_rows(
+        ax, ("Contacted", "Reached", "Taking part", "Events among them", "Events prevented")
+    )
     ax.set_xlim(0, max(totals[0], 1) * 1.3)
     axes.as_number(ax.xaxis)
     return ax

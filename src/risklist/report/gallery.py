@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from io import StringIO
 from pathlib import Path
 from typing import Any
+from unicodedata import east_asian_width
 
 import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 # In inches. At this width, text is legible on a phone and in two columns on a desk.
 WIDTH, HEIGHT = 4.7, 3.1
 LEFT, RIGHT, BOTTOM, TOP = 0.75, 0.25, 0.5, 0.1
 FONT_SIZE = 9.5
-# The most that a character of a bar's name is expected to take.
-CHARACTER = 0.078
 
 
 @dataclass
@@ -45,10 +45,10 @@ class Gallery:
             figure = Figure((WIDTH, height))
             ax = figure.add_axes((0, 0, 1, 1))
             plot(*tables, ax=ax, **options)
-            # Margins are reckoned, not measured: a layout pass would draw everything twice.
+            # Margins are fixed, so that charts line up; a layout pass would draw everything twice.
             left = LEFT
             if not ax.get_ylabel():
-                left = 0.25 + CHARACTER * max(len(own.get_text()) for own in ax.get_yticklabels())
+                left = 0.2 + max(_inches(label) for label in ax.get_yticklabels())
             size = (WIDTH - left - RIGHT) / WIDTH, (height - BOTTOM - headroom) / height
             ax.set_position((left / WIDTH, BOTTOM / height, *size))
             self.charts[name] = _inline(figure)
@@ -56,10 +56,18 @@ class Gallery:
                 figure.savefig(self.folder / f"{name}.png", dpi=200, bbox_inches="tight")
 
 
+def _inches(label: Text) -> float:
+    """A label's width in matplotlib's font, which is wider than browsers' but lacks CJK glyphs."""
+    wide = sum(east_asian_width(character) in "WF" for character in label.get_text())
+    return label.get_window_extent(dpi=72).width / 72 + wide * 0.5 * FONT_SIZE / 72
+
+
 def _inline(figure: Figure) -> Markup:
     """Matplotlib has escaped all text, so only its own tags match here."""
     text = StringIO()
-    figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    figure.savefig(
+        text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    )
     svg = text.getvalue()
     body = svg[svg.index(">", svg.index("<svg")) + 1 :]
     # Groups are numbered from 1 in every chart, and a page's ids must be unique.

@@ -56,9 +56,8 @@ def plot_band_lift(strata: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     --------
     >>> plot_band_lift(con.sql("from risklist.latest_lift_strata").df())  # doctest: +SKIP
     """
-    found = axes.lines(
-        strata, ("top_fraction", "band_lift"), ("band_lift_low", "band_lift_high"), label="Model"
-    )
+    needed = ("top_fraction", "band_lift", "lift", "precision")
+    found = axes.lines(strata, needed, ("band_lift_low", "band_lift_high"), label="Model")
     ax = axes.prepared(ax, x=TOP, y="Lift within the band")
     # The first band starts at 0, which a log scale lacks.
     start = _log_shares(ax, found, room=1.6)[0]
@@ -67,6 +66,8 @@ def plot_band_lift(strata: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         edges = np.r_[start, line.rows["top_fraction"]]
         line.draw(ax, edges, own["band_lift"], drawstyle="steps-pre")
         line.shade(ax, edges, own["band_lift_low"], own["band_lift_high"], step="pre")
+    if rate := _rate(found[0].rows):
+        ax.plot([start, rate, rate, 1], [1 / rate, 1 / rate, 0, 0], label="Perfect", **axes.PERFECT)
     return _finish_lift(ax, found, "band_lift")
 
 

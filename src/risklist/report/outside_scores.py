@@ -8,6 +8,7 @@ from risklist.report import ranking
 from risklist.report.gallery import Gallery
 from risklist.report.model_charts import plot_calibration
 from risklist.report.ranking import Row
+from risklist.wording import HEADLINE_TOP, nearest
 
 if TYPE_CHECKING:
     from risklist.tasks.outside_scores import Answer
@@ -21,14 +22,14 @@ def evaluation_content(answer: "Answer", gallery: Gallery) -> dict[str, Any]:
     if calibrated:
         bins = ranking.first_models(measured.calibration, calibrated)
         gallery.draw("calibration", plot_calibration, bins)
-    comparisons, top = _records(measured.comparisons), ranking.HEADLINE_TOP
+    comparisons, top = _records(measured.comparisons), HEADLINE_TOP
     if comparisons:
-        top = ranking.nearest(comparisons, top)["top_fraction"]
+        top = nearest(comparisons, top)["top_fraction"]
     candidates = []
     for name in names:
         strata = _records(measured.lift_strata, name)
         metrics = {row["metric"]: row["value"] for row in _records(measured.metrics, name)}
-        stratum = ranking.nearest(strata, top)
+        stratum = nearest(strata, top)
         candidates.append({"name": name, "metrics": metrics, "strata": strata, "stratum": stratum})
     return {
         "answer": answer,

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FILTERS = (
     wording.count,
+    wording.events,
     wording.figure,
     wording.money,
     wording.people,
@@ -58,7 +59,9 @@ def _writing(charts: Path | None) -> Iterator[Gallery]:
             charts.mkdir(parents=True, exist_ok=True)
         yield Gallery(charts)
     except OSError as error:
-        raise RisklistError(f"Cannot write {error.filename}: {error.strerror}.") from error
+        raise RisklistError(
+            f"Cannot write {error.filename or 'the report'}: {error.strerror}."
+        ) from error
 
 
 def _render(template: str, gallery: Gallery, content: dict[str, Any]) -> str:
@@ -66,31 +69,34 @@ def _render(template: str, gallery: Gallery, content: dict[str, Any]) -> str:
         loader=PackageLoader("risklist.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
+        finalize=_as_text,
         lstrip_blocks=True,
     )
     templates.filters.update({function.__name__: function for function in FILTERS})
     templates.filters.update(prose=_prose, trimmed=_trimmed)
     templates.globals.update(
         most_lines=MOST_LINES,
-        wording=wording, estimate=_estimate, charts=gallery.charts, version=version("risklist")
+        wording=wording,
+        estimate=wording.estimated,
+        charts=gallery.charts,
+        version=version("risklist"),
     )
     return templates.get_template(template).render(content)
 
 
-def _estimate(row: dict[str, Any], column: str, scale: float = 1) -> wording.Estimate:
-    """A column with the interval that its `_low` and `_high` columns hold."""
-    value, low, high = (row[column + end] for end in ("", "_low", "_high"))
-    return wording.estimate(*(None if own is None else own * scale for own in (value, low, high)))
+def _as_text(value: object) -> object:
+    return wording.plain(value) if type(value) is str else value
 
 
 def _prose(message: str) -> Markup:
     """A message that was written for the terminal, with its `commands` set as code."""
-    pieces = re.split(r"`([^`]+)`", message)
+    pieces = re.split(r"`([^`]+)`", wording.plain(message))
     forms = (Markup("{}"), Markup("<code>{}</code>"))
     return Markup().join(forms[place % 2].format(piece) for place, piece in enumerate(pieces))
 
 
 def _trimmed(expectation: str | None) -> str:
     """A check's range, with its long decimals rounded as the figure beside it is."""
-    return re.sub(r"\d+\.\d{5,}(?![\de])", lambda long: wording.tally(float(long[0])), expectation or "")
+    return re.sub(
+        r"\d+\.\d{5,}(?![\de])", lambda long: wording.tally(float(long[0])), expectation or ""
+    )

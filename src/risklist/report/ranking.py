@@ -9,17 +9,12 @@ from risklist.report import axes
 from risklist.report.gallery import Gallery
 from risklist.report.lift_charts import plot_band_lift, plot_gain, plot_lift
 from risklist.report.model_charts import plot_precision_recall, plot_roc
-from risklist.wording import comparison
+from risklist.wording import comparison, nearest
 
 Row = dict[str, Any]
 
 # More lines than colours cannot be told apart. The tables hold every model.
 MOST_LINES = len(axes.COLOURS)
-HEADLINE_TOP = 0.03
-
-
-def nearest(strata: Sequence[Row], top: float) -> Row:
-    return min(strata, key=lambda row: abs(float(row["top_fraction"]) - top))
 
 
 def first_models(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:

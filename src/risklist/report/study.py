@@ -9,6 +9,7 @@ from risklist.report import budget_charts, lift_charts, model_charts, ranking
 from risklist.report.gallery import Gallery
 from risklist.report.ranking import Row
 from risklist.tasks.summary import FLOWS, Summary
+from risklist.wording import left_out, nearest
 
 MOST_FEATURES = 12
 MOST_RUNS = 36
@@ -17,28 +18,20 @@ MOST_RUNS = 36
 def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
     runs = {flow: run for flow in FLOWS if (run := summary.run(flow))}
     campaigns = [_campaign(summary, gallery, row) for row in summary.campaigns]
-    top = _headline_top(summary)
+    top = summary.headline_top
     return {
         "summary": summary,
         "runs": runs,
         "settings": json.loads(runs["train"]["settings"]),
         "model": summary.models[0],
         "campaigns": campaigns,
-        "headline": ranking.nearest(summary.strata("holdout"), top),
+        "headline": nearest(summary.strata("holdout"), top),
         "checks": _checks(summary, gallery, runs),
         "warnings": list(dict.fromkeys(w for run in runs.values() for w in run["warnings"] or ())),
         **_champion(summary, gallery),
         **_candidates(summary, gallery, top),
         **_outcomes(summary, gallery, top),
     }
-
-
-def _headline_top(summary: Summary) -> float:
-    """The share of people that the first campaign contacts, or a usual one."""
-    scored = summary.run("score")
-    contacted = [own["contacted"] for own in summary.campaigns if own["contacted"]]
-    # Past the top fifth, every ranking's lift is on its way to 1.
-    return min(contacted[0] / scored["people"], 0.2) if scored and contacted else ranking.HEADLINE_TOP
 
 
 def _campaign(summary: Summary, gallery: Gallery, campaign: Row) -> Row:
@@ -60,7 +53,7 @@ def _campaign(summary: Summary, gallery: Gallery, campaign: Row) -> Row:
         "suffix": suffix,
         "budgets": budgets,
         "used": used,
-        "left_out": [row for row in summary.of_campaign("exclusions", campaign) if row["people"]],
+        "left_out": left_out(summary.of_campaign("exclusions", campaign)),
         "confusion": next(confusion, None),
     }
 
@@ -92,12 +85,12 @@ def _candidates(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any
         for row in summary.tables["comparisons"]
     ]
     if comparisons:
-        top = float(ranking.nearest(comparisons, top)["top_fraction"])
+        top = float(nearest(comparisons, top)["top_fraction"])
     candidates = [
         model
         | {
             "metrics": summary.metrics(model["model_id"]),
-            "stratum": ranking.nearest(_of_model(summary.candidate_strata, model), top),
+            "stratum": nearest(_of_model(summary.candidate_strata, model), top),
         }
         for model in summary.models
     ]
@@ -144,8 +137,10 @@ def _outcomes(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any]:
     for number, rows in enumerate(trials.values(), start=1):
         if known := [row for row in rows if row["rate_drop"] is not None]:
             room = {"height": 1.2 + 0.35 * len(known), "headroom": 0.3}
-            gallery.draw(f"effect-{number}", budget_charts.plot_effects, pd.DataFrame(known), **room)
-    return {"observed": ranking.nearest(measured, top) if measured else None, "trials": trials}
+            gallery.draw(
+                f"effect-{number}", budget_charts.plot_effects, pd.DataFrame(known), **room
+            )
+    return {"observed": nearest(measured, top) if measured else None, "trials": trials}
 
 
 def _checks(summary: Summary, gallery: Gallery, runs: dict[str, Row]) -> list[Row]:

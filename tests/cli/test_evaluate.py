@@ -1,0 +1,173 @@
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn import metrics
+
+from risklist.cli import execute
+
+COUNT = 2000
+
+
+def scored():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=COUNT)
+    risk = expit(1.5 * signal - 3.5)
+    return pd.DataFrame(
+        {
+            "y": (rng.random(COUNT) < risk).astype(int),
+            "good": risk,
+            "twin": expit(1.5 * signal - 3.5 + 0.2 * rng.normal(size=COUNT)),
+            "points": rng.integers(0, 100, COUNT),
+        }
+    )
+
+
+ROWS = scored()
+FOUND = ROWS.sort_values("good", ascending=False)["y"].cumsum().to_numpy()
+CASES = FOUND[-1]
+
+
+@pytest.fixture
+def evaluate(tmp_path, capsys):
+    def run(flags, rows=ROWS, status=0):
+        rows.to_csv(tmp_path / "scores.csv", index=False)
+        arguments = ["evaluate", str(tmp_path / "scores.csv"), "--label", "y", *flags.split()]
+        assert execute(arguments) == status
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def as_json(evaluate):
+    def run(flags, rows=ROWS):
+        text = evaluate(f"--format json {flags}", rows).out
+        return json.loads(text, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
+
+    return run
+
+
+def test_csv_is_the_default_strata_under_the_tables_names(evaluate):
+    strata = pd.read_csv(io.StringIO(evaluate("--score good --score points --format csv").out))
+    assert " ".join(strata.columns[:10]) == (
+        "model top_fraction people events precision recall lift lift_low lift_high min_risk"
+    )
+    assert strata["model"].tolist() == ["good"] * 109 + ["points"] * 109
+    good = strata[:109]
+    assert good["people"].tolist() == [*range(2, 20, 2), *range(20, COUNT + 1, 20)]
+    assert good["events"].tolist() == FOUND[good["people"] - 1].tolist()
+
+
+def test_metrics_are_scikit_learns(as_json):
+    found = as_json("--score good points --top 0.1 --threshold 0.2")
+    assert found["metrics"]["good"]["log_loss"] == pytest.approx(
+        metrics.log_loss(ROWS["y"], ROWS["good"])
+    )
+    assert found["metrics"]["points"] == pytest.approx(
+        {
+            "roc_auc": metrics.roc_auc_score(ROWS["y"], ROWS["points"]),
+            "average_precision": metrics.average_precision_score(ROWS["y"], ROWS["points"]),
+        }
+    )
+    f1 = metrics.f1_score(ROWS["y"], ROWS["good"] >= 0.2)
+    assert found["at_threshold"]["good"]["f1"] == pytest.approx(f1)
+    assert {row["model"] for row in found["calibration"]} == {"good"}
+
+
+def test_a_population_rate_equals_repeating_the_controls(as_json):
+    repeated = ROWS.loc[ROWS.index.repeat(np.where(ROWS["y"], 1, 5))]
+    flags = "--score good --top 0.01,0.2 --recall 0.8 --budget 300 --cost 1"
+    whole = as_json(flags, repeated)
+    weighted = as_json(f"{flags} --population-rate {CASES / len(repeated)}")
+    assert weighted["metrics"]["good"] == pytest.approx(whole["metrics"]["good"], rel=1e-4)
+    assert weighted["people_for_recall"] == whole["people_for_recall"]
+    for part in ("lift_strata", "budgets"):
+        events = [[row["events"] for row in own[part]] for own in (weighted, whole)]
+        assert events[0] == pytest.approx(events[1])
+
+
+def test_a_recall_target_gives_the_fewest_people_who_reach_it(as_json):
+    found = as_json("--score good --top 0.1 --recall 0.8")["people_for_recall"]
+    assert found == {"good": np.argmax(FOUND >= 0.8 * CASES) + 1}
+
+
+@pytest.mark.parametrize(("budget", "contacted"), [(301, 150), (1, 0), (10**6, COUNT)])
+def test_a_budget_buys_whole_contacts_from_the_top(as_json, budget, contacted):
+    funnel = "--cost 2 --reach 0.5 --participation 0.4 --efficacy 0.3"
+    (row,) = as_json(f"--score good --top 0.1 --budget {budget} {funnel}")["budgets"]
+    prevented = np.r_[0, FOUND][contacted] * 0.06
+    names = ("contacted", "cost", "reached", "participating", "events_prevented")
+    expected = [contacted, 2 * contacted, contacted / 2, contacted / 5, prevented]
+    assert [row[name] for name in names] == pytest.approx(expected)
+    assert row["events_prevented_low"] - 1e-9 <= prevented <= row["events_prevented_high"] + 1e-9
+
+
+def test_the_tables_say_in_words_which_differences_are_noise(evaluate):
+    printed = evaluate("--score twin points good --top 0.05 --recall 0.5 --budget 9 --cost 1")
+    said = " ".join(printed.out.split())
+    assert "The difference between twin and good in the top 5% is noise" in said
+    assert "good really finds more events than points in the top 5%" in said
+    assert "People needed to reach 50% of the events" in said
+    assert "With no --efficacy" in printed.err
+
+
+def test_text_labels_and_row_order_change_nothing(evaluate):
+    worded = ROWS.assign(y=np.where(ROWS["y"], "ill", "well"))[::-1]
+    flags = "--score points --top 0.033 0.5 --format csv"
+    assert evaluate(f"{flags} --positive ill", worded).out == evaluate(flags).out
+
+
+def test_rows_with_no_label_are_left_out_and_counted(as_json):
+    unlabelled = pd.DataFrame({"y": None, "good": [0.99, None]})
+    found = as_json("--score good --top 0.01", pd.concat([unlabelled, ROWS]))
+    assert (found["unknown_labels"], found["cases"], found["controls"]) == (2, CASES, COUNT - CASES)
+    assert found["lift_strata"][0]["events"] == FOUND[19]
+
+
+def test_a_constant_score_has_lift_one_and_no_slope(as_json):
+    found = as_json("--score good --top 0.01", ROWS.assign(good=0))
+    assert found["lift_strata"][0]["lift"] == pytest.approx(1)
+    assert found["metrics"]["good"]["calibration_slope"] is None
+
+
+@pytest.mark.parametrize(
+    ("flags", "rows", "status", "message"),
+    [
+        ("", ROWS.assign(good=ROWS["good"][3:]), 1, "good is missing in 3 labelled rows"),
+        ("", ROWS.assign(y=ROWS.index % 3), 1, "expected exactly two values"),
+        ("", ROWS.assign(y=0), 1, "expected exactly two values"),
+        ("", ROWS[:0], 1, "has no rows"),
+        ("", ROWS.assign(y=ROWS["y"] + 1), 2, "--positive"),
+        ("", ROWS.assign(good="high"), 2, "'high'"),
+        ("--positive ill", ROWS, 2, "--positive"),
+        ("--score god", ROWS, 2, "god"),
+        ("--top 3", ROWS, 2, "--top"),
+        ("--population-rate 1.5", ROWS, 2, "--population-rate"),
+        ("--recall 80", ROWS, 2, "--recall"),
+        ("--budget 100", ROWS, 2, "--budget and --cost go together"),
+        ("--reach 0.3", ROWS, 2, "--reach needs --budget and --cost"),
+        ("--budget 100 --cost 0", ROWS, 2, "--cost"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_no_figures(evaluate, flags, rows, status, message):
+    printed = evaluate(f"--score good {flags}", rows, status)
+    assert message in printed.err
+    assert not printed.out
+
+
+def test_evaluating_needs_no_prefect(tmp_path):
+    ROWS.to_parquet(tmp_path / "scores.parquet")
+    script = (
+        "import sys; sys.modules.update(prefect=None, great_expectations=None);"
+        "from risklist.cli import main; main()"
+    )
+    flags = "evaluate scores.parquet --label y --score good --top 0.01 --format csv"
+    command = [sys.executable, "-c", script, *flags.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines()[1].startswith(f"good,0.01,20,{FOUND[19]},")
