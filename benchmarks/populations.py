@@ -32,7 +32,7 @@ def _bell(salt: int) -> str:
 
 
 def build(folder: Path, rows: int, features: int, candidates: str) -> Path:
-    """5 numeric features; or 30, of which 8 are text and a third have gaps. About 0.4% are cases."""
+    """5 numeric features, or 30 with 8 of text and 10 with gaps. About 0.4% are cases."""
     folder.mkdir(parents=True, exist_ok=True)
     columns = {f"x{j}": f"{_bell(j)}::float" for j in range(5 if features == 5 else 22)}
     logit = "-6.3 + if(x0 > 0, -x4, x4) + 0.4 * x1 + 0.5 * (x2 > 1 and x3 < 0)::int"

@@ -164,8 +164,8 @@ def memory(work):
             time.sleep(0.05)
         assert run.returncode == 0
         print(
-            f"risklist run, {rows}M rows, 30 features: peak {peaks[rows] / 1e9:.2f} GB with the Prefect "
-            f"server, {own / 1e9:.2f} GB without, in {time.perf_counter() - start:.0f} s"
+            f"risklist run, {rows}M rows, 30 features: peak {peaks[rows] / 1e9:.2f} GB with the "
+            f"Prefect server, {own / 1e9:.2f} GB without, in {time.perf_counter() - start:.0f} s"
         )
     print(f"30M against 3M: {peaks[30] / peaks[3]:.2f}x (targets: at most 1.5 GB and 1.5x)")
 

@@ -62,11 +62,11 @@ class Queue:
 
     @cached_property
     def _ends(self) -> Floats:
-        return np.r_[0, np.cumsum(self.people)]
+        return np.append(0.0, np.cumsum(self.people))
 
     @cached_property
     def _events(self) -> Floats:
-        return np.r_[0, np.cumsum(self.people * self.risks)]
+        return np.append(0.0, np.cumsum(self.people * self.risks))
 
     def events(self, first: Floats) -> Floats:
         """The expected events among the first so many people."""

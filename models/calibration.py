@@ -84,10 +84,10 @@ def observed_over_expected(
     order = np.argsort(-risks, kind="stable")
     ranked = risks[order]
     running = np.r_[0, np.cumsum((risks * weights)[order])] / case_weight
-    start, stop = np.searchsorted(-ranked, -high, "left"), np.searchsorted(-ranked, -low, "right")
-    stop = max(stop, np.searchsorted(running, running[start] + FEWEST_EXPECTED_CASES))
+    start, stop = int((ranked > high).sum()), int((ranked >= low).sum())
+    stop = max(stop, int(running.searchsorted(running[start] + FEWEST_EXPECTED_CASES)))
     stop = min(stop, len(ranked))
-    start = min(start, np.searchsorted(running, running[stop] - FEWEST_EXPECTED_CASES), stop - 1)
+    start = min(start, int(running.searchsorted(running[stop] - FEWEST_EXPECTED_CASES)), stop - 1)
     own = (risks <= ranked[start]) & (risks >= ranked[stop - 1])
     return _ratio(cases[own], risks[own], weights[own], case_weight)
 

@@ -44,7 +44,8 @@ def shift(risk: ArrayLike, *, sample_rate: float, population_rate: float) -> Flo
     offset = logit_offset(sample_rate=sample_rate, population_rate=population_rate)
     # Odds, not logits: these stay finite at 0 and 1.
     scaled = risks * math.exp(offset)
-    return scaled / (scaled + (1 - risks))
+    shifted: Floats = scaled / (scaled + (1 - risks))
+    return shifted
 
 
 def prevalence_weights(y: ArrayLike, *, population_rate: float, pos_label: object = None) -> Floats:

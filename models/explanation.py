@@ -71,7 +71,7 @@ def _auc_alone(column: Floats, is_category: bool, rows: Rows, half: np.ndarray) 
     missing = np.isnan(column)
     if not is_category and not missing.all():
         edges = np.unique(np.nanquantile(column, np.linspace(0, 1, LEAK_BINS + 1)))
-        column = np.searchsorted(edges, column, "left") + np.searchsorted(edges, column, "right")
+        column = np.add(edges.searchsorted(column, "left"), edges.searchsorted(column, "right"))
     bins = np.where(missing, 0, column + 1).astype(int)
     size, scores = bins.max() + 1, np.empty(len(bins))
     for own in (half, ~half):

@@ -11,7 +11,7 @@ from risklist.models.arrays import Floats
 
 @dataclass(frozen=True)
 class Linear:
-    """`terms` holds, for each feature, its slope or its categories' logits, then missing's logit."""
+    """Each feature's term is its slope or its categories' logits, then the logit of missing."""
 
     intercept: float
     terms: list[list[float]]

@@ -24,7 +24,7 @@ class Scorer(Protocol):
 
 def expit(logits: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-logits))
+        return np.asarray(1 / (1 + np.exp(-logits)))
 
 
 @dataclass(frozen=True)

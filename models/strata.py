@@ -27,7 +27,7 @@ def people_in_top(top: Fractions, total: float) -> Floats:
     """⌈fN⌉, exactly. Rounding N first forgives the error in a sum of weights."""
     is_whole = math.isclose(total, round(total), rel_tol=1e-10)
     whole = Fraction(round(total)) if is_whole else Fraction(f"{total:.12g}")
-    return np.array([float(min(math.ceil(Fraction(f) * whole), whole)) for f in as_decimals(top)])
+    return np.minimum([math.ceil(Fraction(f) * whole) for f in as_decimals(top)], float(whole))
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,8 @@ class Ranking:
         wanted = events * (1 - 1e-12)
         group = int(np.searchsorted(self.events, wanted))
         people, found = np.r_[0, self.people], np.r_[0, self.events]
-        return math.ceil(np.interp(wanted, found[group : group + 2], people[group : group + 2]))
+        ends = slice(group, group + 2)
+        return math.ceil(float(np.interp(wanted, found[ends], people[ends])))
 
     def strata(self, top: Fractions) -> pd.DataFrame:
         fractions = as_decimals(top)

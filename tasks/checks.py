@@ -65,7 +65,9 @@ def _few(messages: list[str]) -> list[str]:
 def _validate(name: str, checks: list[Check]) -> list[bool]:
     import great_expectations as gx
     from great_expectations.data_context.types.base import ProgressBarsConfig
-    from great_expectations.expectations import ExpectColumnValuesToBeBetween
+    from great_expectations.expectations.core.expect_column_values_to_be_between import (
+        ExpectColumnValuesToBeBetween,
+    )
 
     if not checks:
         return []

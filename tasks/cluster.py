@@ -1,4 +1,4 @@
-"""Runs batches on a Dask cluster. Workers read and write Parquet on storage that all of them share."""
+"""Runs batches on a Dask cluster. Workers read and write Parquet on shared storage."""
 
 import time
 from contextlib import suppress
@@ -14,7 +14,7 @@ from risklist.tasks.warehouse import connect
 
 def dask_runner(study: Study) -> Any:
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise SettingsError(
             "scoring.dask_address needs prefect-dask. Install risklist with its `dask` extra."
@@ -49,7 +49,7 @@ def await_batches(futures: list[Any], wait_seconds: float) -> None:
     report_progress((_finished(future, wait_seconds) for future in futures), len(futures))
 
 
-def _finished(future: Any, wait_seconds: float) -> None:
+def _finished(future: Any, wait_seconds: float) -> object:
     from distributed import wait
 
     remote, last_seen = future.wrapped_future, time.monotonic()
@@ -61,4 +61,4 @@ def _finished(future: Any, wait_seconds: float) -> None:
         elif time.monotonic() - last_seen > wait_seconds:
             remote.client.close()
             raise RisklistError("The Dask cluster has no worker left. The next run resumes.")
-    future.result()
+    return future.result()

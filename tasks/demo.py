@@ -42,9 +42,9 @@ exclude = "opted_out"
 cooldown_days = 90
 control_share = 0.1
 interventions = [
-    { name = "text", cost = 0.5, reach = 0.6, participation = 0.08, efficacy = 0.15 },
-    { name = "call", cost = 6, reach = 0.5, participation = 0.6, efficacy = 0.25 },
-    { name = "visit", cost = 80, reach = 0.85, participation = 0.85, efficacy = 0.45, capacity = 300 },
+  { name = "text", cost = 0.5, reach = 0.6, participation = 0.08, efficacy = 0.15 },
+  { name = "call", cost = 6, reach = 0.5, participation = 0.6, efficacy = 0.25 },
+  { name = "visit", cost = 80, reach = 0.9, participation = 0.8, efficacy = 0.45, capacity = 300 },
 ]
 """
 

@@ -82,7 +82,7 @@ def _check_cooldown(con: Connection, plan: Row, campaign: Row, day: date) -> Non
         "days": campaign["cooldown_days"],
         "as_of": day,
     }
-    query = sql.load("plan/too_soon", cooling=sql.load("plan/cooling"))
+    query = sql.load("plan/too_soon", cooling=f"(\n{sql.load('plan/cooling')})")
     if too_soon := value(con, query, study=plan["study"], **values):
         raise RisklistError(
             f"On {day}, {too_soon:,} people on the list of {name} are still in "

@@ -13,8 +13,8 @@ from risklist.tasks.sources import Source
 from risklist.tasks.warehouse import Connection, rows
 
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index|no|nr|num|number))$|[a-z]I[Dd]$")
-# These name an id even where it repeats, as a person's does in snapshots.
-SURE_ID_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[Dd]$")
+# These name an id even where it repeats, as a person's does in snapshots, or pandas' own index.
+SURE_ID_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[Dd]$|^__index_level_\d+__$|^Unnamed: 0$")
 FREE_TEXT_LENGTH = 50
 # Codes that a column of numbers cannot hold: 00123, 250.10.
 LOST_AS_NUMBER = re.compile(r"0\d+|\d+\.\d*0")

@@ -16,8 +16,8 @@ def find_history(study: Study) -> Origin:
     wanted = [name for name in (data.label, data.id) if name]
     origin = locate(Workspace.of(study), data.history, study.read.options("history"), wanted)
     rules = [candidate.rank_by for candidate in study.model.candidates]
-    named = {"data.label": [data.label], "data.id": [data.id], "data.time": [data.time]}
-    named |= {"data.features": list(data.features or ()), "rank_by": rules}
+    named: dict[str, list[str | None]] = {"data.label": [data.label], "data.id": [data.id]}
+    named |= {"data.time": [data.time], "data.features": [*(data.features or ())], "rank_by": rules}
     # Without a population of its own, there is nowhere else that these could be.
     loose = {"data.ignore": data.ignore, "data.categorical": data.categorical}
     if data.population:

@@ -17,6 +17,7 @@ from risklist.models.correction import prevalence_weights
 from risklist.models.evaluation import Evaluation, evaluate
 from risklist.models.lift import lift_table, people_for_recall
 from risklist.models.metrics import threshold_metrics
+from risklist.models.strata import Fractions
 from risklist.study import (
     Intervention,
     Label,
@@ -66,7 +67,7 @@ class Answer:
     budgets: list[Row]
 
 
-def answer(text: str, options: ReadOptions, question: Question, strata: list[float]) -> Answer:
+def answer(text: str, options: ReadOptions, question: Question, strata: Fractions) -> Answer:
     if (question.budget is None) != (question.cost is None):
         raise SettingsError("--budget and --cost go together.")
     if question.budget is None and (idle := question.model_fields_set & set(FUNNEL)):

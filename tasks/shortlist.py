@@ -40,7 +40,7 @@ def cut_list(
             sql.load("plan/shortlist", screened=screened),
             file,
             size=size,
-            least_risk=float(bands["least_risk"][last_band]) if size else 1.0,
+            least_risk=float(np.asarray(bands["least_risk"])[last_band]) if size else 1.0,
             seed=str(run.study.seed),
             control_limit=int(campaign.control_share * 2**64),
         )

@@ -24,12 +24,11 @@ def _may_pass(task: object, task_run: object, state: Any) -> bool:
 
 def step(function: F) -> F:
     """A task that is never cached, stores no result, and is retried only after a passing fault."""
-    made = task(
-        function,
+    as_task = task(
         cache_policy=NO_CACHE,
         persist_result=False,
         retries=len(RETRY_SECONDS),
         retry_delay_seconds=RETRY_SECONDS,
         retry_condition_fn=_may_pass,
     )
-    return cast(F, made)
+    return cast(F, as_task(function))

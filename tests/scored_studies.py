@@ -28,8 +28,8 @@ def configure(study, *campaigns, data="", top=""):
 
 
 @cache
-def _original(tmp_path_factory):
-    study = configure(tmp_path_factory.mktemp("scored") / "study.toml")
+def _original(base):
+    study = configure(base / "scored" / "study.toml")
     population().to_parquet(study.parent / "today.parquet")
     flows.train(study)
     flows.score(study)
@@ -38,7 +38,7 @@ def _original(tmp_path_factory):
 
 def scored_study(tmp_path_factory, *campaigns, **settings):
     folder = tmp_path_factory.mktemp("copy")
-    shutil.copytree(_original(tmp_path_factory).parent, folder, dirs_exist_ok=True)
+    shutil.copytree(_original(tmp_path_factory.getbasetemp()).parent, folder, dirs_exist_ok=True)
     return configure(folder / "study.toml", *campaigns, **settings)
 
 

@@ -42,7 +42,7 @@ def people(count=4000, seed=0, first_id=0):
 def write_study(folder, history=None, *, data="", rest="", top="", candidates='["logistic"]'):
     """`data` goes under [data], `rest` after [model]'s candidates, and `top` before everything."""
     folder.mkdir(parents=True, exist_ok=True)
-    (people() if history is None else history).to_parquet(folder / "history.parquet")
+    (people() if history is None else history).to_parquet(folder / "history.parquet", index=False)
     file = folder / "study.toml"
     file.write_text(top + STUDY.format(data=data, rest=rest, candidates=candidates))
     return file

@@ -1,4 +1,4 @@
-"""The synthetic populations of "Handling prevalence shift in imbalanced classification problems"."""
+"""The populations of "Handling prevalence shift in imbalanced classification problems"."""
 
 import numpy as np
 import pandas as pd

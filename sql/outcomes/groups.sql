@@ -13,6 +13,9 @@ left join read_parquet($file, hive_partitioning = false) as labels
 where scores.run_id = $run_id
 group by
     scores.stratum,
-    scores.risk in (select lift_strata.min_risk from lift_strata where lift_strata.run_id = $run_id),
+    scores.risk in (
+        select lift_strata.min_risk from lift_strata
+        where lift_strata.run_id = $run_id
+    ),
     floor(ln(scores.risk + 1e-300) * 100)
 order by min_risk desc

@@ -2,4 +2,5 @@
 select json_keys(carry) as carried
 from targets
 where run_id = $run_id and carry is not null
+order by rank
 limit 1

@@ -26,7 +26,7 @@ select
     stored.run_id is not null as has_scores,
     used.scores_run_id is not null as is_used,
     outcomes.unknown_labels as unknown_outcomes,
-    exists (
+    exists(
         select 1 from latest_runs
         where runs.run_id in (latest_runs.run_id, latest_runs.scores_run_id)
     ) as is_current

@@ -111,8 +111,8 @@ def test_a_budget_buys_whole_contacts_from_the_top(as_json, budget, contacted):
 def test_the_tables_say_in_words_which_differences_are_noise(evaluate):
     printed = evaluate("--score twin points good --top 0.05 --recall 0.5 --budget 9 --cost 1")
     said = " ".join(printed.out.split())
-    assert "The difference between twin and good in the top 5% is noise" in said
-    assert "good really finds more events than points in the top 5%" in said
+    assert "In the top 5%, the difference between twin and good may be noise" in said
+    assert "In the top 5%, good finds more events than points" in said
     assert "People needed to reach 50% of the events" in said
     assert "With no --efficacy" in printed.err
 
@@ -124,7 +124,7 @@ def test_text_labels_and_row_order_change_nothing(evaluate):
 
 
 def test_rows_with_no_label_are_left_out_and_counted(as_json):
-    unlabelled = pd.DataFrame({"y": None, "good": [0.99, None]})
+    unlabelled = pd.DataFrame({"y": None, "good": [0.99, None], "points": 1})
     found = as_json("--score good --top 0.01", pd.concat([unlabelled, ROWS]))
     assert (found["unknown_labels"], found["cases"], found["controls"]) == (2, CASES, COUNT - CASES)
     assert found["lift_strata"][0]["events"] == FOUND[19]

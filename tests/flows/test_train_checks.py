@@ -40,7 +40,7 @@ FAULTS = {
         GOOD,
         {"rest": "[checks]\nprevalence = [0.001, 0.01]"},
         CASES / 2500,
-        "expected 0.1% to 1%. If history is already a case/control sample, set data.population_rate",
+        "to 1%. If history is already a case/control sample, set data.population_rate",
     ),
     "prevalence: declared": (
         GOOD,

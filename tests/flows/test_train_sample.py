@@ -103,4 +103,4 @@ def test_random_labels_are_said_to_show_no_skill(prefect_api, tmp_path):
     study = write_study(tmp_path, shuffled, rest=QUICK)
     train(study)
     assert "NO SKILL" in warnings_of(study)
-    assert query(study, "from risklist.lift_strata where top_fraction = 0.1")["lift_low"].item() < 1
+    assert not query(study, "from risklist.models")["has_skill"].any()

@@ -32,7 +32,9 @@ def test_one_list_gives_the_interval_that_newcombe_published():
     assert intention_to_treat([trial(48, 80, 56, 70)]) == pytest.approx(
         (0.2, 0.0524, 0.3339), abs=1e-4
     )
-    assert intention_to_treat([trial(0, 20, 0, 10)]) == pytest.approx((0, -0.1611, 0.2775), abs=1e-4)
+    assert intention_to_treat([trial(0, 20, 0, 10)]) == pytest.approx(
+        (0, -0.1611, 0.2775), abs=1e-4
+    )
 
 
 def test_lists_that_differ_in_risk_and_control_share_show_no_false_effect():

@@ -13,7 +13,11 @@ from risklist.models.risk_model import RiskModel
 from risklist.models.rows import Rows
 from risklist.study import Candidate
 
-FEATURES = (Feature("x", "number"), Feature("noise", "number"), Feature("kind", "category", (*"abc",)))
+FEATURES = (
+    Feature("x", "number"),
+    Feature("noise", "number"),
+    Feature("kind", "category", (*"abc",)),
+)
 
 
 def population(seed, size=20_000):

@@ -27,9 +27,8 @@ def evaluate(args: Namespace) -> None:
     if args.report:
         require_html(args.report)
     with naming_flags():
-        found = answer(
-            args.source, from_flags(ReadOptions, args), question, args.top or DEFAULT_STRATA
-        )
+        options = from_flags(ReadOptions, args)
+        found = answer(args.source, options, question, args.top or DEFAULT_STRATA)
     if found.unknown:
         log.warning("%s rows have no label, and are left out.", f"{found.unknown:,}")
     if args.budget and not args.efficacy:

@@ -5,13 +5,18 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from risklist.errors import RisklistError
+from risklist.errors import RisklistError, SettingsError
 from risklist.study_file import S, validate
 
 
 def from_flags(section: type[S], args: Namespace) -> S:
     given = {key: own for key in section.model_fields if (own := getattr(args, key)) is not None}
-    return validate(section, given, origin="The command")
+    try:
+        return validate(section, given, origin="The command")
+    except SettingsError as error:
+        keys = rf"(?m)^(?:The command: |(  ))({'|'.join(section.model_fields)})\b(?:\[\d+\])?"
+        text = re.sub(keys, lambda key: f"{key[1] or ''}--{key[2].replace('_', '-')}", str(error))
+        raise SettingsError(text) from None
 
 
 @contextmanager

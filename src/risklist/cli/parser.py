@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
+import risklist
 from risklist.errors import suggest
 
 READ_OPTIONS = {
@@ -34,10 +35,9 @@ def day(text: str) -> date:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    about = "Find the few people at highest risk of a rare event, and decide whom a budget should reach."
     parser = _Parser(
         prog="risklist",
-        description=about,
+        description=risklist.__doc__,
         epilog="New here? Try `risklist demo`.",
         allow_abbrev=False,
     )

@@ -108,11 +108,11 @@ def short(text: str, length: int = LONGEST_LABEL) -> str:
 
 def legend(ax: Axes, corner: Corner, **style: Any) -> None:
     # Collected here because matplotlib hides a label that starts with an underscore.
-    artists = [*ax.lines, *ax.containers]
+    artists: list[Any] = [*ax.lines, *ax.containers]
     unnamed = ("_child", "_container", "_nolegend")
     labelled = [own for own in artists if not str(own.get_label()).startswith(unnamed)]
     box = ax.legend(
-        labelled,  # type: ignore[arg-type]
+        labelled,
         ["label"] * len(labelled),
         loc=corner,
         fontsize="small",

@@ -36,7 +36,7 @@ def plot_calibration(calibration: pd.DataFrame, *, ax: Axes | None = None) -> Ax
     ax = axes.prepared(ax, x="Predicted risk", y="Observed rate")
     first = found[0].rows
     before = first["uncorrected_risk"]
-    is_corrected = len(found) == 1 and before.notna().all()
+    is_corrected = len(found) == 1 and bool(before.notna().all())
     is_corrected = is_corrected and not np.allclose(before, first["mean_risk"], rtol=1e-3, atol=0)
     shown = ["mean_risk", "observed_rate", "observed_rate_high"]
     shown += ["uncorrected_risk"] if is_corrected else []
