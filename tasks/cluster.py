@@ -1,7 +1,6 @@
 """Runs batches on a Dask cluster. Workers read and write Parquet on shared storage."""
 
 import time
-from contextlib import suppress
 from typing import Any
 
 from risklist.errors import RisklistError, SettingsError
@@ -9,7 +8,7 @@ from risklist.study import Study
 from risklist.tasks.batches import Batch, Job, score_batch
 from risklist.tasks.scoring import report_progress
 from risklist.tasks.step import step
-from risklist.tasks.warehouse import connect
+from risklist.tasks.warehouse import POLL_SECONDS, connect
 
 
 def dask_runner(study: Study) -> Any:
@@ -50,12 +49,9 @@ def await_batches(futures: list[Any], wait_seconds: float) -> None:
 
 
 def _finished(future: Any, wait_seconds: float) -> object:
-    from distributed import wait
-
     remote, last_seen = future.wrapped_future, time.monotonic()
     while not remote.done():
-        with suppress(TimeoutError):
-            wait(remote, timeout=1)
+        time.sleep(POLL_SECONDS)
         if remote.client.status == "running" and remote.client.nthreads():
             last_seen = time.monotonic()
         elif time.monotonic() - last_seen > wait_seconds:

@@ -1,0 +1,88 @@
+import csv
+
+import openpyxl
+import pandas as pd
+import pytest
+from scored_studies import campaign, command, latest, population, scored_study, targets
+
+from risklist import flows
+
+NOTES = ["=1+1", "+cmd|' /C calc'!A0", "@SUM(A1)", "-2+3", "a;=1+1", "+4712345678", 'say "é"']
+IN_CSV = ["'=1+1", "'+cmd|' /C calc'!A0", "'@SUM(A1)", "'-2+3", "a;'=1+1", *NOTES[5:]]
+COLUMNS = ["campaign", "rank", "entity_id", "risk", "intervention", "note"]
+
+
+@pytest.fixture(scope="module")
+def study(prefect_api, tmp_path_factory):
+    trial = campaign(settings="budget = 200\ncontrol_share = 0.2")
+    study = scored_study(tmp_path_factory, trial, data='carry = ["note"]')
+    today = population()
+    today["note"] = [NOTES[number % len(NOTES)] for number in range(len(today))]
+    today.to_parquet(study.parent / "today.parquet")
+    flows.plan(study)
+    return study
+
+
+def exported(study, file):
+    assert command("export", study, "-o", file, "--preview") == 0
+    return file
+
+
+def expected(study, notes):
+    contacts = targets(study).query("arm == 'contact'")
+    return [
+        ["outreach", row.rank, row.entity_id, row.risk, "call", notes[int(row.entity_id) % 7]]
+        for row in contacts.itertuples()
+    ]
+
+
+def test_parquet_holds_the_contact_arm_in_order(study, tmp_path):
+    written = pd.read_parquet(exported(study, tmp_path / "list.parquet"))
+    assert list(written.columns) == COLUMNS
+    assert written.to_numpy().tolist() == expected(study, NOTES)
+    assert len(written) == 100
+
+
+def test_csv_keeps_leading_zeros_and_defuses_formulas(study, tmp_path):
+    with exported(study, tmp_path / "list.csv").open(encoding="utf-8", newline="") as text:
+        lines = list(csv.reader(text))
+    assert lines == [COLUMNS, *([str(cell) for cell in row] for row in expected(study, IN_CSV))]
+
+
+def test_a_workbook_holds_text_as_text(study, tmp_path):
+    _, *lines = openpyxl.load_workbook(exported(study, tmp_path / "list.xlsx")).active.rows
+    assert [(line[2].value, line[5].value) for line in lines] == [
+        (row[2], row[5]) for row in expected(study, NOTES)
+    ]
+    assert {line[place].data_type for line in lines for place in (2, 5)} == {"s"}
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "message"),
+    [
+        ("list.json", [], "unknown extension"),
+        ("today.parquet", [], "one of the study's own files"),
+        ("list.csv", ["--campaign", "outrech"], "Did you mean 'outreach'"),
+    ],
+)
+def test_a_wrong_export_writes_nothing(study, capsys, name, flags, message):
+    before = {file: file.read_bytes() for file in study.parent.glob("*.*") if file.is_file()}
+    assert command("export", study, "-o", study.parent / name, *flags) == 2
+    assert message in capsys.readouterr().err
+    assert before == {
+        file: file.read_bytes() for file in study.parent.glob("*.*") if file.is_file()
+    }
+
+
+def test_only_a_real_export_starts_the_cool_down(prefect_api, tmp_path_factory, tmp_path, capsys):
+    study = scored_study(tmp_path_factory, campaign(settings="budget = 200\ncooldown_days = 30"))
+    file = tmp_path / "list.csv"
+    flows.plan(study)
+    exported(study, file)
+    assert latest(study, "used_lists").empty
+    assert command("export", study, "-o", file, "--on", "2030-03-01") == 0
+    assert list(latest(study, "used_lists")["used_on"]) == [pd.Timestamp("2030-03-01")]
+    flows.score(study)
+    assert command("plan", study, "--as-of", "2030-04-01") == 0
+    assert command("export", study, "-o", file, "--on", "2030-03-15") == 1
+    assert "100 people on the list of outreach are still in cool-down" in capsys.readouterr().err

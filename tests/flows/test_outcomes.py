@@ -1,0 +1,113 @@
+import itertools
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+from scored_studies import SIZE, campaign, command, latest, risks, scored_study, targets
+from studies import query
+
+from risklist import CheckError, SettingsError, flows
+
+pytestmark = pytest.mark.usefixtures("prefect_api")
+
+TRIAL = "budget = 600\ncontrol_share = 0.3"
+EFFECT = 0.5 * 0.6
+
+
+def happen(study, seed=0, known=SIZE):
+    """Draw outcomes at the scored risks, cut by the campaign's effect in the contact arm."""
+    risk, listed = risks(study), targets(study)
+    contacted = risk.index.isin(listed["entity_id"][listed["arm"] == "contact"])
+    event = np.random.default_rng(seed).random(SIZE) < risk * (1 - EFFECT * contacted)
+    outcomes = pd.DataFrame({"id": risk.index, "event": np.where(event, "yes", "no")})
+    outcomes[:known].to_csv(study.parent / "later.csv", index=False)
+    return event[:known]
+
+
+@pytest.fixture(scope="module")
+def measured(prefect_api, tmp_path_factory):
+    study = scored_study(tmp_path_factory, campaign(settings=TRIAL))
+    flows.plan(study, use=True)
+    events = happen(study, known=3000)
+    flows.outcomes(study, "later.csv")
+    return study, events
+
+
+def test_observed_strata_count_only_known_outcomes(measured):
+    study, events = measured
+    observed = "from risklist.latest_lift_strata where basis = 'observed' and top_fraction = 1"
+    everyone = query(study, observed).iloc[0]
+    assert (everyone["people"], everyone["events"]) == (3000, events.sum())
+    assert everyone["predicted_events"] == pytest.approx(risks(study)[events.index].sum())
+    run = latest(study, "runs").set_index("flow").loc["outcomes"]
+    assert run["unknown_labels"] == SIZE - 3000
+    bins = query(study, "from risklist.latest_calibration where basis = 'observed'")
+    assert (bins["people"].sum(), bins["events"].sum()) == (3000, events.sum())
+
+
+def test_the_effect_is_the_difference_between_the_arms(measured):
+    study, events = measured
+    listed = targets(study).set_index("entity_id")
+    arms = events.groupby(listed["arm"]).agg(["size", "sum", "mean"])
+    effect = latest(study, "effects").set_index("scope").loc["run"]
+    for arm in ("contact", "control"):
+        assert [effect[f"{arm}_people"], effect[f"{arm}_events"]] == list(arms.loc[arm][:2])
+    assert effect["rate_drop"] == pytest.approx(arms["mean"]["control"] - arms["mean"]["contact"])
+    assert effect["unknown_people"] == len(listed) - arms["size"].sum()
+    assumed = EFFECT * listed["risk"][listed["arm"] == "contact"].mean()
+    assert effect["assumed_rate_drop"] == pytest.approx(assumed)
+
+
+def test_show_says_what_is_unknown_and_that_few_cannot_tell(measured, capsys):
+    assert command("show", measured[0]) == 0
+    said = capsys.readouterr().out
+    assert "known for 3,000 people, and still unknown for 1,000" in said
+    assert "Too few people to tell" in said
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,event\n1,0\n2,1\n", "No outcome has the id of a scored person"),
+        ("id,event\n000001,1\n000002,1\n", "list those with no event too"),
+        ("id,event\n000001,0\n000001,1\n", "repeat another's id"),
+    ],
+)
+def test_outcomes_that_would_mislead_are_refused(tmp_path_factory, text, message):
+    study = scored_study(tmp_path_factory)
+    (study.parent / "later.csv").write_text(text)
+    with pytest.raises(CheckError, match=message):
+        flows.outcomes(study, "later.csv")
+
+
+def test_outcomes_are_never_guessed_onto_one_of_several_waiting_lists(tmp_path_factory):
+    study = scored_study(tmp_path_factory, campaign())
+    flows.plan(study, use=True)
+    flows.score(study)
+    flows.plan(study, use=True)
+    happen(study)
+    with pytest.raises(SettingsError, match="2 scoring runs await outcomes"):
+        flows.outcomes(study, "later.csv")
+
+
+def test_twelve_months_keep_the_cool_down_and_pool_to_the_true_effect(tmp_path_factory):
+    """tests/models/test_effects.py repeats such years to measure the interval's coverage."""
+    study = scored_study(tmp_path_factory, campaign(settings=f"{TRIAL}\ncooldown_days = 90"))
+    days, truths = {}, []
+    for month in range(12):
+        day = date(2030, 1, 1) + timedelta(30 * month)
+        flows.score(study)
+        flows.plan(study, as_of=day, use=True)
+        contacts = targets(study).query("arm == 'contact'")
+        assert len(contacts) == 300
+        for entity in contacts["entity_id"]:
+            days.setdefault(entity, []).append(day)
+        truths.append(EFFECT * contacts["risk"].mean())
+        happen(study, seed=month)
+        flows.outcomes(study, "later.csv")
+    gaps = [(later - day).days for own in days.values() for day, later in itertools.pairwise(own)]
+    assert min(gaps) == 90
+    pooled = latest(study, "effects").set_index("scope").loc["pooled"]
+    assert (pooled["lists"], pooled["contact_people"]) == (12, 3600)
+    assert pooled["rate_drop_low"] < np.mean(truths) < pooled["rate_drop_high"]

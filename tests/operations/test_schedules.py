@@ -1,0 +1,107 @@
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+from scored_studies import SIZE, campaign, latest, scored_study
+
+from risklist.study_file import load_study
+from risklist.tasks.results_file import lookup
+
+PREFECT_YAML = Path(__file__).parents[2] / "prefect.yaml"
+PREFECT = [sys.executable, "-m", "prefect", "--no-prompt"]
+PLANS = "from latest_runs where study = $study and flow = 'plan'"
+
+
+@pytest.fixture
+def study(prefect_api, tmp_path_factory):
+    return scored_study(tmp_path_factory, campaign())
+
+
+@pytest.fixture
+def env(tmp_path):
+    """No server is configured, and schedules are looked at every second."""
+    return {key: own for key, own in os.environ.items() if not key.startswith("PREFECT_API")} | {
+        "PREFECT_HOME": str(tmp_path / "prefect"),
+        "PREFECT_RUNNER_POLL_FREQUENCY": "1",
+        "PREFECT_WORKER_QUERY_SECONDS": "1",
+        "PREFECT_SERVER_SERVICES_SCHEDULER_RECENT_DEPLOYMENTS_LOOP_SECONDS": "1",
+    }
+
+
+@contextmanager
+def running(command, env, log):
+    with log.open("w") as text:
+        process = subprocess.Popen(command, env=env, cwd=log.parent, stdout=text, stderr=text)
+    try:
+        yield process
+    finally:
+        process.send_signal(signal.SIGINT)
+        try:
+            process.wait(60)
+        finally:
+            process.kill()
+
+
+def eventually(look, log):
+    deadline = time.monotonic() + 240
+    while not (found := look()):
+        assert time.monotonic() < deadline, log.read_text()
+        time.sleep(0.5)
+    return found
+
+
+def answers(url):
+    try:
+        return httpx.get(url, trust_env=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+def test_a_served_schedule_fires_by_itself(study, env, tmp_path):
+    log = tmp_path / "serve.log"
+    # The sixth field is seconds.
+    flags = ["--flow", "refresh", "--cron", "* * * * * */10"]
+    with running([sys.executable, "-m", "risklist", "serve", study, *flags], env, log):
+        (plan,) = eventually(lambda: lookup(load_study(study), PLANS), log)
+        ui = re.search(r"Prefect UI: (http://127\.0\.0\.1:\d+)", log.read_text())[1]
+        assert answers(ui)
+        assert answers(f"{ui}/api/flow_runs/{plan['prefect_run_id']}")
+    assert not answers(f"{ui}/api/health")
+    assert len(latest(study, "targets")) == 100
+
+
+def test_the_deployment_file_runs_on_a_process_worker(study, env, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    api, before = f"http://127.0.0.1:{port}/api", set(latest(study, "scores")["run_id"])
+    env |= {"PREFECT_API_URL": api, "RISKLIST_STUDY": str(study)}
+    server = [*PREFECT, "server", "start", "--host", "127.0.0.1", "--port", port, "--no-ui"]
+    worker = [*PREFECT, "worker", "start", "--pool=local", "--type=process"]
+    logs = tmp_path / "server.log", tmp_path / "worker.log"
+
+    def prefect(*arguments):
+        options = {"env": env, "cwd": tmp_path, "capture_output": True, "text": True}
+        done = subprocess.run([*PREFECT, *arguments], **options)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    with ExitStack() as stack:
+        stack.enter_context(running(server, env, logs[0]))
+        eventually(lambda: answers(f"{api}/health"), logs[0])
+        stack.enter_context(running([*worker, "--install-policy=never"], env, logs[1]))
+        eventually(lambda: answers(f"{api}/work_pools/local"), logs[1])
+        prefect("deploy", "--all", "--prefect-file", PREFECT_YAML)
+        assert answers(f"{api}/deployments/name/risklist-train/monthly")
+        prefect("deployment", "run", "risklist-refresh/nightly")
+        eventually(lambda: lookup(load_study(study), PLANS), logs[1])
+    scores = latest(study, "scores")
+    assert len(scores) == SIZE
+    assert before.isdisjoint(scores["run_id"])
+    assert len(latest(study, "targets")) == 100
