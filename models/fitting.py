@@ -144,9 +144,10 @@ def _combine(members: list[Scorer], rows: Rows, learner: Learner) -> Scorer:
         mean = Forest.mean(cast(list[Forest], members))
     else:
         return learner.fit(rows)
-    if not learner.rebalances:
+    if isinstance(mean, Linear) and not learner.rebalances:
         return mean
-    # Rebalanced members disagree widely, and the mean of their logits then understates risk.
+    # The mean of logits understates a small risk, the more as the members disagree. Trees and
+    # rebalanced fits disagree by enough to matter, so the mean is raised to the members' level.
     target = np.mean([rows.weights @ expit(member.logits(rows.matrix)) for member in members])
     offset = offset_to_reach(float(target), mean.logits(rows.matrix), rows.weights)
     return mean.rescaled(slope=1, offset=offset)

@@ -7,7 +7,7 @@ from scipy.special import expit
 from risklist.errors import SettingsError
 from risklist.models.explanation import likely_leaks
 from risklist.models.features import Feature
-from risklist.models.fitting import check_candidate, cross_fit
+from risklist.models.fitting import Learner, check_candidate, cross_fit
 from risklist.models.resampling import RESAMPLERS
 from risklist.models.risk_model import RiskModel
 from risklist.models.rows import Rows
@@ -116,3 +116,10 @@ def test_only_a_feature_that_separates_the_labels_is_called_a_leak():
 def test_a_wrong_candidate_is_refused_before_fitting(candidate, message):
     with pytest.raises(SettingsError, match=message):
         check_candidate(Candidate.model_validate(candidate), 0)
+
+
+def test_averaged_trees_keep_the_mean_risk_of_their_members():
+    learner = Learner(Candidate(name="boosted_trees"), "shift", {}, seed=0)
+    members = [learner.fit(ROWS.take(ROWS.folds(5, 0) != fold)) for fold in range(5)]
+    level = np.mean([expit(member.logits(FUTURE)) for member in members])
+    assert fit(estimator="boosted_trees").model.risks(FUTURE).mean() == pytest.approx(level, 0.005)

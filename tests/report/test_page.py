@@ -1,0 +1,131 @@
+import re
+import shutil
+
+import pytest
+from matplotlib.figure import Figure
+from scored_studies import campaign, command, configure, latest, population, scored_study
+from studies import people, query
+
+from risklist import flows, report
+from risklist.cli import execute
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+HOSTILE = "<img src=x onerror=alert(1)>$x^$"
+MIX = f"""interventions = [
+    {{ name = "{HOSTILE}", cost = 0.5, efficacy = 0.03 }},
+    {{ name = "call", cost = 2, efficacy = 0.09 }},
+]"""
+SECTIONS = ["decision", "budget", "lift", "calibration", "models", "outcomes", "checks"]
+
+
+@pytest.fixture(scope="module")
+def study(prefect_api, tmp_path_factory):
+    study = tmp_path_factory.mktemp("report") / "study.toml"
+    configure(study, campaign(HOSTILE, "budget = 600\ncontrol_share = 0.2", MIX))
+    study.write_text(study.read_text().replace('"logistic"', '"logistic", { rank_by = "age" }'))
+    population().to_parquet(study.parent / "today.parquet")
+    people(seed=1).to_parquet(study.parent / "later.parquet")
+    flows.run(study)
+    flows.outcomes(study, "later.parquet")
+    assert command("report", study, "--charts", study.parent / "charts") == 0
+    return study
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed.")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM)
+
+
+def visit(browser, file, width=1200):
+    page, requests = browser.new_page(viewport={"width": width, "height": 900}), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(file.as_uri(), wait_until="networkidle")
+    assert requests == [file.as_uri()]
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    return page
+
+
+def sections(file):
+    return re.findall(r'<section id="(\w+)"', file.read_text(encoding="utf-8"))
+
+
+def require_rounding(text, *values):
+    """Each figure in the text is its value, rounded to the digits that are shown."""
+    figures = re.findall(r"(\d[\d,]*)(?:\.(\d+))?(%?)", text)[: len(values)]
+    for (whole, decimals, percent), value in zip(figures, values, strict=True):
+        shown = float(f"{whole.replace(',', '')}.{decimals}")
+        assert abs(shown - value * (100 if percent else 1)) <= 0.5001 * 10 ** -len(decimals)
+
+
+class TestInABrowser:
+    @pytest.mark.parametrize("width", [1200, 375])
+    def test_the_figures_are_the_tables_and_nothing_is_fetched(self, study, browser, width):
+        page = visit(browser, study.with_name("study-report.html"), width)
+        plan = latest(study, "campaigns").iloc[0]
+        tiles = page.locator("#decision .tiles dd").all_text_contents()
+        require_rounding(tiles[0], plan["contacted"])
+        require_rounding(tiles[2], plan["cost"])
+        require_rounding(tiles[4], plan["events_prevented"])
+        require_rounding(
+            tiles[5], 0.95, plan["events_prevented_low"], plan["events_prevented_high"]
+        )
+        require_rounding(tiles[6], plan["events_prevented_at_random"])
+        strata = latest(study, "lift_strata", "top_fraction").query("basis == 'holdout'")
+        lines = page.locator("#holdout-all tbody tr").all_text_contents()
+        columns = ["top_fraction", "people", "events", "precision", "recall", "lift"]
+        for line, (_, row) in zip(lines, strata.iterrows(), strict=True):
+            interval = row[["lift_low", "lift_high"]] if "(" in line else []
+            require_rounding(line, *row[columns], *interval)
+
+    def test_users_text_stays_text(self, study, browser):
+        page = visit(browser, study.with_name("study-report.html"))
+        assert HOSTILE in page.locator("#decision").inner_text()
+        assert page.locator("img, script").count() == 0
+
+
+def test_the_page_has_every_section_in_order_and_no_ones_id(study):
+    file = study.with_name("study-report.html")
+    assert sections(file) == SECTIONS
+    words = set(re.findall(r"(?<![\w.#])\d{6}\b", file.read_text(encoding="utf-8")))
+    assert words.isdisjoint(latest(study, "targets")["entity_id"])
+
+
+def test_charts_are_saved_as_pictures(study):
+    pictures = {file.stem: file.read_bytes() for file in study.with_name("charts").iterdir()}
+    assert {"lift", "gain", "roc", "precision-recall", "calibration"} <= pictures.keys()
+    assert all(content.startswith(b"\x89PNG") for content in pictures.values())
+
+
+def test_one_candidate_and_no_campaign_still_make_a_page(prefect_api, tmp_path_factory):
+    study = scored_study(tmp_path_factory)
+    assert command("report", study, "-o", file := study.with_name("page.html")) == 0
+    assert sections(file) == ["decision", "lift", "calibration", "models", "checks"]
+    assert "Do they really differ" not in file.read_text(encoding="utf-8")
+
+
+def test_outside_scores_get_the_parts_that_apply(tmp_path):
+    people().to_csv(source := tmp_path / "scores.csv")
+    flags = ["--label=event", "--score=age", f"--report={tmp_path / 'page.html'}"]
+    assert execute(["evaluate", str(source), *flags]) == 0
+    assert "lift" in sections(tmp_path / "page.html")
+    assert "calibration" not in sections(tmp_path / "page.html")
+
+
+@pytest.mark.parametrize(
+    ("plot", "table", "x", "y"),
+    [
+        (report.plot_lift, "lift_strata where basis = 'holdout'", "top_fraction", "lift"),
+        (report.plot_gain, "lift_strata where basis = 'holdout'", "top_fraction", "recall"),
+        (report.plot_budget_curve, "budget_curves", "spend", "events_prevented"),
+    ],
+)
+def test_a_chart_draws_a_tables_rows_on_the_given_axes(study, plot, table, x, y):
+    rows, ax = query(study, f"from risklist.latest_{table}"), Figure().subplots()
+    assert plot(rows, ax=ax) is ax
+    drawn = {tuple(point) for line in ax.lines for point in line.get_xydata()}
+    assert set(zip(rows[x], rows[y], strict=True)) <= drawn
