@@ -149,7 +149,8 @@ def disturbed(study: Path, flow: str, audit: Audit, fault: str, aim: bool, delay
 
 def main(args: argparse.Namespace) -> int:
     rng = random.Random(args.seed)
-    study = build(args.folder.absolute(), args.rows, 5, '["logistic"]')
+    # Enough cases for every model to show skill, so that each training run changes the champion.
+    study = build(args.folder.absolute(), args.rows, 5, '["logistic"]', base=-3.5)
     audit, struck = Audit(study.parent), Counter()
     seconds = {flow: undisturbed(study, flow, audit) for flow in FLOWS}
     wanted = {"kill": args.kills, "interrupt": args.interrupts, "full disk": args.full_disks}

@@ -31,11 +31,11 @@ def _bell(salt: int) -> str:
     return f"(ln(1 / {_uniform(salt)} - 1) * 0.55)"
 
 
-def build(folder: Path, rows: int, features: int, candidates: str) -> Path:
-    """5 numeric features, or 30 with 8 of text and 10 with gaps. About 0.4% are cases."""
+def build(folder: Path, rows: int, features: int, candidates: str, *, base: float = -6.3) -> Path:
+    """5 numeric features, or 30 with 8 of text and 10 with gaps. By default 0.4% are cases."""
     folder.mkdir(parents=True, exist_ok=True)
     columns = {f"x{j}": f"{_bell(j)}::float" for j in range(5 if features == 5 else 22)}
-    logit = "-6.3 + if(x0 > 0, -x4, x4) + 0.4 * x1 + 0.5 * (x2 > 1 and x3 < 0)::int"
+    logit = f"{base} + if(x0 > 0, -x4, x4) + 0.4 * x1 + 0.5 * (x2 > 1 and x3 < 0)::int"
     if features == 30:
         for j, levels in enumerate((2, 3, 4, 6, 8, 12, 20, 50)):
             columns[f"c{j}"] = f"'level ' || floor({_uniform(50 + j)} ** 2 * {levels})::int"

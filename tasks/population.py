@@ -53,8 +53,8 @@ class Precedent:
 
     def knows(self, name: str, observed: float) -> bool:
         check = name.partition(":")[0]
-        # A segment has other people, but no reason for empty columns or new codes.
-        if self.is_segment and check in ("distribution", "mean_risk"):
+        # A segment has other people, who may all lack a value, but no reason for new codes.
+        if self.is_segment and check != "unseen_categories":
             return True
         return is_accepted(check, observed, earlier=self.findings.get(name, 0))
 

@@ -21,7 +21,7 @@ import sys, duckdb
 con = duckdb.connect(sys.argv[1], read_only=sys.argv[2] == "reader")
 print("holding", flush=True)
 for line in sys.stdin:
-    print(con.sql(line).fetchone()[0], flush=True)
+    print(con.execute(line).fetchall()[0][0], flush=True)
 """
 SCORING_RUN = "select run_id from risklist.latest_runs where flow = 'score'"
 

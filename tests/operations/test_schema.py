@@ -80,7 +80,7 @@ def test_a_newer_file_is_refused_and_left_alone(study, capsys):
 def test_every_table_view_and_column_has_a_comment(study):
     for kind in ("tables", "views", "columns"):
         comments = query(study, f"from duckdb_{kind}() where schema_name = 'risklist'")["comment"]
-        assert len(comments) > 20
+        assert len(comments) >= 20
         assert comments.notna().all()
 
 

@@ -38,7 +38,8 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM)
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=quiet)
 
 
 def visit(browser, file, width=1200):
@@ -113,7 +114,8 @@ def test_outside_scores_get_the_parts_that_apply(tmp_path):
     flags = ["--label=event", "--score=age", f"--report={tmp_path / 'page.html'}"]
     assert execute(["evaluate", str(source), *flags]) == 0
     assert "lift" in sections(tmp_path / "page.html")
-    assert "calibration" not in sections(tmp_path / "page.html")
+    assert "budget" not in sections(tmp_path / "page.html")
+    assert "are not risks, so they are left out here: age" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize(
