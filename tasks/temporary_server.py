@@ -67,6 +67,8 @@ def _serve() -> None:
     from prefect.settings import get_current_settings
 
     listener = socket.create_server(("127.0.0.1", 0))
+    # uvicorn leaves this to asyncio, which skips a socket made so. Each reply would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     home = get_current_settings().home
     home.mkdir(parents=True, exist_ok=True)
     # Two servers that migrate a new Prefect database at once break each other.

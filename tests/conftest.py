@@ -1,5 +1,7 @@
+import gc
 import os
 import tempfile
+from contextlib import ExitStack
 
 import pytest
 
@@ -11,6 +13,9 @@ for name in [name for name in os.environ if name.startswith("PREFECT_API_")]:
 HOME = tempfile.TemporaryDirectory(prefix="risklist-prefect-")
 os.environ["PREFECT_HOME"] = HOME.name
 os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+# No test looks at task runs or events, and storing them is most of a server's work.
+for service in ("TASK_RUN_RECORDER", "EVENT_PERSISTER", "TRIGGERS"):
+    os.environ[f"PREFECT_SERVER_SERVICES_{service}_ENABLED"] = "false"
 
 
 @pytest.fixture(scope="session")
@@ -19,8 +24,6 @@ def prefect_api():
 
     RISKLIST_TEST_API names a server that is already running, which saves starting one.
     """
-    from contextlib import ExitStack
-
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
     from risklist.cli.engine import flush
@@ -33,3 +36,9 @@ def prefect_api():
         stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
         yield url
         flush()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _imports_frozen():
+    """Keeps the garbage collector from walking the libraries' millions of objects."""
+    gc.freeze()

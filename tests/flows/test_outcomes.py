@@ -91,23 +91,24 @@ def test_outcomes_are_never_guessed_onto_one_of_several_waiting_lists(tmp_path_f
         flows.outcomes(study, "later.csv")
 
 
-def test_twelve_months_keep_the_cool_down_and_pool_to_the_true_effect(tmp_path_factory):
+def test_twelve_months_keep_the_cool_down_and_pool_every_list(tmp_path_factory):
     """tests/models/test_effects.py repeats such years to measure the interval's coverage."""
     study = scored_study(tmp_path_factory, campaign(settings=f"{TRIAL}\ncooldown_days = 90"))
-    days, truths = {}, []
+    days, drops, weights = {}, [], []
     for month in range(12):
         day = date(2030, 1, 1) + timedelta(30 * month)
         flows.score(study)
         flows.plan(study, as_of=day, use=True)
-        contacts = targets(study).query("arm == 'contact'")
-        assert len(contacts) == 300
-        for entity in contacts["entity_id"]:
+        arms = targets(study).groupby("arm")["entity_id"].agg(list)
+        assert len(arms["contact"]) == 300
+        for entity in arms["contact"]:
             days.setdefault(entity, []).append(day)
-        truths.append(EFFECT * contacts["risk"].mean())
-        happen(study, seed=month)
+        event = pd.Series(happen(study, seed=month), risks(study).index)
+        drops.append(event[arms["control"]].mean() - event[arms["contact"]].mean())
+        weights.append(1 / (1 / len(arms["control"]) + 1 / 300))
         flows.outcomes(study, "later.csv")
     gaps = [(later - day).days for own in days.values() for day, later in itertools.pairwise(own)]
     assert min(gaps) == 90
     pooled = latest(study, "effects").set_index("scope").loc["pooled"]
     assert (pooled["lists"], pooled["contact_people"]) == (12, 3600)
-    assert pooled["rate_drop_low"] < np.mean(truths) < pooled["rate_drop_high"]
+    assert pooled["rate_drop"] == pytest.approx(np.average(drops, weights=weights))
