@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+# The tests start many processes, and each would compile risklist anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint wheel-check lock
 

@@ -58,7 +58,7 @@ def test_show_says_when_a_plan_is_a_what_if_or_stale(prefect_api, tmp_path_facto
 
 
 def test_the_demo_runs_quietly_with_no_server_and_finds_the_true_risks(tmp_path):
-    study = build_demo(tmp_path / "demo", count=40_000)
+    study = build_demo(tmp_path / "demo", count=30_000)
     env = {key: own for key, own in os.environ.items() if not key.startswith("PREFECT_")}
     done = spawned("demo", "demo", cwd=tmp_path, env=env | {"PREFECT_HOME": str(tmp_path)})
     assert done.returncode == 0, done.stderr

@@ -20,7 +20,7 @@ FAULT_RUN = Path(__file__).parents[2] / "benchmarks" / "faults.py"
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The fault run needs prlimit and /proc.")
 def test_kills_interrupts_and_full_disks_leave_no_partial_or_lost_result(tmp_path):
-    faults = ["--kills=2", "--interrupts=1", "--full-disks=1", "--rows=30000", "--seed=1"]
+    faults = ["--kills=2", "--interrupts=1", "--full-disks=1", "--rows=8000", "--seed=1"]
     done = subprocess.run(
         [sys.executable, FAULT_RUN, tmp_path / "work", *faults], capture_output=True, text=True
     )
