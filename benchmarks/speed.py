@@ -4,6 +4,7 @@ python benchmarks/speed.py WORK_DIR [kernel] [logistic] [score] [memory] [startu
 """
 
 import argparse
+import logging
 import os
 import pickle
 import shutil
@@ -187,6 +188,7 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path, help="a folder for about 8 GB of synthetic data")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default all")
     args = parser.parse_args()
+    logging.disable(logging.INFO)
     sys.stdout.reconfigure(line_buffering=True)
     with prefect_ready(verbose=False):
         for name in args.parts or parts:

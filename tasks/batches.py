@@ -14,7 +14,7 @@ from risklist import sql
 from risklist.models.features import Feature
 from risklist.models.linear import Linear
 from risklist.models.risk_model import RiskModel
-from risklist.tasks.columns import as_number, category_place, coded
+from risklist.tasks.columns import as_number, by_category, coded
 from risklist.tasks.warehouse import (
     STREAMED_ROWS,
     Connection,
@@ -73,8 +73,8 @@ def score_batch(con: Connection, job: Job, batch: Batch, stop: Event | None = No
     slots = {"entity_id": job.entity_id, "source": job.relation}
     slots |= {"part": str(batch.part), "low": str(batch.low), "high": str(batch.high)}
     if isinstance(model.scorer, Linear):
-        risk = linear_risk(model.scorer, model.features, job.readings)
-        write_parquet(con, sql.load("score/batch", selected=f"{risk} as risk", **slots), partial)
+        query = _linear_query(model.scorer, model.features, job.readings, slots)
+        write_parquet(con, query, partial)
     else:
         selected = {f"f{j}": coded(f, job.readings[j]) for j, f in enumerate(model.features)}
         query = sql.load("score/batch", selected=aliased(selected), **slots)
@@ -94,19 +94,23 @@ def score_batch(con: Connection, job: Job, batch: Batch, stop: Event | None = No
     partial.replace(job.folder / batch.file_name)
 
 
-def linear_risk(linear: Linear, features: tuple[Feature, ...], readings: tuple[str, ...]) -> str:
-    """A logistic model as one SQL expression."""
-    terms = [sql.literal(linear.intercept)]
+def _linear_query(
+    linear: Linear, features: tuple[Feature, ...], readings: tuple[str, ...], slots: dict[str, str]
+) -> str:
+    """A batch's risks under a logistic model."""
+    terms, quick, careful = [sql.literal(linear.intercept)], ["0::double"], ["0::double"]
     for feature, term, reading in zip(features, linear.terms, readings, strict=True):
-        missing = sql.literal(term[-1])
         if feature.is_category:
-            terms.append(
-                f"coalesce({sql.literal(term[:-1])}[{category_place(feature, reading)}], {missing})"
-            )
+            terms.append(by_category(feature, reading, term))
         else:
-            number = as_number(feature, reading)
-            terms.append(f"if(isfinite({number}), {number} * {sql.literal(term[0])}, {missing})")
-    return f"1 / (1 + exp(-{_sum(terms)}))"
+            number, slope, missing = as_number(feature, reading), *map(sql.literal, term)
+            quick.append(f"coalesce({number} * {slope}, {missing})")
+            careful.append(f"if(isfinite({number}), {number} * {slope}, {missing})")
+    # A NaN or an infinity shows in the quick sum, so only such rows need each number tested.
+    terms.append(f"if(isfinite(risklist_sum), risklist_sum, {_sum(careful)})")
+    source = f"(select {_sum(quick)} as risklist_sum, * from {slots['source']})"
+    risk = f"1 / (1 + exp(-{_sum(terms)})) as risk"
+    return sql.load("score/batch", **slots | {"selected": risk, "source": source})
 
 
 def _sum(terms: list[str]) -> str:

@@ -1,6 +1,7 @@
 """Decides what each column holds and how to read it. A type never changes silently."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from risklist import sql
@@ -139,7 +140,7 @@ def _of_booleans(con: Connection, source: Source, name: str) -> str:
 def coded(feature: Feature, reading: str) -> str:
     """SQL for a feature's place in the coded matrix. NaN and infinity count as missing."""
     if feature.is_category:
-        return f"({category_place(feature, reading)} - 1)::double"
+        return by_category(feature, reading, [*range(feature.other + 1), math.nan])
     number = as_number(feature, reading)
     return f"if(isfinite({number}), {number}, null)"
 
@@ -148,8 +149,12 @@ def as_number(feature: Feature, reading: str) -> str:
     return f"(epoch({reading}) / 86400)" if feature.kind == "date" else f"{reading}::double"
 
 
-def category_place(feature: Feature, reading: str) -> str:
-    """From 1; NULL if missing."""
-    listed = f"{sql.literal(feature.categories)}::varchar[]"
-    other = feature.other + 1
-    return f"coalesce(list_position({listed}, {reading}), if({reading} is null, null, {other}))"
+def by_category(feature: Feature, reading: str, values: Sequence[float]) -> str:
+    """SQL for a row's value among those of each category, then of any other, then of missing.
+
+    `reading` stands once, and under no condition, so DuckDB works it out once a distinct value.
+    """
+    *own, other, missing = values
+    listed = f"list_append({sql.literal(feature.categories)}::varchar[], null)"
+    found = f"({sql.literal([*own, missing])}::double[])[list_position({listed}, {reading})]"
+    return f"coalesce({found}, {sql.literal(other)})"

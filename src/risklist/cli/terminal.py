@@ -122,6 +122,9 @@ def _purchase(campaign: Row, budgets: list[Row]) -> None:
         f"{prevented.value} events{prevented.aside}, if the assumed effects hold. "
         f"Random contact would prevent about {rough(campaign['events_prevented_at_random'])}."
     )
+    low, high = campaign["events_prevented_low"], campaign["events_prevented_high"]
+    if not low <= campaign["events_prevented"] <= high:
+        say("Held-out rows do not bear out these risks: trust the interval over the single figure.")
     if campaign["net_value"] is not None:
         worth = f"at an assumed {money(campaign['value'])} for each event prevented"
         say(f"Net value: about {rough(campaign['net_value'])}, {worth}.")
