@@ -31,7 +31,7 @@ from risklist.tasks.inputs import find_population
 from risklist.tasks.registry import require_champion, risk_model
 from risklist.tasks.scoring import score_locally
 from risklist.tasks.sources import open_source
-from risklist.tasks.warehouse import Workspace, connect
+from risklist.tasks.warehouse import Workspace, connect, write_plain_parquet
 
 TREES, BOTH = '["boosted_trees"]', '["logistic", "boosted_trees"]'
 MILLION = 1_000_000
@@ -125,11 +125,12 @@ def time_logistic(study, champion, out):
 
     def scan():
         with connect(source.workspace) as con:
-            con.sql(f"select id, {total} as number from people").to_parquet(
-                str(out / "scan.parquet")
-            )
+            query = f"select id, {total} as number from people"
+            write_plain_parquet(con, query, out / "scan.parquet")
 
-    return least(lambda: score_locally(job, split(source.extents, MILLION))), least(scan)
+    # In turns, so that a busy spell of the machine falls on both.
+    both = (lambda: score_locally(job, split(source.extents, MILLION)), scan)
+    return np.min([[least(own, repeats=1) for own in both] for _ in range(7)], axis=0)
 
 
 def score(work):

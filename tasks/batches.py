@@ -21,7 +21,7 @@ from risklist.tasks.warehouse import (
     Workspace,
     aliased,
     as_floats,
-    write_parquet,
+    write_plain_parquet,
 )
 
 
@@ -74,7 +74,7 @@ def score_batch(con: Connection, job: Job, batch: Batch, stop: Event | None = No
     slots |= {"part": str(batch.part), "low": str(batch.low), "high": str(batch.high)}
     if isinstance(model.scorer, Linear):
         query = _linear_query(model.scorer, model.features, job.readings, slots)
-        write_parquet(con, query, partial)
+        write_plain_parquet(con, query, partial)
     else:
         selected = {f"f{j}": coded(f, job.readings[j]) for j, f in enumerate(model.features)}
         query = sql.load("score/batch", selected=aliased(selected), **slots)

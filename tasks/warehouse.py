@@ -189,6 +189,12 @@ def write_parquet(con: Connection, query: str, file: Path, /, **values: object) 
     con.execute(f"copy (\n{query}\n) to {sql.literal(file)} ({options})", values or None)
 
 
+def write_plain_parquet(con: Connection, query: str, file: Path) -> None:
+    """For ids and risks, which seldom repeat: trying to compress them costs more than it saves."""
+    options = "format parquet, compression uncompressed, dictionary_size_limit 0"
+    con.execute(f"copy (\n{query}\n) to {sql.literal(file)} ({options})")
+
+
 def parquet(*files: Path) -> str:
     return f"read_parquet({sql.literal(map(exactly, files))}, hive_partitioning = false)"
 
