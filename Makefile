@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+BYTECODE ?= --compile-bytecode
 # The tests start many processes, and each would compile risklist anew.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -30,6 +31,6 @@ lock: $(READY)
 $(READY): requirements.lock pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet "$$(grep '^uv==' requirements.lock)"
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+	$(BIN)/uv pip install --quiet --python $(BIN)/python $(BYTECODE) \
 		--requirements requirements.lock --editable .
 	touch $@

@@ -15,6 +15,7 @@ import signal
 import sys
 import time
 from collections import Counter
+from glob import glob
 from pathlib import Path
 from subprocess import PIPE, Popen
 
@@ -77,9 +78,11 @@ class Attempt:
             files = [os.readlink(fd) for fd in Path(f"/proc/{self.process.pid}/fd").iterdir()]
         except (OSError, ValueError):
             return False
-        return any(file.endswith(".duckdb") for file in files) and any(
-            self.staging.glob("publish/*")
-        )
+        return any(file.endswith(".duckdb") for file in files) and self.has_publish_folder()
+
+    def has_publish_folder(self) -> bool:
+        # Path.glob raises if the folder goes while it looks.
+        return bool(glob("publish/*", root_dir=self.staging))
 
     def wait_until(self, condition) -> float:
         start = time.monotonic()
@@ -120,7 +123,7 @@ def undisturbed(study: Path, flow: str, audit: Audit) -> tuple[float, float]:
     attempt = Attempt(study, flow)
     attempt.wait_until(attempt.has_begun)
     working = attempt.wait_until(attempt.is_publishing)
-    publishing = attempt.wait_until(lambda: not any(attempt.staging.glob("publish/*")))
+    publishing = attempt.wait_until(lambda: not attempt.has_publish_folder())
     if attempt.end():
         sys.exit(f"{flow} failed with no fault:\n{attempt.log.read_text()}")
     audit.note(attempt.run_id, finished=True)

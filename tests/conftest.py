@@ -13,6 +13,7 @@ for name in [name for name in os.environ if name.startswith("PREFECT_API_")]:
 HOME = tempfile.TemporaryDirectory(prefix="risklist-prefect-")
 os.environ["PREFECT_HOME"] = HOME.name
 os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"
 # No test looks at task runs or events, and storing them is most of a server's work.
 for service in ("TASK_RUN_RECORDER", "EVENT_PERSISTER", "TRIGGERS"):
     os.environ[f"PREFECT_SERVER_SERVICES_{service}_ENABLED"] = "false"

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 
@@ -13,9 +12,9 @@ from risklist.tasks.demo import QUERY, build_demo
 HEAVY = {"prefect", "great_expectations", "sklearn"}
 
 
-def spawned(*arguments, cwd, env=os.environ, flags=()):
+def spawned(*arguments, cwd, flags=()):
     command = [sys.executable, *flags, "-m", "risklist", *map(str, arguments)]
-    return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=300)
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=300)
 
 
 def imported(done):
@@ -57,16 +56,14 @@ def test_show_says_when_a_plan_is_a_what_if_or_stale(prefect_api, tmp_path_facto
     assert "The plan is stale: there are newer scores" in capsys.readouterr().out
 
 
-def test_the_demo_runs_quietly_with_no_server_and_finds_the_true_risks(tmp_path):
-    study = build_demo(tmp_path / "demo", count=30_000)
-    env = {key: own for key, own in os.environ.items() if not key.startswith("PREFECT_")}
-    done = spawned("demo", "demo", cwd=tmp_path, env=env | {"PREFECT_HOME": str(tmp_path)})
-    assert done.returncode == 0, done.stderr
-    assert "Flow run" not in done.stderr
-    assert "Traceback" not in done.stderr
-    assert "Lift on held-out rows" in done.stdout
-    assert str(study.with_name("admissions-report.html")) in done.stdout
-    assert QUERY in done.stdout
+def test_the_demo_finds_the_true_risks(prefect_api, tmp_path, capsys):
+    """.ci/check-wheel runs it at full size and with no server, and requires it to be quiet."""
+    study = build_demo(tmp_path / "demo", count=40_000)
+    assert execute(["demo", str(study.parent)]) == 0
+    said = capsys.readouterr().out
+    assert "Lift on held-out rows" in said
+    assert str(study.with_name("admissions-report.html")) in said
+    assert QUERY in said
     assert len(query(study, QUERY)) == 3
     assert (query(study, "from risklist.latest_budgets")["contacted"] > 0).sum() > 1
     risks = query(study, "from risklist.latest_scores order by entity_id")["risk"]

@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from glob import glob
 
 import pytest
 from studies import people, query, write_study
@@ -45,7 +46,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_risks(prefect_api, tmp_pa
 
     def kill_midway(worker):
         while worker.poll() is None:
-            if (done := len(list(tmp_path.glob("*.staging/*/*/scores/*.parquet")))) >= 3:
+            if (done := len(glob("*.staging/*/*/scores/*.parquet", root_dir=tmp_path))) >= 3:
                 worker.kill()
                 done_at_kill.append(done)
                 return

@@ -108,8 +108,10 @@ def test_studies_that_share_a_file_run_at_once_and_stay_apart(tmp_path):
         write_study(tmp_path / name, people(size), top=f'name = "{name}"\nresults = "../r.duckdb"')
         for name, size in sizes.items()
     ]
+    for study in studies:
+        flows.train(study)
     with ThreadPoolExecutor() as pool:
-        commands = [[sys.executable, "-m", "risklist", "run", study] for study in studies]
+        commands = [[sys.executable, "-m", "risklist", "score", study] for study in studies]
         for done in pool.map(lambda own: subprocess.run(own, capture_output=True), commands):
             assert done.returncode == 0, done.stderr
     counts = query(

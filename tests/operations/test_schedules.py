@@ -1,14 +1,14 @@
 import os
 import re
-import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import pytest
+from prefect.deployments import run_deployment
 from scored_studies import SIZE, campaign, latest, scored_study
 
 from risklist.study_file import load_study
@@ -67,7 +67,7 @@ def answers(url):
 def test_a_served_schedule_fires_by_itself(study, env, tmp_path):
     log = tmp_path / "serve.log"
     # The sixth field is seconds.
-    flags = ["--flow", "refresh", "--cron", "* * * * * */10"]
+    flags = ["--flow", "plan", "--cron", "* * * * * */10"]
     with running([sys.executable, "-m", "risklist", "serve", study, *flags], env, log):
         (plan,) = eventually(lambda: lookup(load_study(study), PLANS), log)
         ui = re.search(r"Prefect UI: (http://127\.0\.0\.1:\d+)", log.read_text())[1]
@@ -77,29 +77,18 @@ def test_a_served_schedule_fires_by_itself(study, env, tmp_path):
     assert len(latest(study, "targets")) == 100
 
 
-def test_the_deployment_file_runs_on_a_process_worker(study, env, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
-    api, before = f"http://127.0.0.1:{port}/api", set(latest(study, "scores")["run_id"])
-    env |= {"PREFECT_API_URL": api, "RISKLIST_STUDY": str(study)}
-    server = [*PREFECT, "server", "start", "--host", "127.0.0.1", "--port", port, "--no-ui"]
-    worker = [*PREFECT, "worker", "start", "--pool=local", "--type=process"]
-    logs = tmp_path / "server.log", tmp_path / "worker.log"
-
-    def prefect(*arguments):
-        options = {"env": env, "cwd": tmp_path, "capture_output": True, "text": True}
-        done = subprocess.run([*PREFECT, *arguments], **options)
+def test_the_deployment_file_runs_on_a_process_worker(prefect_api, study, env, tmp_path):
+    before, log = set(latest(study, "scores")["run_id"]), tmp_path / "worker.log"
+    env |= {"PREFECT_API_URL": prefect_api, "RISKLIST_STUDY": str(study)}
+    worker = ["worker", "start", "--pool=local", "--type=process", "--install-policy=never"]
+    with running([*PREFECT, *worker], env, log):
+        eventually(lambda: answers(f"{prefect_api}/work_pools/local"), log)
+        deploy = [*PREFECT, "deploy", "--all", "--prefect-file", PREFECT_YAML]
+        done = subprocess.run(deploy, env=env, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
-
-    with ExitStack() as stack:
-        stack.enter_context(running(server, env, logs[0]))
-        eventually(lambda: answers(f"{api}/health"), logs[0])
-        stack.enter_context(running([*worker, "--install-policy=never"], env, logs[1]))
-        eventually(lambda: answers(f"{api}/work_pools/local"), logs[1])
-        prefect("deploy", "--all", "--prefect-file", PREFECT_YAML)
-        assert answers(f"{api}/deployments/name/risklist-train/monthly")
-        prefect("deployment", "run", "risklist-refresh/nightly")
-        eventually(lambda: lookup(load_study(study), PLANS), logs[1])
+        assert answers(f"{prefect_api}/deployments/name/risklist-train/monthly")
+        run_deployment("risklist-refresh/nightly", timeout=0)
+        eventually(lambda: lookup(load_study(study), PLANS), log)
     scores = latest(study, "scores")
     assert len(scores) == SIZE
     assert before.isdisjoint(scores["run_id"])
