@@ -91,20 +91,20 @@ def test_intervals_cover_the_true_lift():
     labels = np.arange(2100) < 100
     weights = prevalence_weights(labels, population_rate=rate)
     covered = 0
-    for _ in range(50):
+    for _ in range(100):
         scores = rng.normal(size=2100) + 1.5 * labels
         row = lift_table(labels, scores, sample_weight=weights, top=[top]).iloc[0]
         covered += row["lift_low"] <= norm.sf(0.5) / top <= row["lift_high"]
-    assert covered >= 44
+    assert 90 <= covered <= 99
 
 
 def test_equally_good_rankings_are_rarely_told_apart():
     rng, labels = np.random.default_rng(0), np.arange(2000) < 100
     noise = 0
-    for _ in range(20):
+    for _ in range(40):
         first, second = rng.normal(size=(3, 2000))[:2] + 1.5 * labels
         noise += compare_lift(labels, first, second, top=0.05).is_noise
-    assert noise >= 18
+    assert noise >= 36
 
 
 def test_pairing_tells_apart_rankings_whose_intervals_overlap():
