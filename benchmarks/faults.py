@@ -24,7 +24,7 @@ from populations import build
 
 from risklist import cli
 from risklist.cli.engine import configured_api
-from risklist.tasks.temporary_server import starting_server
+from risklist.tasks.runs.server import starting_server
 
 FLOWS = ("train", "score", "plan")
 HANG_SECONDS = 600

@@ -23,15 +23,15 @@ from populations import build
 import risklist
 from risklist import flows
 from risklist.cli.engine import prefect_ready
-from risklist.models import boosting
-from risklist.study_file import load_study
-from risklist.tasks.batches import Job, split
-from risklist.tasks.features import feature_readings
-from risklist.tasks.inputs import find_population
-from risklist.tasks.registry import require_champion, risk_model
-from risklist.tasks.scoring import score_locally
-from risklist.tasks.sources import open_source
-from risklist.tasks.warehouse import Workspace, connect, write_plain_parquet
+from risklist.models.estimators import fit_trees as boosting
+from risklist.settings.loading import load_study
+from risklist.tasks.db import Workspace, connect, write_plain_parquet
+from risklist.tasks.score.batches import Job, split
+from risklist.tasks.score.batching import score_locally
+from risklist.tasks.sources.study_sources import find_population
+from risklist.tasks.sources.tables import open_source
+from risklist.tasks.sources.types.features import feature_readings
+from risklist.tasks.store.models import require_champion, risk_model
 
 TREES, BOTH = '["boosted_trees"]', '["logistic", "boosted_trees"]'
 MILLION = 1_000_000

@@ -4,10 +4,15 @@ from pathlib import Path
 
 from prefect import flow
 
-from risklist.tasks.finishing import publish
-from risklist.tasks.outcomes import check_outcomes, measure_effects, observe_strata, open_outcomes
-from risklist.tasks.results_file import last_change
-from risklist.tasks.session import flow_session, read_study
+from risklist.tasks.outcomes.measuring import (
+    check_outcomes,
+    measure_effects,
+    observe_strata,
+    open_outcomes,
+)
+from risklist.tasks.runs.finishing import publish
+from risklist.tasks.runs.session import flow_session, read_study
+from risklist.tasks.store.results_file import last_change
 
 
 @flow(name="risklist-outcomes")

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from prefect import flow
 
-from risklist.tasks.finishing import publish
-from risklist.tasks.overrides import with_budgets
-from risklist.tasks.planning import (
+from risklist.settings.overrides import with_budgets
+from risklist.tasks.plan.campaigns import (
     Planned,
     find_scores,
     find_screens,
@@ -16,8 +15,9 @@ from risklist.tasks.planning import (
     plan_campaign,
     stage_plan,
 )
-from risklist.tasks.population import open_population
-from risklist.tasks.session import flow_session, read_study
+from risklist.tasks.runs.finishing import publish
+from risklist.tasks.runs.session import flow_session, read_study
+from risklist.tasks.score.population import open_population
 
 
 @flow(name="risklist-plan")

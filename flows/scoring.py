@@ -5,18 +5,23 @@ from typing import Any
 
 from prefect import flow
 
-from risklist.tasks.batches import Batch, Job
-from risklist.tasks.cluster import await_batches, dask_runner, score_on_worker
-from risklist.tasks.finishing import publish
-from risklist.tasks.population import check_population, check_risks, load_champion, open_population
-from risklist.tasks.scoring import (
+from risklist.tasks.runs.finishing import publish
+from risklist.tasks.runs.session import flow_session, read_study
+from risklist.tasks.score.batches import Batch, Job
+from risklist.tasks.score.batching import (
     cut_strata,
     plan_batches,
     score_batches,
     summarise_risks,
     unfinished,
 )
-from risklist.tasks.session import flow_session, read_study
+from risklist.tasks.score.cluster import await_batches, dask_runner, score_on_worker
+from risklist.tasks.score.population import (
+    check_population,
+    check_risks,
+    load_champion,
+    open_population,
+)
 
 
 @flow(name="risklist-score")

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from prefect import flow
 
-from risklist.tasks.finishing import publish
-from risklist.tasks.history import check_labels, count_labels, open_history
-from risklist.tasks.promotion import decide_promotion, find_rival
-from risklist.tasks.registry import champion_of
-from risklist.tasks.sampling import check_sample, draw_sample
-from risklist.tasks.session import flow_session, read_study
-from risklist.tasks.training import fit_candidate, select_model, warn_of_leaks
+from risklist.tasks.runs.finishing import publish
+from risklist.tasks.runs.session import flow_session, read_study
+from risklist.tasks.store.models import champion_of
+from risklist.tasks.train.fitting import fit_candidate, select_model, warn_of_leaks
+from risklist.tasks.train.history import check_labels, count_labels, open_history
+from risklist.tasks.train.promotion import decide_promotion, find_rival
+from risklist.tasks.train.sampling import check_sample, draw_sample
 
 
 @flow(name="risklist-train")

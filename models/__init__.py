@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from risklist.models.calibration import calibration_table
     from risklist.models.classifier import PrevalenceCorrectedClassifier
     from risklist.models.correction import prevalence_weights, shift
-    from risklist.models.lift import compare_lift, lift_table, people_for_recall
-    from risklist.models.metrics import risk_metrics, threshold_metrics
+    from risklist.models.evaluation.calibration import calibration_table
+    from risklist.models.evaluation.lift import compare_lift, lift_table, people_for_recall
+    from risklist.models.evaluation.metrics import risk_metrics, threshold_metrics
 
 __all__ = [
     "PrevalenceCorrectedClassifier",
@@ -29,7 +29,13 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that scoring does not pay for importing scikit-learn.
     if name in __all__:
-        for home in ("correction", "lift", "calibration", "metrics", "classifier"):
+        for home in (
+            "correction",
+            "evaluation.lift",
+            "evaluation.calibration",
+            "evaluation.metrics",
+            "classifier",
+        ):
             if found := getattr(import_module(f"{__name__}.{home}"), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

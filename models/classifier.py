@@ -13,8 +13,8 @@ from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
-from risklist.models.arrays import Floats
 from risklist.models.correction import logit_offset, shift
+from risklist.models.data.arrays import Floats
 
 METHODS = ("shift", "intercept", "weights", "none")
 CLASS_WEIGHTS = ("class_weight", "scale_pos_weight", "is_unbalance", "auto_class_weights")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from risklist.models.arrays import Floats, as_cases, require_risks
+from risklist.models.data.arrays import Floats, as_cases, require_risks
 
 
 def logit_offset(*, sample_rate: float, population_rate: float) -> float:

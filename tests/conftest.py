@@ -28,7 +28,7 @@ def prefect_api():
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
     from risklist.cli.engine import flush
-    from risklist.tasks.temporary_server import starting_server
+    from risklist.tasks.runs.server import starting_server
 
     with ExitStack() as stack:
         url = os.environ.get("RISKLIST_TEST_API")

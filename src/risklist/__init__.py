@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from risklist.errors import CheckError, RisklistError, SettingsError
 
 if TYPE_CHECKING:
-    from risklist.tasks.stored_model import StoredModel
+    from risklist.tasks.score.stored_model import StoredModel
 
 __all__ = ["CheckError", "RisklistError", "SettingsError", "load_model"]
 
@@ -40,7 +40,7 @@ def load_model(study: str | os.PathLike[str]) -> "StoredModel":
     >>> model = risklist.load_model("study.toml")  # doctest: +SKIP
     >>> model.predict_proba(members)[:, 1]  # doctest: +SKIP
     """
-    from risklist.study_file import load_study
-    from risklist.tasks.stored_model import StoredModel
+    from risklist.settings.loading import load_study
+    from risklist.tasks.score.stored_model import StoredModel
 
     return StoredModel.of_champion(load_study(study))

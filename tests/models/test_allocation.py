@@ -6,9 +6,9 @@ import pytest
 from scipy import sparse
 from scipy.optimize import linprog
 
-from risklist.models.allocation import Bounds, Queue, allocate, strongest_first
-from risklist.models.campaign import Plan, cost_per_event, funnel
-from risklist.study import Campaign, Intervention
+from risklist.models.campaigns.allocation import Bounds, Queue, allocate, strongest_first
+from risklist.models.campaigns.plan import Plan, cost_per_event, funnel
+from risklist.settings.study import Campaign, Intervention
 
 RISKS = np.repeat([0.10, 0.04, 0.01], [10, 40, 150])
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from risklist.models.effects import (
+from risklist.models.campaigns.effects import (
     Trial,
     detectable_drop,
     effect_records,

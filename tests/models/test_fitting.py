@@ -5,13 +5,13 @@ import pytest
 from scipy.special import expit
 
 from risklist.errors import SettingsError
-from risklist.models.explanation import likely_leaks
-from risklist.models.features import Feature
-from risklist.models.fitting import Learner, check_candidate, cross_fit
-from risklist.models.resampling import RESAMPLERS
-from risklist.models.risk_model import RiskModel
-from risklist.models.rows import Rows
-from risklist.study import Candidate
+from risklist.models.data.dataset import Dataset
+from risklist.models.data.features import Feature
+from risklist.models.estimators.cross_fitting import Learner, check_candidate, cross_fit
+from risklist.models.estimators.resampling import RESAMPLERS
+from risklist.models.estimators.risk_model import RiskModel
+from risklist.models.evaluation.importances import likely_leaks
+from risklist.settings.study import Candidate
 
 FEATURES = (
     Feature("x", "number"),
@@ -32,7 +32,7 @@ def sample():
     matrix, cases, _ = population(0)
     drawn = np.r_[np.flatnonzero(cases), np.flatnonzero(~cases)[:1200]]
     weights = np.where(cases, 1, (~cases).sum() / 1200)
-    return Rows(FEATURES, matrix[drawn], cases[drawn], weights[drawn], drawn)
+    return Dataset(FEATURES, matrix[drawn], cases[drawn], weights[drawn], drawn)
 
 
 ROWS = sample()
@@ -85,7 +85,9 @@ def test_memorising_an_entity_earns_nothing_on_held_out_rows():
     rng = np.random.default_rng(0)
     entities = np.arange(400).repeat(4)
     cases = (rng.random(400) < 0.3)[entities]
-    rows = Rows(FEATURES[:2], rng.normal(size=(400, 2))[entities], cases, np.ones(1600), entities)
+    rows = Dataset(
+        FEATURES[:2], rng.normal(size=(400, 2))[entities], cases, np.ones(1600), entities
+    )
     risks = fit(rows, estimator="sklearn.tree.DecisionTreeClassifier").risks
     assert abs(risks[cases].mean() - risks[~cases].mean()) < 0.15
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from risklist.models.observed import observed_calibration, observed_strata
+from risklist.models.evaluation.observed import observed_calibration, observed_strata
 
 RISKS = np.geomspace(0.4, 0.005, 2000)
 

@@ -42,7 +42,7 @@ def require_answer(url: str) -> None:
 @contextmanager
 def prefect_ready(*modules: str, verbose: bool) -> Iterator[None]:
     """`modules` are imported while a temporary server, if one is needed, starts up."""
-    from risklist.tasks.temporary_server import starting_server
+    from risklist.tasks.runs.server import starting_server
 
     quiet_prefect(verbose)
     log.info("Starting Prefect")

@@ -13,9 +13,9 @@ from risklist.cli.layout import heading, say, table
 from risklist.cli.options import from_flags, naming_flags
 from risklist.cli.results import require_html
 from risklist.cli.terminal import strata_table
-from risklist.study import DEFAULT_STRATA, ReadOptions
-from risklist.tasks.exporting import defused
-from risklist.tasks.outside_scores import Answer, Question, answer
+from risklist.settings.study import DEFAULT_STRATA, ReadOptions
+from risklist.tasks.evaluate.outside_scores import Answer, Question, answer
+from risklist.tasks.plan.export import defused
 from risklist.wording import METRICS, comparison, count, figure, money, percent, span
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from risklist.errors import RisklistError, SettingsError
-from risklist.study_file import S, validate
+from risklist.settings.loading import S, validate
 
 
 def from_flags(section: type[S], args: Namespace) -> S:

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from risklist.cli import terminal
 from risklist.errors import SettingsError
-from risklist.study import Study
-from risklist.study_file import load_study
-from risklist.tasks import exporting, pruning, registry
-from risklist.tasks.summary import Summary, read_summary
+from risklist.settings.loading import load_study
+from risklist.settings.study import Settings
+from risklist.tasks.plan import export as exporting
+from risklist.tasks.score import pruning
+from risklist.tasks.store import models as registry
+from risklist.tasks.store.summary import Summary, read_summary
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +27,7 @@ def report(args: Namespace) -> None:
 
 
 def write_study_report(
-    study: Study, summary: Summary, file: Path | None = None, charts: Path | None = None
+    study: Settings, summary: Summary, file: Path | None = None, charts: Path | None = None
 ) -> Path:
     from risklist.report.page import write_study_page
 

@@ -10,12 +10,12 @@ from risklist.cli import terminal
 from risklist.cli.engine import prefect_ready
 from risklist.cli.results import write_study_report
 from risklist.errors import SettingsError
-from risklist.study import Study
-from risklist.study_file import load_study
-from risklist.tasks.inputs import find_outcomes, preflight
-from risklist.tasks.overrides import with_budgets
-from risklist.tasks.registry import require_champion
-from risklist.tasks.summary import read_summary
+from risklist.settings.loading import load_study
+from risklist.settings.overrides import with_budgets
+from risklist.settings.study import Settings
+from risklist.tasks.sources.study_sources import find_outcomes, preflight
+from risklist.tasks.store.models import require_champion
+from risklist.tasks.store.summary import read_summary
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ def outcomes(args: Namespace) -> None:
 
 
 def demo(args: Namespace) -> None:
-    from risklist.tasks.demo import QUERY, build_demo
+    from risklist.cli.demo import QUERY, build_demo
 
     log.info("Building a synthetic health plan in %s", args.folder)
     file = build_demo(args.folder)
@@ -88,7 +88,7 @@ def demo(args: Namespace) -> None:
     print(f"\nTry this on {args.folder / 'results.duckdb'} in any DuckDB client:\n\n{QUERY}")
 
 
-def _prepared(args: Namespace, *names: str) -> Study:
+def _prepared(args: Namespace, *names: str) -> Settings:
     study = load_study(args.study)
     args.study = args.study.expanduser().absolute()
     preflight(study, *names)

@@ -17,9 +17,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from risklist import flows
 from risklist.cli.engine import configured_api, quiet_prefect, require_answer, server_faults_worded
 from risklist.errors import RisklistError, SettingsError
-from risklist.study_file import load_study
-from risklist.tasks.inputs import preflight
-from risklist.tasks.run import digest
+from risklist.settings.loading import load_study
+from risklist.tasks.runs.run import digest
+from risklist.tasks.sources.study_sources import preflight
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from risklist.cli.options import from_flags, naming_flags
 from risklist.errors import SettingsError
-from risklist.study import Checks, ReadOptions
-from risklist.tasks.survey import Survey, survey
+from risklist.settings.study import Checks, ReadOptions
+from risklist.tasks.sources.survey import Survey, survey
 from risklist.wording import percent
 
 CAMPAIGN = """

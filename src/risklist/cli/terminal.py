@@ -1,8 +1,8 @@
 """A study's results in the terminal."""
 
 from risklist.cli.layout import heading, say, table
-from risklist.tasks.summary import Summary
-from risklist.tasks.warehouse import Row
+from risklist.tasks.db import Record
+from risklist.tasks.store.summary import Summary
 from risklist.wording import (
     BOUNDS,
     comparison,
@@ -57,7 +57,7 @@ def _model(summary: Summary) -> None:
             say(comparison(*pair, top=top, low=low, high=high))
 
 
-def strata_table(strata: list[Row], basis: str = "holdout") -> None:
+def strata_table(strata: list[Record], basis: str = "holdout") -> None:
     lines = []
     for row in shown(strata):
         lift = estimated(row, "lift")
@@ -101,7 +101,7 @@ def _plan(summary: Summary) -> None:
             say(control_arm(campaign))
 
 
-def _purchase(campaign: Row, budgets: list[Row]) -> None:
+def _purchase(campaign: Record, budgets: list[Record]) -> None:
     lines = [
         (
             row["intervention"],
@@ -157,7 +157,7 @@ def _outcomes(summary: Summary) -> None:
         say(row["verdict"])
 
 
-def show_models(models: list[Row]) -> None:
+def show_models(models: list[Record]) -> None:
     lines = [
         (
             model["model_id"],

@@ -7,11 +7,11 @@ import pandas as pd
 from risklist.report import ranking
 from risklist.report.gallery import Gallery
 from risklist.report.model_charts import plot_calibration
-from risklist.report.ranking import Row
+from risklist.report.ranking import Record
 from risklist.wording import HEADLINE_TOP, nearest
 
 if TYPE_CHECKING:
-    from risklist.tasks.outside_scores import Answer
+    from risklist.tasks.evaluate.outside_scores import Answer
 
 
 def evaluation_content(answer: "Answer", gallery: Gallery) -> dict[str, Any]:
@@ -40,6 +40,6 @@ def evaluation_content(answer: "Answer", gallery: Gallery) -> dict[str, Any]:
     }
 
 
-def _records(table: pd.DataFrame, model: str | None = None) -> list[Row]:
+def _records(table: pd.DataFrame, model: str | None = None) -> list[Record]:
     own = table if model is None else table[table["model"] == model]
     return [{str(key): value for key, value in row.items()} for row in own.to_dict("records")]

@@ -17,10 +17,10 @@ from risklist.report.gallery import Gallery
 from risklist.report.outside_scores import evaluation_content
 from risklist.report.ranking import MOST_LINES
 from risklist.report.study import study_content
-from risklist.tasks.summary import Summary
+from risklist.tasks.store.summary import Summary
 
 if TYPE_CHECKING:
-    from risklist.tasks.outside_scores import Answer
+    from risklist.tasks.evaluate.outside_scores import Answer
 
 FILTERS = (
     wording.count,

@@ -11,7 +11,7 @@ from risklist.report.lift_charts import plot_band_lift, plot_gain, plot_lift
 from risklist.report.model_charts import plot_precision_recall, plot_roc
 from risklist.wording import comparison, nearest
 
-Row = dict[str, Any]
+Record = dict[str, Any]
 
 # More lines than colours cannot be told apart. The tables hold every model.
 MOST_LINES = len(axes.COLOURS)
@@ -34,9 +34,9 @@ def draw_curves(gallery: Gallery, curves: pd.DataFrame) -> None:
     gallery.draw("roc", plot_roc, curves)
 
 
-def contests(comparisons: Sequence[Row], *, top: float) -> list[Row]:
+def contests(comparisons: Sequence[Record], *, top: float) -> list[Record]:
     """Each pair of models, with its differences in lift and a verdict at the one nearest `top`."""
-    pairs: dict[tuple[str, str], list[Row]] = {}
+    pairs: dict[tuple[str, str], list[Record]] = {}
     for row in sorted(comparisons, key=lambda row: row["top_fraction"]):
         pairs.setdefault((row["model"], row["other"]), []).append(row)
     return [

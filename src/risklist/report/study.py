@@ -7,8 +7,8 @@ import pandas as pd
 
 from risklist.report import budget_charts, lift_charts, model_charts, ranking
 from risklist.report.gallery import Gallery
-from risklist.report.ranking import Row
-from risklist.tasks.summary import FLOWS, Summary
+from risklist.report.ranking import Record
+from risklist.tasks.store.summary import FLOWS, Summary
 from risklist.wording import left_out, nearest
 
 MOST_FEATURES = 12
@@ -34,7 +34,7 @@ def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
     }
 
 
-def _campaign(summary: Summary, gallery: Gallery, campaign: Row) -> Row:
+def _campaign(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
     budgets = summary.of_campaign("budgets", campaign)
     used = [row for row in budgets if row["contacted"]]
     curve = pd.DataFrame(summary.of_campaign("budget_curves", campaign))
@@ -70,7 +70,7 @@ def _champion(summary: Summary, gallery: Gallery) -> dict[str, Any]:
     return {"is_sampled": is_sampled, "bins": bins}
 
 
-def _calibration(summary: Summary, basis: str) -> list[Row]:
+def _calibration(summary: Summary, basis: str) -> list[Record]:
     own = [row for row in summary.tables["calibration"] if row["basis"] == basis]
     return sorted(own, key=lambda row: row["bin"])
 
@@ -101,13 +101,13 @@ def _candidates(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any
     }
 
 
-def _of_model(table: list[Row], model: Row) -> list[Row]:
+def _of_model(table: list[Record], model: Record) -> list[Record]:
     return [row for row in table if row["model_id"] == model["model_id"]]
 
 
-def _explained(summary: Summary, gallery: Gallery) -> list[Row]:
+def _explained(summary: Summary, gallery: Gallery) -> list[Record]:
     """The first model that has importances and the first that has coefficients."""
-    explained: dict[str, Row] = {}
+    explained: dict[str, Record] = {}
     for model in summary.models:
         for row in _of_model(summary.tables["importances"], model):
             entry = explained.setdefault(row["kind"], {"model": model, "rows": []})
@@ -131,7 +131,7 @@ def _outcomes(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any]:
         gallery.draw("observed-lift", lift_charts.plot_lift, both.drop(columns="model_id"))
     if bins := _calibration(summary, "observed"):
         gallery.draw("observed-calibration", model_charts.plot_calibration, pd.DataFrame(bins))
-    trials: dict[str, list[Row]] = {}
+    trials: dict[str, list[Record]] = {}
     for row in summary.effects:
         trials.setdefault(row["campaign"], []).append(row)
     for number, rows in enumerate(trials.values(), start=1):
@@ -143,7 +143,7 @@ def _outcomes(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any]:
     return {"observed": nearest(measured, top) if measured else None, "trials": trials}
 
 
-def _checks(summary: Summary, gallery: Gallery, runs: dict[str, Row]) -> list[Row]:
+def _checks(summary: Summary, gallery: Gallery, runs: dict[str, Record]) -> list[Record]:
     if len(summary.rates) > 1:
         rates = pd.DataFrame(summary.rates[-MOST_RUNS:])
         gallery.draw("prevalence", model_charts.plot_prevalence, rates, height=2.4)

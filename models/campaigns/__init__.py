@@ -1,0 +1,1 @@
+"""Whom a budget should reach, and what contact did."""

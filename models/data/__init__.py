@@ -1,0 +1,1 @@
+"""Coded rows, as models see them, and their summaries."""

@@ -1,0 +1,73 @@
+"""A summary of each feature in the population-weighted training data, and drift from it."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from risklist.models.data.arrays import Floats
+from risklist.models.data.features import Feature
+
+QUANTILES = np.linspace(0.05, 0.95, 19)
+# Gaps are reported less this many standard errors, so that chance alone raises no alarm.
+NOISE = 4
+
+
+@dataclass(frozen=True)
+class Profile:
+    rows: float  # The effective number of rows with a value.
+    missing: float
+    edges: list[float]
+    # Among the rows with a value: the share in each category, or at or below each edge.
+    shares: list[float]
+
+    @classmethod
+    def of(
+        cls, feature: Feature, column: Floats, weights: Floats, edges: list[float] | None = None
+    ) -> Self:
+        known = ~np.isnan(column)
+        missing = float(weights[~known].sum() / weights.sum())
+        if not known.any():
+            return cls(0, missing, [], [])
+        values, weights = column[known], weights[known] / weights[known].sum()
+        if feature.is_category:
+            edges, shares = [], np.bincount(values.astype(int), weights, feature.other + 1)
+        else:
+            if edges is None:
+                cuts = np.quantile(values, QUANTILES, weights=weights, method="inverted_cdf")
+                # Both sides of each cut, so that a pile-up on either side of one shows.
+                edges = np.unique(np.r_[cuts, np.nextafter(cuts, -np.inf)]).tolist()
+            shares = np.bincount(np.searchsorted(edges, values), weights, len(edges) + 1).cumsum()
+        return cls(float(1 / (weights @ weights)), missing, edges, shares.tolist())
+
+
+def drift(feature: Feature, trained: Profile, column: Floats) -> dict[str, float]:
+    """How far a sample of the population lies from training, by each check's measure."""
+    now = Profile.of(feature, column, np.ones(len(column)), trained.edges)
+    trained_rows = trained.rows / max(1 - trained.missing, 1e-9) or len(column)
+    gaps = {
+        "missing_share": _beyond_noise(now.missing - trained.missing, trained_rows, len(column))
+    }
+    # A date moves on by its nature.
+    if not now.rows or not trained.rows or feature.kind == "date":
+        return gaps
+    change = np.subtract(now.shares, trained.shares)
+    if feature.is_category:
+        gaps["unseen_categories"] = _beyond_noise(max(change[-1], 0), trained.rows, now.rows)
+        # Chance adds a little to the distance for every category.
+        spread = np.sqrt(np.multiply(trained.shares, 1 / trained.rows + 1 / now.rows))
+        distance = max(np.abs(change[:-1]).sum() / 2 - 0.4 * spread.sum(), 0)
+    else:
+        distance = np.abs(change).max()
+    return gaps | {"distribution": _beyond_noise(distance, trained.rows, now.rows)}
+
+
+def _beyond_noise(gap: float, rows: float, other_rows: float) -> float:
+    return max(float(abs(gap)) - NOISE * 0.5 * math.sqrt(1 / rows + 1 / other_rows), 0.0)
+
+
+def fold_change(now: float, before: float, *, log_error: float = 0.0) -> float:
+    """How many times larger the greater is than the lesser, less what chance explains."""
+    tiny = 1e-12
+    return math.exp(max(abs(math.log(max(now, tiny) / max(before, tiny))) - NOISE * log_error, 0))

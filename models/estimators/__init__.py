@@ -1,0 +1,1 @@
+"""Fitting, storing and scoring each kind of model."""

@@ -1,0 +1,1 @@
+"""How good a ranking or a risk is, with intervals."""

@@ -1,0 +1,106 @@
+"""Everything that is measured of competing scores on the same labelled rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+
+from risklist.models.data.arrays import Flags, Floats
+from risklist.models.evaluation.calibration import calibration_table
+from risklist.models.evaluation.lift import compare_lift, lift_table
+from risklist.models.evaluation.metrics import risk_metrics
+from risklist.models.evaluation.strata import Fractions, Ranking, as_decimals
+
+COMPARED_STRATA = [Decimal(top) for top in ("0.01", "0.03", "0.05", "0.1", "0.2")]
+CURVE_POINTS = np.unique(np.r_[np.geomspace(0.0005, 1, 120), np.linspace(0.01, 1, 100)].round(6))
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Frames with the results tables' columns, and `model` for the key of the scores."""
+
+    metrics: pd.DataFrame
+    lift_strata: pd.DataFrame
+    calibration: pd.DataFrame
+    comparisons: pd.DataFrame
+    curves: pd.DataFrame
+
+
+def compared_strata(strata: Fractions) -> list[Decimal]:
+    """A short list is compared whole; a long one at the usual places."""
+    inner = [top for top in as_decimals(strata) if top < 1]
+    if len(inner) <= 2 * len(COMPARED_STRATA):
+        return inner
+    return [top for top in inner if top in COMPARED_STRATA] or inner[: len(COMPARED_STRATA)]
+
+
+def evaluate(
+    cases: Flags,
+    weights: Floats,
+    risks: Mapping[str, Floats],
+    *,
+    pairs: list[tuple[str, str]],
+    strata: Fractions,
+    seed: int,
+    orders: Mapping[str, Floats] | None = None,
+) -> Evaluation:
+    """`orders` holds the ranking of any model that ranks by something other than its risks."""
+    order = {**risks, **(orders or {})}
+    metrics, lifts, bins, curves = [], [], [], []
+    for model, own in risks.items():
+        measured = risk_metrics(cases, own, sample_weight=weights)
+        lift = lift_table(cases, order[model], sample_weight=weights, top=strata, random_state=seed)
+        if order[model] is not own:
+            by_order = risk_metrics(cases, order[model], sample_weight=weights)
+            measured |= {name: by_order[name] for name in ("roc_auc", "average_precision")}
+            by_risk = Ranking.of(own, people=weights, events=weights * cases)
+            lift["min_risk"] = by_risk.score_at(lift["people"].to_numpy())
+        metrics += [{"model": model, "metric": k, "value": v} for k, v in measured.items()]
+        lifts.append(lift.assign(model=model))
+        curves.append(_curve(cases, order[model], weights).assign(model=model))
+        if "log_loss" in measured:
+            bins.append(calibration_table(cases, own, sample_weight=weights).assign(model=model))
+    comparisons = [
+        (
+            first,
+            second,
+            float(top),
+            *compare_lift(
+                cases,
+                order[first],
+                order[second],
+                top=top,
+                sample_weight=weights,
+                random_state=seed,
+            ),
+        )
+        for first, second in pairs
+        for top in compared_strata(strata)
+    ]
+    columns = ["model", "other", "top_fraction", "lift_difference"]
+    columns += ["lift_difference_low", "lift_difference_high"]
+    return Evaluation(
+        pd.DataFrame(metrics),
+        pd.concat(lifts, ignore_index=True),
+        pd.concat(bins, ignore_index=True) if bins else pd.DataFrame({"model": []}),
+        pd.DataFrame(comparisons, columns=columns),
+        pd.concat(curves, ignore_index=True),
+    )
+
+
+def _curve(cases: Flags, scores: Floats, weights: Floats) -> pd.DataFrame:
+    """Enough points for smooth ROC and precision-recall curves, whatever the strata."""
+    ranking = Ranking.of(scores, people=weights, events=weights * cases)
+    total, all_events = ranking.people[-1], ranking.events[-1]
+    people = np.unique(np.minimum(np.ceil(CURVE_POINTS * total), total))
+    events = ranking.events_among(people)
+    return pd.DataFrame(
+        {
+            "share": people / total,
+            "precision": events / people,
+            "recall": events / all_events,
+            "false_positive_rate": (people - events) / (total - all_events),
+        }
+    )

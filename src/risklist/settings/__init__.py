@@ -1,0 +1,1 @@
+"""A study's settings: the keys, and reading them from a file."""

@@ -1,0 +1,111 @@
+"""Reads a study file, and words all of its mistakes at once."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from risklist.errors import SettingsError, suggest
+from risklist.settings.study import Intervention, ReadOptions, Section, Settings
+
+S = TypeVar("S", bound=Section)
+
+SHARES = {"reach", "participation", "efficacy", "recall", "control_share", "population_rate"}
+SHARES |= {"prevalence", "strata", "top", "threshold"}
+
+
+def load_study(path: str | os.PathLike[str]) -> Settings:
+    file = Path(path).expanduser().absolute()
+    if not file.is_file():
+        nearby = [other.name for other in file.parent.glob("*.toml")]
+        hint = suggest(file.name, nearby) if nearby else "`risklist init` writes one."
+        raise SettingsError(f"There is no study file {file}. {hint}")
+    try:
+        given = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise SettingsError(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(
+            f"{file.name} is not valid TOML: {error}. Text goes in straight quotes, "
+            "a path with backslashes in 'single' ones, and numbers have no commas."
+        ) from None
+    if "folder" in given:
+        raise SettingsError(f"{file.name}: folder is not a setting.")
+    defaults = {"name": re.sub(r"(?i)\.toml$", "", file.name), "folder": file.parent, "data": {}}
+    return validate(Settings, defaults | given, origin=file.name)
+
+
+def validate(section: type[S], given: Mapping[str, Any], *, origin: str) -> S:
+    try:
+        return section.model_validate(given)
+    except ValidationError as error:
+        mistakes = [_word(section, detail) for detail in error.errors() if not _is_echo(detail)]
+        if len(mistakes) == 1:
+            raise SettingsError(f"{origin}: {mistakes[0]}") from None
+        listed = "".join(f"\n  {mistake}" for mistake in mistakes)
+        raise SettingsError(f"{origin} has {len(mistakes)} mistakes:{listed}") from None
+
+
+def _is_echo(detail: ErrorDetails) -> bool:
+    """Pydantic also calls a list too short when its only item was wrong."""
+    return detail["type"] == "too_short" and bool(detail["input"])
+
+
+def _word(section: type[BaseModel], detail: ErrorDetails) -> str:
+    *parents, last = detail["loc"] or ("",)
+    key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in detail["loc"])[1:]
+    given, context = detail["input"], detail.get("ctx", {})
+    match detail["type"]:
+        case "extra_forbidden":
+            return f"{key} is not a setting. {_place_of(str(last), _section_at(section, parents))}"
+        case "missing":
+            return f"{key} is required."
+        case "value_error":
+            return f"{key}{': ' if key else ''}{context['error']}."
+        case "literal_error":
+            choices = re.findall(r"'(.+?)'", context["expected"])
+            return f"{key} cannot be {given!r}. {suggest(str(given), choices)}"
+        case "too_long":
+            return f"{key} has {len(given):,} items; the limit is {context['max_length']:,}."
+        case "tuple_type" if isinstance(given, dict):
+            heading = ".".join(part for part in detail["loc"] if isinstance(part, str))
+            return f"{key} is a list: put it in [ ], or write its heading as [[{heading}]]."
+    expected = detail["msg"].replace("valid tuple", "list").replace("valid decimal", "number")
+    expected = re.sub(r"dictionary or instance of \w+", "table", expected)
+    sentence = f"{key} is {given!r}, but {re.sub(r'^.*?should', 'should', expected)}."
+    percent = re.fullmatch(r"(\d+\.?\d*) ?%?", str(given))
+    if SHARES & set(detail["loc"]) and percent and ("%" in str(given) or 1 < float(given) <= 100):
+        sentence += f" Write {percent[1]}% as {float(percent[1]) / 100:g}."
+    return sentence
+
+
+def _sections_in(annotation: Any) -> list[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return [found for part in get_args(annotation) for found in _sections_in(part)]
+
+
+def _section_at(section: type[BaseModel], path: list[int | str]) -> type[BaseModel]:
+    for part in path:
+        if isinstance(part, str):
+            section = _sections_in(section.model_fields[part].annotation)[0]
+    return section
+
+
+def _place_of(key: str, section: type[BaseModel]) -> str:
+    """Say where a misplaced key belongs, or which key a misspelt one is nearest."""
+    if key in Settings.model_fields and section is not Settings:
+        return "It belongs at the top of the file, above the first [heading]."
+    for name, field in Settings.model_fields.items():
+        if any(key in other.model_fields for other in _sections_in(field.annotation)):
+            if name == "read" and key not in ReadOptions.model_fields:
+                continue
+            return f"It belongs under {'[[campaigns]]' if name == 'campaigns' else f'[{name}]'}."
+    if key in Intervention.model_fields:
+        return "It belongs in one of a campaign's interventions."
+    return suggest(key, [name for name, field in section.model_fields.items() if not field.exclude])

@@ -1,0 +1,1 @@
+"""Judges measurements of the data: Great Expectations, and drift."""

@@ -1,0 +1,224 @@
+"""Opens DuckDB connections, waits for locks, and words DuckDB's errors. No other module does."""
+
+import glob
+import logging
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Self
+
+import duckdb
+
+from risklist import sql
+from risklist.errors import RisklistError, SettingsError, TransientError
+from risklist.settings.study import Settings, cores
+
+if TYPE_CHECKING:
+    from risklist.models.data.arrays import Floats
+
+log = logging.getLogger(__name__)
+
+Connection = duckdb.DuckDBPyConnection
+QueryError = duckdb.Error
+Record = dict[str, Any]
+
+MEGABYTES_A_THREAD = 160
+POLL_SECONDS = 0.2
+STREAMED_ROWS = 32_768
+
+
+class LockedError(RisklistError):
+    """Another connection holds a database file."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """What a connection needs. It is plain data, so it can go to a task or another machine."""
+
+    folder: Path
+    scratch: Path | None = None
+    database: Path | None = None
+    results: Path | None = None
+    memory_limit: str | None = None
+    threads: int | None = None
+    wait_seconds: float = 60
+
+    @classmethod
+    def of(cls, study: Settings, scratch: Path | None = None) -> Self:
+        return cls(
+            study.folder,
+            scratch,
+            study.database_path,
+            study.results_path,
+            study.scoring.memory_limit,
+            study.scoring.threads,
+            study.wait_seconds,
+        )
+
+    def without_database(self) -> Self:
+        return replace(self, database=None)
+
+
+@contextmanager
+def connect(workspace: Workspace, *, threads: int | None = None) -> Iterator[Connection]:
+    """An in-memory connection, with the workspace's database, if it has one, attached read-only."""
+    allowed = workspace.threads or cores()
+    # A folder of its own: connections that spill to one folder overwrite each other's files.
+    with TemporaryDirectory(dir=workspace.scratch, prefix="spill-") as spill, _worded():
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "python_enable_replacements": False,
+            "memory_limit": workspace.memory_limit or f"{MEGABYTES_A_THREAD * max(allowed, 2)}MB",
+            "threads": threads or allowed,
+            "temp_directory": spill,
+        }
+        with duckdb.connect(config=config) as con:
+            con.execute("set enable_progress_bar = false; set global timezone = 'UTC'")
+            con.execute(f"set global file_search_path = {sql.literal(workspace.folder)}")
+            if workspace.database:
+                if not workspace.database.is_file():
+                    raise SettingsError(f"The database {workspace.database} does not exist.")
+                # Under the name that DuckDB gives it, which the user's own views may use.
+                attach(con, workspace.database, None, wait_seconds=workspace.wait_seconds)
+            yield con
+
+
+def attach(
+    con: Connection,
+    path: Path,
+    alias: str | None,
+    *,
+    wait_seconds: float = 0,
+    options: str = "read_only",
+) -> None:
+    """Attach a file and make it the default, waiting a bounded time for whoever holds it."""
+    named = f" as {sql.name(alias)}" if alias else ""
+    for _ in patience(wait_seconds, path):
+        try:
+            con.execute(f"attach {sql.literal(path)}{named} ({options})")
+        except duckdb.Error as error:
+            holder = _holder(error)
+            if holder is None:
+                raise
+        else:
+            newest = "select database_name from duckdb_databases() order by database_oid desc"
+            con.execute(f"use {sql.name(alias or value(con, newest))}")
+            return
+    raise LockedError(
+        f"{path.name} is held by {holder}. Close that connection, or raise wait_seconds."
+    )
+
+
+def patience(seconds: float, path: Path) -> Iterator[float]:
+    """Yield the time waited so far, at once and then at intervals until it is up."""
+    start, told = time.monotonic(), False
+    yield 0.0
+    while (waited := time.monotonic() - start) < seconds:
+        if waited > 2 and not told:
+            log.info("Waiting up to %g s for %s", seconds, path.name)
+            told = True
+        time.sleep(POLL_SECONDS)
+        yield waited
+
+
+def _holder(error: duckdb.Error) -> str | None:
+    text = str(error)
+    if found := re.search(r"(?:held|open) in\s+(.*?\(PID \d+\)|PID \d+)", text):
+        return found[1]
+    if "Unique file handle conflict" in text:
+        return "another connection in this process"
+    return "another process" if "Could not set lock" in text else None
+
+
+@contextmanager
+def _worded() -> Iterator[None]:
+    # Never chained: further down, DuckDB's messages can quote a whole row.
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        text = headline(error)
+        if "No space left" in text or "File too large" in text:
+            raise OSError(28, "No space left on device") from None
+        if isinstance(error, duckdb.OutOfMemoryException):
+            raise RisklistError(f"{text} Raise scoring.memory_limit.") from None
+        if isinstance(error, duckdb.IOException) and "not a valid DuckDB" not in text:
+            raise TransientError(text) from None
+        raise RisklistError(text) from None
+    except RuntimeError as error:
+        if "Query interrupted" in str(error):
+            raise KeyboardInterrupt from None
+        raise
+
+
+def headline(error: Exception) -> str:
+    lines = str(error).splitlines() or [""]
+    hints = [line for line in lines[1:3] if line.startswith(("Did you mean", "Candidate bindings"))]
+    return " ".join([lines[0], *hints])
+
+
+def is_one_select(con: Connection, query: str) -> bool:
+    statements = con.extract_statements(query)
+    return len(statements) == 1 and statements[0].type == duckdb.StatementType.SELECT
+
+
+def rows(con: Connection, query: str, /, **values: object) -> list[Record]:
+    result = con.execute(query, values or None)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def value(con: Connection, query: str, /, **values: object) -> Any:
+    first = con.execute(query, values or None).fetchall()[:1]
+    return first[0][0] if first else None
+
+
+def column_types(con: Connection, query: str) -> dict[str, str]:
+    relation = con.sql(query)
+    return dict(zip(relation.columns, map(str, relation.types), strict=True))
+
+
+def write_parquet(con: Connection, query: str, file: Path, /, **values: object) -> None:
+    # Small row groups keep a wide table's buffers inside the memory limit.
+    options = "format parquet, row_group_size 61440"
+    con.execute(f"copy (\n{query}\n) to {sql.literal(file)} ({options})", values or None)
+
+
+def write_plain_parquet(con: Connection, query: str, file: Path) -> None:
+    """For ids and risks, which seldom repeat: trying to compress them costs more than it saves."""
+    options = "format parquet, compression uncompressed, dictionary_size_limit 0"
+    con.execute(f"copy (\n{query}\n) to {sql.literal(file)} ({options})")
+
+
+def parquet(*files: Path) -> str:
+    return f"read_parquet({sql.literal(map(exactly, files))}, hive_partitioning = false)"
+
+
+def exactly(file: Path) -> str:
+    """DuckDB's readers take every path for a pattern."""
+    return glob.escape(str(file))
+
+
+def aliased(expressions: Mapping[str, str]) -> str:
+    return ", ".join(f"{own} as {sql.name(alias)}" for alias, own in expressions.items())
+
+
+def matrix(con: Connection, query: str) -> "Floats":
+    """A query's numbers, column-major, with NaN for NULL."""
+    import numpy as np
+
+    with con.sql(query).to_arrow_reader(STREAMED_ROWS) as reader:
+        parts = [np.empty((len(reader.schema), 0)), *(as_floats(b.columns) for b in reader)]
+    return np.hstack(parts).T
+
+
+def as_floats(columns: list[Any]) -> "Floats":
+    """Arrow columns as the rows of one array."""
+    import numpy as np
+
+    return np.array([column.to_numpy(zero_copy_only=False) for column in columns], dtype=float)

@@ -1,0 +1,1 @@
+"""Measures scores that were made elsewhere."""

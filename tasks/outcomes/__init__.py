@@ -1,0 +1,1 @@
+"""From what happened to observed lift and measured effects."""

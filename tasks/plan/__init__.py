@@ -1,0 +1,1 @@
+"""From risks and campaigns to lists, and their export."""

@@ -1,0 +1,1 @@
+"""From the population to risks and strata."""

@@ -1,0 +1,1 @@
+"""Any source in, typed columns out."""

@@ -1,0 +1,1 @@
+"""Reads each file format as rows of text. A new format goes here."""

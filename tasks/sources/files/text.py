@@ -1,0 +1,213 @@
+"""Turns CSV, TSV and xlsx files into rows of text. Types are decided later, a column at a time."""
+
+import csv
+import gzip
+import re
+import shutil
+import unicodedata
+import zlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from risklist import limits, sql
+from risklist.errors import SettingsError
+from risklist.settings.study import ReadOptions
+from risklist.tasks.db import Connection, QueryError, exactly, rows, value, write_parquet
+from risklist.tasks.sources.files.workbooks import Cells, is_workbook, read_sheets
+
+DELIMITERS = ",;\t|"
+HEAD_ROWS = 60
+BLANKS = " \t\r\n\u00a0\u200b\ufeff"
+MOST_REJECTS = 100_000
+TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+UNREADABLE = (EOFError, UnicodeError, gzip.BadGzipFile, zlib.error)
+ENCODING_MEND = 'Set read.encoding: Excel saves CSV as "cp1252", and Unicode text as "utf-16".'
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    header_row: int
+    delimiter: str | None
+    sheet: str | None
+
+
+def fold(name: str) -> str:
+    """Names match whatever their letter case, outer spaces and way of writing accents."""
+    return unicodedata.normalize("NFC", name).strip(BLANKS).casefold()
+
+
+def find_layout(file: Path, options: ReadOptions, wanted: Collection[str]) -> Layout:
+    """Find the header, below any title. `wanted` are columns that it is expected to name."""
+    skip, folded = options.skip or 0, {fold(name) for name in wanted}
+    heads: dict[str | None, Cells]
+    sheet = None
+    if is_workbook(file):
+        sheets = read_sheets(file, options, options.sheet, skip + HEAD_ROWS)
+        sheet = _choose_sheet(file, sheets, folded)
+        heads = {None: sheets[sheet]}
+    else:
+        heads = _csv_heads(file, options, skip + HEAD_ROWS)
+    if not any(any(row) for head in heads.values() for row in head[skip:]):
+        raise SettingsError(f"{file.name} is empty{' below read.skip' if skip else ''}.")
+
+    def fit(delimiter: str | None) -> tuple[bool, bool, float, int]:
+        head = heads[delimiter]
+        header, *body = head[_header_row(head, folded, options.skip) :]
+        widths = [len(row) == len(header) for row in body if any(row)]
+        even = sum(widths) / len(widths) if widths else 1
+        return not folded.isdisjoint(map(fold, header)), len(header) > 1, even, len(header)
+
+    delimiter = max(heads, key=fit)
+    row = _header_row(heads[delimiter], folded, options.skip)
+    names = [name or f"column{place + 1}" for place, name in enumerate(heads[delimiter][row])]
+    if len(names) > limits.COLUMNS:
+        raise SettingsError(
+            f"{file.name} has {len(names):,} columns; the limit is {limits.COLUMNS:,}."
+        )
+    if garbled := [name for name in names if "\ufffd" in name]:
+        raise SettingsError(
+            f"{file.name} has the heading {garbled[0][:20]!r}, which is not valid text. "
+            + ENCODING_MEND
+        )
+    return Layout(names, row, delimiter, sheet)
+
+
+def _choose_sheet(file: Path, sheets: dict[str, Cells], wanted: set[str]) -> str:
+    """The only sheet with cells, or the only one that names every wanted column."""
+    filled = [name for name, head in sheets.items() if any(map(any, head))] or [*sheets][:1]
+    named = [name for name in filled if any(wanted <= set(map(fold, row)) for row in sheets[name])]
+    if len(named or filled) > 1:
+        raise SettingsError(f"{file.name} has the sheets {', '.join(filled)}. Set read.sheet.")
+    return (named or filled)[0]
+
+
+def _header_row(head: Cells, wanted: set[str], skip: int | None) -> int:
+    filled = [sum(map(bool, row)) for row in head]
+    if skip is not None:
+        return next((i for i in range(skip, len(head)) if filled[i]), 0)
+    wide = [i for i, count in enumerate(filled) if count > max(filled) / 2] or [0]
+    named = [i for i, row in enumerate(head) if not wanted.isdisjoint(map(fold, row))]
+    return next(iter([i for i in named if i in wide] or named or wide))
+
+
+def _open_text(file: Path, encoding: str | None, errors: str) -> IO[str]:
+    opener: Any = gzip.open if file.suffix.lower() == ".gz" else open
+    encoding = "utf-8-sig" if encoding in (None, "utf-8") else encoding
+    text: IO[str] = opener(file, "rt", encoding=encoding, errors=errors)
+    return text
+
+
+def _csv_heads(file: Path, options: ReadOptions, count: int) -> dict[str | None, Cells]:
+    try:
+        # Bad bytes pass here, so that the full read can name their column.
+        with _open_text(file, options.encoding, "replace") as text:
+            lines = list(islice(text, count))
+    except (OSError, *UNREADABLE) as error:
+        raise SettingsError(f"{file.name} cannot be read: {error}.") from None
+    heads: dict[str | None, Cells] = {}
+    for delimiter in options.delimiter or DELIMITERS:
+        try:
+            parsed = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
+            heads[delimiter] = [[cell.strip(BLANKS) for cell in row] for row in parsed]
+        except csv.Error as error:
+            raise SettingsError(f"{file.name} cannot be read as CSV: {error}.") from None
+    return heads
+
+
+def copy_cells(
+    con: Connection, file: Path, layout: Layout, options: ReadOptions, names: list[str], to: Path
+) -> None:
+    """Write the rows below the header to Parquet, as c0, c1, … in the order of `names`."""
+    own = [f"raw{place}" for place in range(len(layout.names))]
+    places = {fold(name): column for name, column in zip(layout.names, own, strict=True)}
+    selected = ", ".join(f"{places[fold(name)]} as c{place}" for place, name in enumerate(names))
+    slots = {"selected": selected, "every_column": ", ".join(own)}
+    if layout.sheet is None:
+        _copy_lines(con, file, layout, options, own, slots, to)
+    else:
+        import pyarrow as pa
+
+        cells = read_sheets(file, options, layout.sheet)[layout.sheet][layout.header_row + 1 :]
+        if any(any(row[len(own) :]) for row in cells):
+            raise SettingsError(f"{file.name} has cells to the right of its header. Remove them.")
+        columns = {
+            name: pa.array([row[i] for row in cells], "string") for i, name in enumerate(own)
+        }
+        con.register("sheet_cells", pa.table(columns))
+        query = sql.load("sources/filled_rows", cells="sheet_cells", **slots)
+        write_parquet(con, query, to, blanks=BLANKS)
+    # Scored as a person, a row of sums would head the list.
+    last = value(con, sql.load("sources/last_row"), file=exactly(to))
+    if last and TOTAL.fullmatch(last):
+        raise SettingsError(f"{file.name} ends with a row of totals, {last!r}. Remove it.")
+
+
+def _copy_lines(
+    con: Connection,
+    file: Path,
+    layout: Layout,
+    options: ReadOptions,
+    own: list[str],
+    slots: dict[str, str],
+    to: Path,
+) -> None:
+    # Through Python's text layer, which knows every encoding and every line ending.
+    plain = to.with_suffix(".csv")
+    try:
+        with (
+            _open_text(file, options.encoding, "surrogateescape") as text,
+            plain.open("w", encoding="utf-8", errors="surrogateescape", newline="") as copy,
+        ):
+            shutil.copyfileobj(text, copy, 2**20)
+    except UNREADABLE as error:
+        raise SettingsError(f"{file.name} cannot be read: {error}.") from None
+    query = sql.load("sources/filled_rows", cells=f"(\n{sql.load('sources/csv')})", **slots)
+    try:
+        write_parquet(
+            con,
+            query,
+            to,
+            blanks=BLANKS,
+            file=exactly(plain),
+            skip=layout.header_row + 1,
+            delimiter=layout.delimiter,
+            types=dict.fromkeys(own, "varchar"),
+            rejects_limit=MOST_REJECTS,
+        )
+    except QueryError as error:
+        if "CSV" not in str(error):
+            raise
+        raise SettingsError(
+            f"{file.name} has a quote that is out of place or never closed."
+        ) from None
+    plain.unlink()
+    _refuse_rejects(con, file, layout)
+
+
+def _refuse_rejects(con: Connection, file: Path, layout: Layout) -> None:
+    rejects = rows(con, sql.load("sources/csv_rejects"))
+    delimiter = layout.delimiter or ","
+    for reject in rejects:
+        line = reject["csv_line"].strip("\n")
+        if not line.strip(BLANKS + delimiter):
+            continue
+        where = f"{file.name}, line {reject['line']:,}"
+        cells = next(csv.reader([line[:100_000].replace("\n", " ")], delimiter=delimiter))
+        if reject["error_type"] == "INVALID ENCODING":
+            place = min(reject["column_idx"], len(cells), len(layout.names)) - 1
+            raise SettingsError(
+                f"{where}: {layout.names[place]} has {cells[place][:40]!r}, which is not valid "
+                f"text. {ENCODING_MEND}"
+            )
+        if "COLUMNS" in reject["error_type"]:
+            raise SettingsError(
+                f"{where} does not have the header's {len(layout.names)} cells, but {len(cells)}. "
+                "Mend or remove the line, or set read.delimiter or read.skip."
+            )
+        raise SettingsError(f"{where} has a quote that is out of place or never closed.")
+    if len(rejects) >= MOST_REJECTS:
+        raise SettingsError(f"{file.name} has over {MOST_REJECTS:,} lines of blanks. Remove them.")

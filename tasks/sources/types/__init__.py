@@ -1,0 +1,1 @@
+"""Decides what a column holds, and how to read it."""

@@ -1,0 +1,78 @@
+"""Finds the one way to read a column of dates, or refuses to guess."""
+
+import re
+from datetime import date
+
+from risklist import sql
+from risklist.errors import SettingsError
+from risklist.tasks.db import Connection, value
+from risklist.tasks.sources.tables import Source
+from risklist.tasks.sources.types.cells import MARKS, Census, as_text
+
+DATE_SHAPES = {"formatted_date", "iso_date", "written_date"}
+TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+YEARS_AHEAD = 5
+
+
+def unread(con: Connection, source: Source, name: str, reading: str) -> str | None:
+    """A cell that the reading would lose."""
+    slots = {"column_name": sql.name(name), "cell": as_text(source.origin, name)}
+    query = sql.load("sources/unread", reading=reading, source=source.relation, **slots)
+    example: str | None = value(con, query, marks=MARKS)
+    return example
+
+
+def read_dates(con: Connection, source: Source, name: str, census: Census) -> str:
+    cell, where = as_text(source.origin, name), f"{name} in {source.origin.title}"
+    # Unguarded, the cast takes 01/02/24 for a day in the year 1.
+    iso = f"if(regexp_matches({cell}, '^\\d{{4}}[-/]'), try_cast({cell} as timestamptz), null)"
+    given = source.origin.options.date_format
+    formats = [[given + time for time in TIMES]] if given else []
+    if not formats and "written_date" in census:
+        formats = _formats(census["written_date"].example)
+    readings = {own[0]: f"coalesce({_parsed(cell, own)}, {iso}::timestamp)" for own in formats}
+    readings = readings or {"": f"{iso}::timestamp"}
+    lost = {written: unread(con, source, name, reading) for written, reading in readings.items()}
+    whole = [written for written, example in lost.items() if example is None]
+    if not whole:
+        # A cell that no reading takes, or else one that contradicts the others' order.
+        any_way = f"coalesce({', '.join(readings.values())})"
+        odd = unread(con, source, name, any_way) or min(map(str, lost.values()))
+        years = " Write years in four digits." if any("%y" in form for form in readings) else ""
+        raise SettingsError(
+            f"{where} has {odd[:40]!r}, which is not a date like the others. Set read.date_format "
+            f"or, if it means missing, add it to read.missing.{years}"
+        )
+    if len(whole) > 1:
+        slots = {"one": readings[whole[0]], "other": readings[whole[1]], "cell": cell}
+        if example := value(con, sql.load("sources/same_reading", source=source.relation, **slots)):
+            raise SettingsError(
+                f"{where} has {example!r}, which could be day-first or month-first. Set "
+                f'read.date_format to "{whole[0]}" or "{whole[1]}".'
+            )
+    return readings[whole[0]]
+
+
+def _parsed(cell: str, formats: list[str]) -> str:
+    """NULL if the century is in doubt: %Y takes 24 for the year 24, and %y takes 55 for 2055."""
+    parsed = f"try_strptime({cell}, {sql.literal(formats)})::timestamp"
+    last = date.today().year + YEARS_AHEAD if "%y" in formats[0] else 9999
+    return f"if(year({parsed}) between 1000 and {last}, {parsed}, null)"
+
+
+def _formats(example: str) -> list[list[str]]:
+    """Each way to read dates like this one, with and without a time of day."""
+    day = re.split(r"[ T](?=\d\d?:)", example)[0]
+    year = "%Y" if re.search(r"\d{4}", day) else "%y"
+    mark = re.findall(r"[-/. ]", day)[0]
+    if named := re.search("[A-Za-z]+", day):
+        months = ["%b", "%B"]
+        forms = [
+            f"{m} %d, %Y" if named.start() == 0 else mark.join(["%d", m, year]) for m in months
+        ]
+        return [[form + time for form in forms for time in TIMES]]
+    if re.match(r"\d{4}", day):
+        orders = [["%Y", "%m", "%d"][: day.count(mark) + 1]]
+    else:
+        orders = [["%d", "%m", year], ["%m", "%d", year]]
+    return [[mark.join(order) + time for time in TIMES] for order in orders]

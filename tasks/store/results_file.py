@@ -1,0 +1,195 @@
+"""Reads and writes the results file while other people have it open."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from risklist import sql
+from risklist.errors import RisklistError
+from risklist.settings.study import Settings
+from risklist.tasks.db import (
+    Connection,
+    LockedError,
+    Record,
+    Workspace,
+    attach,
+    connect,
+    patience,
+    rows,
+)
+from risklist.tasks.store import schema
+
+# A reader that is about to leave is cheaper to wait for than to copy around.
+READER_GRACE_SECONDS = 1.0
+
+
+class NoResultsError(RisklistError):
+    """The results file does not hold what was asked for."""
+
+
+def staging_folder(study: Settings) -> Path:
+    return study.results_path.with_name(f"{study.results_path.name}.staging")
+
+
+@contextmanager
+def reading(study: Settings, scratch: Path | None = None) -> Iterator[Connection]:
+    """A read-only connection in the results schema. Waits out a publish."""
+    path = study.results_path
+    absent = NoResultsError(f"{path.name} holds no results yet. Run `risklist run` first.")
+    if not path.is_file():
+        raise absent
+    with connect(Workspace.of(study, scratch).without_database()) as con:
+        attach(con, path, "results", wait_seconds=study.wait_seconds)
+        version = schema.stored_version(con)
+        if not version:
+            raise absent
+        if version == schema.newest_version():
+            schema.enter(con)
+            yield con
+            return
+    with writing(study):
+        pass  # Opening the file for writing migrates it.
+    with reading(study, scratch) as con:
+        yield con
+
+
+def lookup(study: Settings, query: str, **values: object) -> list[Record]:
+    """A query's rows for this study; none if there are no results yet."""
+    try:
+        with reading(study) as con:
+            return rows(con, query, study=study.name, **values)
+    except NoResultsError:
+        return []
+
+
+def last_change(study: Settings) -> list[Record]:
+    return lookup(study, sql.load("results/last_change"))
+
+
+def is_published(study: Settings, run_id: str) -> bool:
+    found = lookup(study, sql.load("results/runs"), run_id=run_id)
+    return any(run["status"] == "succeeded" for run in found)
+
+
+def latest(con: Connection, study: Settings, table: str) -> list[Record]:
+    query = sql.load("results/latest", view_name=sql.name(f"latest_{table}"))
+    return rows(con, query, study=study.name)
+
+
+@contextmanager
+def writing(study: Settings, *, patient: bool = True) -> Iterator[Connection]:
+    """One transaction on the results file. Unless `patient`, it gives way to any holder."""
+    wait_seconds = study.wait_seconds if patient else 0
+    staging = staging_folder(study)
+    staging.mkdir(parents=True, exist_ok=True)
+    try:
+        turn = FileLock(staging / "publish.lock").acquire(timeout=wait_seconds)
+    except Timeout:
+        raise LockedError(
+            f"Another run is publishing to {study.results_path.name}. Try again, or raise "
+            "wait_seconds."
+        ) from None
+    scratch = staging / "publish"
+    with turn:
+        _clear(study, scratch, wait_seconds)
+        scratch.mkdir()
+        try:
+            with (
+                connect(Workspace.of(study, scratch).without_database()) as con,
+                _writable(con, study, scratch, patient),
+            ):
+                con.execute("begin")
+                schema.migrate(con)
+                yield con
+                con.execute("commit")
+        finally:
+            _clear(study, scratch, wait_seconds)
+
+
+@contextmanager
+def _writable(con: Connection, study: Settings, scratch: Path, patient: bool) -> Iterator[None]:
+    """Attach the file itself if nobody holds it, or else a copy that will take its place."""
+    path, copy = study.results_path, scratch / "copy.duckdb"
+    wait_seconds = study.wait_seconds if patient else 0
+    if not path.exists():
+        # Built aside, so that no reader and no crash ever meets a half-made file.
+        attach(con, copy, "results", options="storage_version 'v1.0.0'")
+        yield
+        _close(con)
+        _log_of(path).unlink(missing_ok=True)
+        copy.replace(path)
+        return
+    for waited in patience(wait_seconds, path):
+        try:
+            attach(con, path, "results", options="read_write")
+        except LockedError as error:
+            held = error
+        else:
+            yield
+            return
+        # The source is never replaced: its other users would go on with a file that is gone.
+        if (
+            path != study.database_path
+            and patient
+            and waited >= min(READER_GRACE_SECONDS, wait_seconds / 2)
+        ):
+            try:
+                # Held to the end, which keeps writers out.
+                attach(con, path, "held")
+            except LockedError:
+                continue
+            with _replacing(con, path, copy):
+                yield
+            return
+    raise held
+
+
+@contextmanager
+def _replacing(con: Connection, path: Path, copy: Path) -> Iterator[None]:
+    """Write to a copy and rename it over the file. Its readers keep their snapshot."""
+    with ExitStack() as files:
+        for original, duplicate in ((path, copy), (_log_of(path), _log_of(copy))):
+            if original.exists():
+                # Left open: closing any handle on a file drops this process's lock on it.
+                source = files.enter_context(original.open("rb"))
+                with duplicate.open("wb") as target:
+                    shutil.copyfileobj(source, target, 2**22)
+        shutil.copymode(path, copy)
+        if hasattr(os, "chown"):
+            with suppress(PermissionError):
+                os.chown(copy, path.stat().st_uid if os.geteuid() == 0 else -1, path.stat().st_gid)
+        attach(con, copy, "results", options="read_write")
+        yield
+        _close(con)
+        # A killed writer's log is now in the copy, and must not be replayed onto it again.
+        ready = copy.replace(copy.with_name(_ready_name(path)))
+        _log_of(path).unlink(missing_ok=True)
+        ready.replace(path)
+
+
+def _clear(study: Settings, scratch: Path, wait_seconds: float) -> None:
+    """Remove a publish's files, first completing a replacement that was cut off at its rename."""
+    path = study.results_path
+    if any(scratch.glob("replaces-*.duckdb")) and path.exists():
+        with connect(Workspace.of(study).without_database()) as con:
+            attach(con, path, "held", wait_seconds=wait_seconds)
+            # While the old file has its log, or once it has changed, it is the one to keep.
+            if (scratch / _ready_name(path)).exists() and not _log_of(path).exists():
+                (scratch / _ready_name(path)).replace(path)
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _ready_name(path: Path) -> str:
+    return f"replaces-{path.stat().st_ino}-{path.stat().st_mtime_ns}.duckdb"
+
+
+def _close(con: Connection) -> None:
+    con.execute("checkpoint results; use memory; detach results")
+
+
+def _log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.wal")

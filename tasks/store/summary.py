@@ -1,0 +1,140 @@
+"""A study's current aggregate results, read in one go for the terminal and the report."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from risklist import sql
+from risklist.settings.study import Settings
+from risklist.tasks.db import Record, rows
+from risklist.tasks.store.results_file import NoResultsError, latest, reading
+from risklist.wording import HEADLINE_TOP
+
+# No table here has a row for a person.
+TABLES = (
+    "runs",
+    "checks",
+    "metrics",
+    "importances",
+    "lift_strata",
+    "calibration",
+    "comparisons",
+    "curves",
+    "campaigns",
+    "exclusions",
+    "budgets",
+    "budget_curves",
+    "used_lists",
+    "effects",
+)
+FLOWS = ("train", "score", "plan", "outcomes")
+
+
+@dataclass(frozen=True)
+class Summary:
+    study: str
+    tables: dict[str, list[Record]]  # The latest_ views, by the tables' names.
+    models: list[Record]  # The candidates of the current training run, the current model first.
+    candidate_strata: list[Record]  # Every candidate's held-out strata.
+    history: list[Record]  # Every run, from the newest back.
+    rates: list[Record]  # The population's rate at each training run, from the oldest on.
+    confusion: list[Record]  # Held-out people on each side of each campaign's cut-off.
+    cautions: list[str]  # What is stale or has no skill.
+
+    @property
+    def failures(self) -> list[Record]:
+        """Each flow's last run, if it failed. Its error may quote a row of the data."""
+        last = {run["flow"]: run for run in reversed(self.history)}
+        return [last[flow] for flow in FLOWS if last.get(flow, {}).get("status") == "failed"]
+
+    @property
+    def notices(self) -> list[str]:
+        return self.cautions + [
+            f"The last {run['flow']} run failed on {run['finished_at']:%Y-%m-%d}: {run['error']}"
+            for run in self.failures
+        ]
+
+    def run(self, flow: str) -> Record | None:
+        return next((run for run in self.tables["runs"] if run["flow"] == flow), None)
+
+    def strata(self, basis: str) -> list[Record]:
+        own = [row for row in self.tables["lift_strata"] if row["basis"] == basis]
+        return sorted(own, key=lambda row: row["top_fraction"])
+
+    def metrics(self, model_id: str) -> dict[str, float]:
+        return {
+            row["metric"]: row["value"]
+            for row in self.tables["metrics"]
+            if row["model_id"] == model_id
+        }
+
+    @property
+    def effects(self) -> list[Record]:
+        """Each campaign's own list, then its pool if that holds more."""
+        own = [row for row in self.tables["effects"] if row["scope"] == "run" or row["lists"] > 1]
+        return sorted(own, key=lambda row: (row["campaign"], row["scope"] != "run"))
+
+    @property
+    def campaigns(self) -> list[Record]:
+        return sorted(self.tables["campaigns"], key=lambda row: row["position"])
+
+    @property
+    def headline_top(self) -> float:
+        """The share of people that the first campaign contacts, or a usual one."""
+        scored = self.run("score")
+        contacted = [own["contacted"] for own in self.campaigns if own["contacted"]]
+        if not scored or not contacted:
+            return HEADLINE_TOP
+        # Past the top fifth, every ranking's lift is on its way to 1.
+        return min(float(contacted[0] / scored["people"]), 0.2)
+
+    def of_campaign(self, table: str, campaign: Record) -> list[Record]:
+        return [row for row in self.tables[table] if row["campaign"] == campaign["campaign"]]
+
+
+def read_summary(study: Settings) -> Summary:
+    with reading(study) as con:
+        tables = {table: latest(con, study, table) for table in TABLES}
+        history = rows(con, sql.load("results/runs"), study=study.name, run_id=None)
+        current = {run["flow"]: run for run in tables["runs"]}
+        if "train" not in current:
+            error = history[0]["error"] if history else None
+            why = f"Its last run failed: {error}" if error else "Run `risklist run` first."
+            raise NoResultsError(f"The study {study.name} has no results yet. {why}")
+        trained, planned = current["train"]["run_id"], current.get("plan", {}).get("run_id")
+        every_model = rows(con, sql.load("results/models"), study=study.name)
+        models = [model for model in every_model if model["run_id"] == trained]
+        models.sort(key=lambda model: (not model["is_champion"], not model["is_selected"]))
+        return Summary(
+            study=study.name,
+            tables=tables,
+            models=models,
+            candidate_strata=rows(
+                con, sql.load("results/of_run", table_name="lift_strata"), run_id=trained
+            ),
+            history=history,
+            rates=rows(con, sql.load("report/rates"), study=study.name),
+            confusion=rows(con, sql.load("report/confusion"), run_id=planned),
+            cautions=list(_cautions(study, current, models[0])),
+        )
+
+
+def _cautions(study: Settings, current: dict[str, Record], model: Record) -> Iterator[str]:
+    score, plan = current.get("score"), current.get("plan")
+    if not model["has_skill"]:
+        yield "The model shows no skill: its lists may be no better than random ones."
+    if score and score["model_id"] != model["model_id"]:
+        yield (
+            f"The scores{' and the plan' if plan else ''} are stale: they come from model "
+            f"{score['model_id']}, and the champion is now {model['model_id']}. "
+            "Run `risklist score`."
+        )
+    if not plan:
+        return
+    if score and plan["scores_run_id"] != score["run_id"]:
+        yield "The plan is stale: there are newer scores. Run `risklist plan`."
+    elif json.loads(plan["settings"])["campaigns"] != study.model_dump(mode="json")["campaigns"]:
+        yield (
+            "The plan is a what-if, or stale: the study's campaigns differ from those that it "
+            "was made for."
+        )

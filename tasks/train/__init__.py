@@ -1,0 +1,1 @@
+"""From history to a current model."""
