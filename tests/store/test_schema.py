@@ -1,0 +1,119 @@
+import hashlib
+import shutil
+
+import numpy as np
+import pytest
+from released import read, released_study
+from scored_studies import command
+from studies import query
+
+import risklist
+from risklist import sql
+from risklist.settings.loading import load_study
+from risklist.tasks.store.results_file import writing
+
+# A released migration never changes: add the next one, and its digest here.
+RELEASED = {"001_tables.sql": "0486d6359389d359"}
+MIGRATIONS = sql.FOLDER / "migrations"
+NEWEST = len(list(MIGRATIONS.glob("*.sql")))
+
+
+@pytest.fixture
+def study(tmp_path):
+    return released_study(tmp_path)
+
+
+@pytest.fixture(params=["released", "new"])
+def either_study(request, study):
+    """The release's file brought up to date, or one that today's code has just made."""
+    if request.param == "new":
+        study.with_name("results.duckdb").unlink()
+    with writing(load_study(study)):
+        return study
+
+
+def columns(study, kind):
+    """Each table's or view's columns, in order."""
+    found = query(
+        study,
+        "from duckdb_columns() where schema_name = 'risklist' and table_name in "
+        f"(select {kind}_name from duckdb_{kind}s()) order by column_index",
+    )
+    return {name: list(rows.column_name) for name, rows in found.groupby("table_name")}
+
+
+def contents(study, layout):
+    return {
+        name: query(
+            study, f"select {', '.join(map(sql.name, names))} from risklist.{name} order by all"
+        )
+        for name, names in layout.items()
+    }
+
+
+def assert_opens_whole(study, version):
+    tables, views = columns(study, "table"), columns(study, "view")
+    before = contents(study, tables)
+    assert len(before) >= 20
+    assert all(len(table) for table in before.values())
+
+    assert command("show", study) == 0
+
+    after = contents(study, tables)
+    assert list(after.pop("schema_version")["version"]) == list(range(1, version + 1))
+    for name, table in after.items():
+        assert table.equals(before[name]), name
+    views_after = columns(study, "view")
+    for name, names in views.items():
+        assert set(names) <= set(views_after[name]), name
+
+
+@pytest.mark.parametrize("migration", RELEASED)
+def test_a_released_migration_is_unchanged(migration):
+    text = (MIGRATIONS / migration).read_text(encoding="utf-8")
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == RELEASED[migration]
+
+
+def test_the_releases_file_opens_whole(study):
+    assert_opens_whole(study, NEWEST)
+
+
+def test_the_releases_file_comes_through_one_more_migration_whole(tmp_path, monkeypatch, capsys):
+    assert command("show", released_study(tmp_path / "today")) == 0
+    shown = capsys.readouterr().out
+    shutil.copytree(sql.FOLDER, tmp_path / "sql")
+    (tmp_path / f"sql/migrations/{NEWEST + 1:03}_note.sql").write_text(
+        "alter table runs add column note varchar; comment on column runs.note is 'A note.';"
+    )
+    monkeypatch.setattr(sql, "FOLDER", tmp_path / "sql")
+    study = released_study(tmp_path / "later")
+
+    assert_opens_whole(study, NEWEST + 1)
+
+    assert capsys.readouterr().out == shown
+    assert "note" in query(study, "from risklist.latest_runs")
+    risks = risklist.load_model(study).predict_proba(read(study, "today.csv"))[:, 1]
+    np.testing.assert_allclose(risks, read(study, "risks.csv")["logistic"], rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["logistic", "boosted_trees"])
+def test_the_releases_models_give_the_risks_that_they_gave(study, name):
+    models = query(study, "from risklist.models").set_index("name")
+    assert command("promote", study, models.model_id[name]) == 0
+    model = risklist.load_model(study)
+    assert model.name == name
+    risks = model.predict_proba(read(study, "today.csv"))[:, 1]
+    # Processors differ in the last bit of exp.
+    np.testing.assert_allclose(risks, read(study, "risks.csv")[name], rtol=1e-12)
+
+
+def test_every_table_view_and_column_has_a_comment(either_study):
+    for kind in ("tables", "views", "columns"):
+        found = query(either_study, f"from duckdb_{kind}() where schema_name = 'risklist'")
+        assert len(found) >= 20
+        assert found["comment"].notna().all()
+
+
+def test_the_file_has_the_storage_format_of_duckdb_1(either_study):
+    header = either_study.with_name("results.duckdb").read_bytes()[8:20]
+    assert (header[:4], int.from_bytes(header[4:], "little")) == (b"DUCK", 64)
