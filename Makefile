@@ -5,10 +5,13 @@ BYTECODE ?= --compile-bytecode
 # The tests start many processes, and each would compile risklist anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint wheel-check lock
+.PHONY: demo quick test lint wheel-check lock
 
 demo: $(READY)
 	$(BIN)/risklist demo
+
+quick: $(READY)
+	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/system
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder

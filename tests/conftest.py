@@ -2,6 +2,7 @@ import gc
 import os
 import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,12 @@ os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"
 # No test looks at task runs or events, and storing them is most of a server's work.
 for service in ("TASK_RUN_RECORDER", "EVENT_PERSISTER", "TRIGGERS"):
     os.environ[f"PREFECT_SERVER_SERVICES_{service}_ENABLED"] = "false"
+
+
+def pytest_collection_modifyitems(items):
+    """The slow system tests go first, so that the quick ones fill the gaps at the end."""
+    system = Path(__file__).parent / "system"
+    items.sort(key=lambda item: system not in item.path.parents)
 
 
 @pytest.fixture(scope="session")
