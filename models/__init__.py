@@ -29,13 +29,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that scoring does not pay for importing scikit-learn.
     if name in __all__:
-        for home in (
-            "correction",
-            "evaluation.lift",
-            "evaluation.calibration",
-            "evaluation.metrics",
-            "classifier",
-        ):
+        evaluation = ("evaluation.lift", "evaluation.calibration", "evaluation.metrics")
+        for home in ("correction", *evaluation, "classifier"):
             if found := getattr(import_module(f"{__name__}.{home}"), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -151,7 +151,7 @@ class _Program:
         for _ in range(MAX_ROUNDS):
             earlier, found = relaxed, self._best_near(relaxed.round(), whole=False)
             if found is None:
-                raise RisklistError("No allocation was found. Check the costs for extreme values.")
+                raise RisklistError("The solver found no plan. Check the costs for extreme values.")
             relaxed = found
             if self._worth(relaxed) <= self._worth(earlier) * (1 + 1e-13):
                 break
@@ -203,9 +203,7 @@ class _Program:
         ]
         if self.bounds.budget is not None and self.costs.any():
             # In the largest coin that pays every cost: change that buys nothing is not on offer.
-            coin = (
-                math.gcd(*(int(option.cost / MONEY_UNIT) for option in self.options)) * MONEY_UNIT
-            )
+            coin = MONEY_UNIT * math.gcd(*(int(o.cost / MONEY_UNIT) for o in self.options))
             left = self.bounds.budget // coin * coin - cost_of(self.options, [*map(int, guess)])
             scale = max(float(coin), self.costs.max() / 1e4)
             limits.append(

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from statistics import NormalDist
 from typing import Any, NamedTuple
-
-from risklist.wording import effect_verdict
 
 Z = NormalDist().inv_cdf(0.975)
 Z_POWER = NormalDist().inv_cdf(0.8)
@@ -32,6 +31,29 @@ class Effect(NamedTuple):
     drop: float
     low: float
     high: float
+
+
+class Verdict(Enum):
+    EMPTY_ARM = "Too few people to tell: one arm has no known outcome."
+    UNDECIDED = "Too few people to tell: no effect and the assumed effect both fit these outcomes."
+    HARM = "The contact arm had more events than the control arm."
+    RULED_OUT = "No effect shows, and one as large as the plan assumed is ruled out."
+    BELOW = "Contact prevented events, at a rate below what the plan assumed."
+    IN_LINE = "Contact prevented events, at a rate in line with what the plan assumed."
+    ABOVE = "Contact prevented events, at a rate above what the plan assumed."
+
+
+def judge(effect: Effect | None, *, assumed: float) -> Verdict:
+    """Read the interval on the drop in the event rate against the drop that the plan assumed."""
+    if effect is None:
+        return Verdict.EMPTY_ARM
+    if effect.high < 0:
+        return Verdict.HARM
+    if effect.high < assumed:
+        return Verdict.BELOW if effect.low > 0 else Verdict.RULED_OUT
+    if effect.low > assumed:
+        return Verdict.ABOVE
+    return Verdict.IN_LINE if effect.low > 0 else Verdict.UNDECIDED
 
 
 def intention_to_treat(trials: Sequence[Trial]) -> Effect | None:
@@ -88,31 +110,31 @@ def effect_records(
 ) -> Iterator[dict[str, Any]]:
     """The rows of `effects` for one list, and for it together with the campaign's other lists."""
     for scope, lists in (("run", [this]), ("pooled", [*earlier, this])):
-        trials = [Trial(**{key: own[key] for key in ARMS}) for own in lists]
+        trials = [Trial(**{key: row[key] for key in ARMS}) for row in lists]
         effect = intention_to_treat(trials)
         # What the plans assumed is weighted as the estimate is, so that the two compare.
         weights = [trial.weight if effect else 1 for trial in trials]
         rate, drop = (
-            sum(weight * own[key] for weight, own in zip(weights, lists, strict=True))
+            sum(weight * row[key] for weight, row in zip(weights, lists, strict=True))
             / sum(weights)
             for key in ("assumed_rate", "assumed_rate_drop")
         )
-        verdict = "Too few people to tell: one arm has no known outcome."
-        if effect:
-            verdict = effect_verdict(low=effect.low, high=effect.high, assumed=drop)
-        if verdict.startswith("Too few") and drop:
+        verdict, advice = judge(effect, assumed=drop), ""
+        if verdict in (Verdict.EMPTY_ARM, Verdict.UNDECIDED) and drop:
             needed = float(f"{people_per_arm(risk=rate, drop=drop):.2g}")
-            verdict += f" The assumed effect takes about {needed:,.0f} people an arm to show."
+            advice = (
+                f" To detect the assumed effect, you need about {needed:,.0f} people in each arm."
+            )
         yield {
             "campaign": this["campaign"],
             "scope": scope,
             "plan_run_id": this["plan_run_id"] if scope == "run" else None,
             "lists": len(lists),
-            **{key: sum(own[key] for own in lists) for key in (*ARMS, "unknown_people")},
+            **{key: sum(row[key] for row in lists) for key in (*ARMS, "unknown_people")},
             "rate_drop": effect and effect.drop,
             "rate_drop_low": effect and effect.low,
             "rate_drop_high": effect and effect.high,
             "assumed_rate_drop": drop,
             "assumed_rate": rate,
-            "verdict": verdict,
+            "verdict": verdict.value + advice,
         }

@@ -23,6 +23,7 @@ from risklist.models.estimators.fit_trees import booster, fit_trees, tune_trees
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.resampling import build_resampler, resample
 from risklist.models.estimators.risk_model import RiskModel, Scorer, expit
+from risklist.models.estimators.sklearn_internals import check_params
 from risklist.models.evaluation.metrics import fit_line, offset_to_reach
 from risklist.settings.study import BUILT_IN, Candidate, Correction
 
@@ -120,7 +121,7 @@ def check_candidate(candidate: Candidate, seed: int) -> None:
     try:
         estimator = _build(candidate.estimator, candidate.params, seed)
         if candidate.estimator in BUILT_IN:
-            estimator._validate_params()
+            check_params(estimator)
     except (TypeError, ValueError) as error:
         raise SettingsError(
             f"The params of candidate {candidate.name} are wrong: {error}"

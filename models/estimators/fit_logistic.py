@@ -12,7 +12,7 @@ from risklist.models.data.arrays import Floats
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.design import Design
 from risklist.models.estimators.coefficients import Linear
-from risklist.models.estimators.verification import verify
+from risklist.models.estimators.sklearn_internals import verify
 from risklist.models.evaluation.metrics import fit_line, row_losses
 
 PENALTIES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0)

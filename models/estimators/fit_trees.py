@@ -8,8 +8,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from risklist.models.data.arrays import Floats
 from risklist.models.data.dataset import Dataset
 from risklist.models.estimators.forest import Forest
-from risklist.models.estimators.kernel_input import MAX_LEAVES, Split, Tree
-from risklist.models.estimators.verification import verify
+from risklist.models.estimators.kernel_input import MAX_LEAVES
+from risklist.models.estimators.sklearn_internals import export_trees, verify
 
 RECIPE = {
     "max_leaf_nodes": 8,
@@ -76,47 +76,3 @@ def fit_trees(rows: Dataset, params: dict[str, Any], weights: Floats | None, see
     checked = rows.at_most(VERIFIED_ROWS, seed).matrix
     verify(forest.logits(checked), model.decision_function(checked))
     return forest
-
-
-def export_trees(model: HistGradientBoostingClassifier) -> Forest:
-    """Assumes that categorical features were given as whole codes from 0 to 254."""
-    features = np.arange(model.n_features_in_)
-    codes = []
-    if model.is_categorical_ is not None:
-        # scikit-learn moves categorical features to the front, and numbers the codes it saw.
-        features = np.r_[features[model.is_categorical_], features[~model.is_categorical_]]
-        seen = model._preprocessor.named_transformers_["encoder"].categories_
-        codes = [own[~np.isnan(own)].astype(int).tolist() for own in seen]
-    trees = [_export_tree(tree, features.tolist(), codes) for (tree,) in model._predictors]
-    return Forest(float(model._baseline_prediction.item()), trees)
-
-
-def _export_tree(predictor: Any, features: list[int], codes: list[list[int]]) -> Tree:
-    tree = Tree([], [])
-
-    def visit(node: Any) -> None:
-        if node["is_leaf"]:
-            tree.leaves.append(float(node["value"]))
-            return
-        place, first_leaf = len(tree.splits), len(tree.leaves)
-        visit(predictor.nodes[node["left"]])
-        missing_goes_right = not node["missing_go_to_left"]
-        threshold, opposite = None, None
-        if node["is_categorical"]:
-            left = predictor.raw_left_cat_bitsets[node["bitset_idx"]].tolist()
-            opposite = [
-                code
-                for i, code in enumerate(codes[node["feature_idx"]])
-                if bool(left[i // 32] >> i % 32 & 1) == missing_goes_right
-            ]
-        elif node["num_threshold"] != np.inf:
-            threshold = float(node["num_threshold"])
-        feature = features[node["feature_idx"]]
-        split = Split(
-            feature, first_leaf, len(tree.leaves), missing_goes_right, threshold, opposite
-        )
-        tree.splits.insert(place, split)
-        visit(predictor.nodes[node["right"]])
-
-    visit(predictor.nodes[0])
-    return tree

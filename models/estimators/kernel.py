@@ -38,8 +38,8 @@ def _bin_numbers(values: Array, edges: Array, below: Array, out: Array) -> None:
     for c in range(len(out)):
         column = out[c]
         for i in range(len(values)):
-            own = min(max(np.int32(below[i]) - c * THRESHOLDS_A_COLUMN, 0), THRESHOLDS_A_COLUMN)
-            column[i] = MISSING if np.isnan(values[i]) else own
+            rank = min(max(np.int32(below[i]) - c * THRESHOLDS_A_COLUMN, 0), THRESHOLDS_A_COLUMN)
+            column[i] = MISSING if np.isnan(values[i]) else rank
 
 
 @_compiled
@@ -90,14 +90,12 @@ def add_trees(
     for start in range(0, len(total), BLOCK):
         block = total[start : start + BLOCK]
         for r in range(len(readings)):
-            own, out = (
-                features[readings[r, 0], start : start + BLOCK],
-                bins[readings[r, 1] : readings[r, 2]],
-            )
+            column = features[readings[r, 0], start : start + BLOCK]
+            out = bins[readings[r, 1] : readings[r, 2]]
             if readings[r, 3] < readings[r, 4]:
-                _bin_numbers(own, edges[readings[r, 3] : readings[r, 4]], wide, out)
+                _bin_numbers(column, edges[readings[r, 3] : readings[r, 4]], wide, out)
             else:
-                _bin_codes(own, wide, out)
+                _bin_codes(column, wide, out)
         first = 0
         for p in range(len(pairs)):
             middle, last = pairs[p, 0], pairs[p, 1]

@@ -60,10 +60,10 @@ def lay_out(trees: Sequence[Tree]) -> Program:
     for one, other in _pairs(trees):
         for tree, stride in ((one, len(other.leaves)), (other, 1)):
             for split in tree.splits:
-                test, own = columns.test(split)
+                test, needed = columns.test(split)
                 leaves = (split.first_leaf * stride, split.right_leaf * stride)
-                splits.append((*test, *leaves, len(masks), len(masks) + len(own)))
-                masks += own
+                splits.append((*test, *leaves, len(masks), len(masks) + len(needed)))
+                masks += needed
             ends.append(len(splits))
         sums = np.add.outer(one.leaves, other.leaves).ravel()
         values.append(np.pad(sums, (0, MAX_LEAVES - len(sums))))
@@ -90,14 +90,15 @@ class _Columns:
         self.first: dict[tuple[int, bool], int] = {}
         self.ranks: dict[tuple[int, float], int] = {}
         end = 0
-        for (feature, is_coded), own in sorted(used.items()):
+        for (feature, is_coded), marks in sorted(used.items()):
             start, edges_start = end, len(self.edges)
             if is_coded:
-                end += int(max(own)) // CODES_A_COLUMN + 1
+                end += int(max(marks)) // CODES_A_COLUMN + 1
             else:
-                end += (len(own) - 1) // THRESHOLDS_A_COLUMN + 1
-                self.ranks |= {(feature, edge): rank for rank, edge in enumerate(sorted(own))}
-                self.edges += sorted(own) + [np.inf] * (2 ** len(own).bit_length() - len(own))
+                end += (len(marks) - 1) // THRESHOLDS_A_COLUMN + 1
+                self.ranks |= {(feature, edge): rank for rank, edge in enumerate(sorted(marks))}
+                padding = 2 ** len(marks).bit_length() - len(marks)
+                self.edges += sorted(marks) + [np.inf] * padding
             self.first[feature, is_coded] = start
             self.readings.append((feature, start, end, edges_start, len(self.edges)))
 

@@ -52,8 +52,8 @@ class RiskModel:
         if stored["format"] > FORMAT:
             raise RisklistError("This model is from a newer release of risklist. Upgrade risklist.")
         features = tuple(
-            Feature(own["name"], own["kind"], tuple(own["categories"]))
-            for own in stored["features"]
+            Feature(feature["name"], feature["kind"], tuple(feature["categories"]))
+            for feature in stored["features"]
         )
         if "linear" in stored:
             return cls(features, Linear(**stored["linear"]))

@@ -73,12 +73,12 @@ def _draw(
     """Each bin's weight of cases, then of controls. Either label keeps its total."""
     drawn = []
     for rows, prior in zip((cases, ~cases), priors, strict=True):
-        own = weights[rows]
-        mean = np.bincount(bins[rows], own, len(prior)) + prior * own.mean()
-        variance = np.bincount(bins[rows], own**2, len(prior)) + prior * own.mean() ** 2
+        sizes = weights[rows]
+        mean = np.bincount(bins[rows], sizes, len(prior)) + prior * sizes.mean()
+        variance = np.bincount(bins[rows], sizes**2, len(prior)) + prior * sizes.mean() ** 2
         scale = np.divide(variance, mean, out=np.ones(len(prior)), where=mean > 0)
         mass = rng.standard_gamma(mean / scale, (DRAWS, len(prior))) * scale
-        drawn.append(mass * (own.sum() / mass.sum(axis=1, keepdims=True)))
+        drawn.append(mass * (sizes.sum() / mass.sum(axis=1, keepdims=True)))
     return drawn
 
 

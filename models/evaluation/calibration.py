@@ -50,21 +50,19 @@ def calibration_table(
     expected = weights * risks + np.finfo(float).tiny
     edges = np.quantile(risks, levels, weights=expected, method="inverted_cdf")
     bins = np.searchsorted(edges, risks)
-    rows = []
+    rows, case_weight = [], weights[cases].mean()
     for number, place in enumerate(np.unique(bins), start=1):
-        own = bins == place
-        people = weights[own].sum()
-        rate, low, high = _ratio(
-            cases[own], np.ones(own.sum()), weights[own], weights[cases].mean()
-        )
+        in_bin = bins == place
+        people = weights[in_bin].sum()
+        rate, low, high = _ratio(cases[in_bin], np.ones(in_bin.sum()), weights[in_bin], case_weight)
         rows.append(
             {
                 "bin": number,
-                "min_risk": risks[own].min(),
-                "max_risk": risks[own].max(),
+                "min_risk": risks[in_bin].min(),
+                "max_risk": risks[in_bin].max(),
                 "people": people,
-                "events": weights[own & cases].sum(),
-                "mean_risk": weights[own] @ risks[own] / people,
+                "events": weights[in_bin & cases].sum(),
+                "mean_risk": weights[in_bin] @ risks[in_bin] / people,
                 "observed_rate": rate,
                 "observed_rate_low": low,
                 "observed_rate_high": min(high, 1.0),
@@ -88,8 +86,8 @@ def observed_over_expected(
     stop = max(stop, int(running.searchsorted(running[start] + FEWEST_EXPECTED_CASES)))
     stop = min(stop, len(ranked))
     start = min(start, int(running.searchsorted(running[stop] - FEWEST_EXPECTED_CASES)), stop - 1)
-    own = (risks <= ranked[start]) & (risks >= ranked[stop - 1])
-    return _ratio(cases[own], risks[own], weights[own], case_weight)
+    in_range = (risks <= ranked[start]) & (risks >= ranked[stop - 1])
+    return _ratio(cases[in_range], risks[in_range], weights[in_range], case_weight)
 
 
 def _ratio(

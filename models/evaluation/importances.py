@@ -76,9 +76,8 @@ def _auc_alone(column: Floats, is_category: bool, rows: Dataset, half: np.ndarra
         column = np.add(edges.searchsorted(column, "left"), edges.searchsorted(column, "right"))
     bins = np.where(missing, 0, column + 1).astype(int)
     size, scores = bins.max() + 1, np.empty(len(bins))
-    for own in (half, ~half):
-        cases = np.bincount(bins[~own], rows.cases[~own], size)
-        scores[own] = ((cases + rows.sample_rate) / (np.bincount(bins[~own], None, size) + 1))[
-            bins[own]
-        ]
+    for held in (half, ~half):
+        cases = np.bincount(bins[~held], rows.cases[~held], size)
+        rates = (cases + rows.sample_rate) / (np.bincount(bins[~held], None, size) + 1)
+        scores[held] = rates[bins[held]]
     return float(roc_auc_score(rows.cases, scores))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -49,33 +50,22 @@ def evaluate(
     """`orders` holds the ranking of any model that ranks by something other than its risks."""
     order = {**risks, **(orders or {})}
     metrics, lifts, bins, curves = [], [], [], []
-    for model, own in risks.items():
-        measured = risk_metrics(cases, own, sample_weight=weights)
+    for model, risk in risks.items():
+        measured = risk_metrics(cases, risk, sample_weight=weights)
         lift = lift_table(cases, order[model], sample_weight=weights, top=strata, random_state=seed)
-        if order[model] is not own:
+        if order[model] is not risk:
             by_order = risk_metrics(cases, order[model], sample_weight=weights)
             measured |= {name: by_order[name] for name in ("roc_auc", "average_precision")}
-            by_risk = Ranking.of(own, people=weights, events=weights * cases)
+            by_risk = Ranking.of(risk, people=weights, events=weights * cases)
             lift["min_risk"] = by_risk.score_at(lift["people"].to_numpy())
         metrics += [{"model": model, "metric": k, "value": v} for k, v in measured.items()]
         lifts.append(lift.assign(model=model))
         curves.append(_curve(cases, order[model], weights).assign(model=model))
         if "log_loss" in measured:
-            bins.append(calibration_table(cases, own, sample_weight=weights).assign(model=model))
+            bins.append(calibration_table(cases, risk, sample_weight=weights).assign(model=model))
+    compare = partial(compare_lift, cases, sample_weight=weights, random_state=seed)
     comparisons = [
-        (
-            first,
-            second,
-            float(top),
-            *compare_lift(
-                cases,
-                order[first],
-                order[second],
-                top=top,
-                sample_weight=weights,
-                random_state=seed,
-            ),
-        )
+        (first, second, float(top), *compare(order[first], order[second], top=top))
         for first, second in pairs
         for top in compared_strata(strata)
     ]

@@ -45,13 +45,8 @@ def observed_calibration(groups: pd.DataFrame) -> pd.DataFrame:
     known = groups[groups["people"] > 0].iloc[::-1]
     middle = known["predicted"].cumsum() - known["predicted"] / 2
     bins = (middle / (known["predicted"].sum() or 1) * BINS).astype(int).clip(upper=BINS - 1)
-    totals = {
-        "min_risk": "min",
-        "max_risk": "max",
-        "people": "sum",
-        "events": "sum",
-        "predicted": "sum",
-    }
+    totals = {"min_risk": "min", "max_risk": "max"}
+    totals |= dict.fromkeys(("people", "events", "predicted"), "sum")
     table = known.groupby(bins).agg(totals).reset_index(drop=True)
     low, high = _jeffreys(table["events"].to_numpy(), table["people"].to_numpy())
     return table.drop(columns="predicted").assign(

@@ -6,11 +6,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from risklist.errors import RisklistError
 from risklist.models.data.features import Feature
-from risklist.models.estimators.fit_trees import export_trees
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.kernel_input import Split, Tree
 from risklist.models.estimators.risk_model import RiskModel, expit
-from risklist.models.estimators.verification import verify
+from risklist.models.estimators.sklearn_internals import export_trees, verify
 
 NUMBERS, CODES = (0, 2, 4), (1, 3)
 

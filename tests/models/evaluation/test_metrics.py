@@ -61,8 +61,8 @@ def test_calibration_bins_divide_the_rows():
     labels, risks = REPEATED
     assert table["people"].sum() == len(labels)
     for row in table.itertuples():
-        own = (risks >= row.min_risk) & (risks <= row.max_risk)
-        expected = (own.sum(), risks[own].mean(), labels[own].mean())
+        in_bin = (risks >= row.min_risk) & (risks <= row.max_risk)
+        expected = (in_bin.sum(), risks[in_bin].mean(), labels[in_bin].mean())
         assert (row.people, row.mean_risk, row.observed_rate) == pytest.approx(expected)
 
 

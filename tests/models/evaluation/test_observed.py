@@ -49,7 +49,7 @@ def test_calibration_bins_hold_every_known_outcome_once():
     assert table.people.sum() == known.sum()
     assert table.mean_risk.is_monotonic_increasing
     for row in table.itertuples():
-        own = known & (row.min_risk <= RISKS) & (row.max_risk >= RISKS)
-        assert row.mean_risk == pytest.approx(RISKS[own].mean())
-        assert row.observed_rate == pytest.approx(events[own].mean())
+        in_bin = known & (row.min_risk <= RISKS) & (row.max_risk >= RISKS)
+        assert row.mean_risk == pytest.approx(RISKS[in_bin].mean())
+        assert row.observed_rate == pytest.approx(events[in_bin].mean())
         assert row.observed_rate_low <= row.observed_rate <= row.observed_rate_high

@@ -22,8 +22,8 @@ VISIT, CALL, TEXT = option("visit", 20, 0.3), option("call", 2, 0.09), option("t
 
 def worth(risks, options, counts, value=None):
     """Person by person: the events prevented, less the cost in events if they have a value."""
-    effects = np.repeat([own.effect for own in options], counts)
-    costs = np.repeat([float(own.cost) for own in options], counts)
+    effects = np.repeat([offer.effect for offer in options], counts)
+    costs = np.repeat([float(offer.cost) for offer in options], counts)
     return risks[: len(effects)] @ effects - (costs.sum() / float(value) if value else 0)
 
 
@@ -31,8 +31,8 @@ def is_allowed(risks, options, counts, bounds):
     pairs = list(zip(options, counts, strict=True))
     return (
         sum(counts) <= min(len(risks), bounds.people or len(risks))
-        and sum(own.cost * count for own, count in pairs) <= bounds.budget
-        and all(0 <= n <= (n if own.capacity is None else own.capacity) for own, n in pairs)
+        and sum(offer.cost * count for offer, count in pairs) <= bounds.budget
+        and all(0 <= n <= (n if offer.capacity is None else offer.capacity) for offer, n in pairs)
     )
 
 
@@ -62,13 +62,15 @@ def problem(seed, people, most_options=10):
 def linear_optimum(risks, options, bounds):
     """A variable for every person and option, with nothing assumed about their order."""
     people, size = len(risks), len(options)
-    costs = np.array([float(own.cost) for own in options])
-    gains = np.outer(risks, [own.effect for own in options]) - costs / float(bounds.value or "inf")
+    costs = np.array([float(offer.cost) for offer in options])
+    gains = np.outer(risks, [offer.effect for offer in options]) - costs / float(
+        bounds.value or "inf"
+    )
     rows = [
         sparse.kron(sparse.eye(people), np.ones((1, size))),
         sparse.kron(np.ones((1, people)), np.vstack([np.eye(size), costs, np.ones(size)])),
     ]
-    capacities = [people if own.capacity is None else own.capacity for own in options]
+    capacities = [people if offer.capacity is None else offer.capacity for offer in options]
     limits = [*[1] * people, *capacities, float(bounds.budget), bounds.people or people]
     solved = linprog(-gains.ravel() / risks[0], sparse.vstack(rows), limits)
     return -solved.fun * risks[0]
@@ -91,7 +93,7 @@ def test_the_worked_mix_beats_every_single_intervention():
     options, queue, bounds = [VISIT, CALL, TEXT], Queue.of(RISKS), Bounds(Decimal(300))
     assert allocate(queue, options, bounds) == [10, 40, 40]
     assert worth(RISKS, options, [10, 40, 40]) == pytest.approx(0.456)
-    alone = [worth(RISKS, [own], allocate(queue, [own], bounds)) for own in options]
+    alone = [worth(RISKS, [offer], allocate(queue, [offer], bounds)) for offer in options]
     assert max(alone) == pytest.approx(0.360)
 
 

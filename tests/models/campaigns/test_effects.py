@@ -23,7 +23,7 @@ def trial(contact_events, contact_people, control_events, control_people):
 
 def covers(trials, drops):
     """Whether the interval holds the months' true drops, weighted as the estimate is."""
-    weights = [1 / (1 / own.contact_people + 1 / own.control_people) for own in trials]
+    weights = [1 / (1 / month.contact_people + 1 / month.control_people) for month in trials]
     effect = intention_to_treat(trials)
     return effect.low <= np.average(drops, weights=weights) <= effect.high
 
@@ -76,10 +76,10 @@ def test_the_pooled_interval_holds_when_people_return_in_the_same_arm():
         # Three groups take turns, so everyone is listed four times with a risk of their own.
         risks, is_control = rng.beta(2, 24, (3, 460)), rng.random((3, 460)) < 0.1
         trials, drops = [], []
-        for own, held in [*zip(risks, is_control, strict=True)] * 4:
-            events = rng.random(460) < own * np.where(held, 1, 0.7)
+        for group, held in [*zip(risks, is_control, strict=True)] * 4:
+            events = rng.random(460) < group * np.where(held, 1, 0.7)
             trials.append(trial(events[~held].sum(), (~held).sum(), events[held].sum(), held.sum()))
-            drops.append(0.3 * own.mean())
+            drops.append(0.3 * group.mean())
         covered.append(covers(trials, drops))
     print(f"Coverage: {np.mean(covered):.1%}")
     assert 0.92 < np.mean(covered) < 0.975
@@ -103,6 +103,8 @@ def test_the_detectable_drop_shows_about_four_times_in_five():
         ((29, 416, 4, 46), "Too few people to tell"),
         ((29, 416, 0, 0), "Too few people to tell"),
         ((7000, 10**5, 7700, 10**5), "in line with"),
+        ((7000, 10**6, 7700, 10**6), "below"),
+        ((5000, 10**5, 7700, 10**5), "above"),
         ((7700, 10**5, 7700, 10**5), "ruled out"),
         ((9000, 10**5, 7700, 10**5), "more events"),
     ],
@@ -112,4 +114,6 @@ def test_the_verdict_says_what_the_interval_shows(counts, verdict):
     assumed = {"assumed_rate": 0.077, "assumed_rate_drop": 0.00693}
     for row in effect_records(vars(trial(*counts)) | planned | assumed, []):
         assert verdict in row["verdict"]
-        assert ("22,000 people an arm" in row["verdict"]) == verdict.startswith("Too few")
+        assert ("about 22,000 people in each arm" in row["verdict"]) == verdict.startswith(
+            "Too few"
+        )

@@ -112,7 +112,7 @@ def test_pairing_tells_apart_rankings_whose_intervals_overlap():
     first = np.random.default_rng(0).normal(size=4000) + labels
     second = first.copy()
     second[np.argsort(-first[:200])[:15]] = -9
-    one, other = (lift_table(labels, own, top=[0.2]).iloc[0] for own in (first, second))
+    one, other = (lift_table(labels, scores, top=[0.2]).iloc[0] for scores in (first, second))
     compared = compare_lift(labels, first, second, top=0.2)
     assert one["lift_low"] < other["lift_high"]
     assert compared.difference == pytest.approx(one["lift"] - other["lift"])
