@@ -54,7 +54,9 @@ def calibration_table(
     for number, place in enumerate(np.unique(bins), start=1):
         in_bin = bins == place
         people = weights[in_bin].sum()
-        rate, low, high = _ratio(cases[in_bin], np.ones(in_bin.sum()), weights[in_bin], case_weight)
+        rate, low, high = observed_ratio(
+            cases[in_bin], np.ones(in_bin.sum()), weights[in_bin], case_weight
+        )
         rows.append(
             {
                 "bin": number,
@@ -87,10 +89,10 @@ def observed_over_expected(
     stop = min(stop, len(ranked))
     start = min(start, int(running.searchsorted(running[stop] - FEWEST_EXPECTED_CASES)), stop - 1)
     in_range = (risks <= ranked[start]) & (risks >= ranked[stop - 1])
-    return _ratio(cases[in_range], risks[in_range], weights[in_range], case_weight)
+    return observed_ratio(cases[in_range], risks[in_range], weights[in_range], case_weight)
 
 
-def _ratio(
+def observed_ratio(
     cases: Flags, risks: Floats, weights: Floats, case_weight: float
 ) -> tuple[float, float, float]:
     """Σwy / Σwp, with the mid-p Poisson interval of a count that is as precise as it."""

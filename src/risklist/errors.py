@@ -1,4 +1,4 @@
-"""Errors whose message is meant for the user: the finding, the expectation and the mend."""
+"""Errors whose message is meant for the user: what was found, where, and what to do."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

@@ -11,29 +11,33 @@ from pydantic import Field
 
 from risklist import limits
 from risklist.errors import RisklistError, SettingsError
-from risklist.models.campaigns.plan import cost_per_event, funnel
+from risklist.models.campaigns.allocation import Queue
+from risklist.models.campaigns.plan import Plan, cost_per_event, funnel
 from risklist.models.correction import prevalence_weights
 from risklist.models.data.arrays import Flags, Floats
-from risklist.models.evaluation.lift import lift_table, people_for_recall
+from risklist.models.evaluation.calibration import observed_ratio
+from risklist.models.evaluation.lift import people_for_recall
 from risklist.models.evaluation.measures import Evaluation, evaluate
 from risklist.models.evaluation.metrics import threshold_metrics
-from risklist.models.evaluation.strata import Fractions
-from risklist.settings.study import (
-    Intervention,
+from risklist.models.evaluation.strata import Ranking
+from risklist.settings.campaigns import Campaign, Intervention
+from risklist.settings.fields import (
+    DEFAULT_STRATA,
     Label,
     Money,
     PositiveShare,
     Rate,
-    ReadOptions,
     Section,
     Strata,
     Text,
 )
+from risklist.settings.reading import ReadOptions
 from risklist.tasks.db import Record, Workspace, aliased, connect, matrix
 from risklist.tasks.sources.ids import read_labels
 from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.tables import open_source
 from risklist.tasks.sources.types.columns import read_columns
+from risklist.wording import labelled_rows
 
 FUNNEL = ("reach", "participation", "efficacy")
 
@@ -43,7 +47,7 @@ class Question(Section):
     score: Annotated[tuple[Text, ...], Field(min_length=1, max_length=limits.CANDIDATES)]
     positive: Label | None = None
     population_rate: Rate | None = None
-    top: Strata | None = None
+    top: Strata = DEFAULT_STRATA
     threshold: float = 0.5
     recall: PositiveShare | None = None
     budget: Money | None = None
@@ -66,8 +70,23 @@ class Answer:
     people_for_recall: dict[str, int]
     budgets: list[Record]
 
+    def rows(self, table: str, model: str | None = None) -> list[Record]:
+        """One of the evaluation's tables, as a study's results are read: NaN is None."""
+        frame = getattr(self.evaluation, table).set_index("model").reset_index().astype(object)
+        records = frame.where(frame.notna(), None).to_dict("records")
+        return [row for row in records if model in (None, row["model"])]
 
-def answer(text: str, options: ReadOptions, question: Question, strata: Fractions) -> Answer:
+    def metrics(self, model: str) -> dict[str, float | None]:
+        return {row["metric"]: row["value"] for row in self.rows("metrics", model)}
+
+    @property
+    def rows_in_words(self) -> str:
+        counts = {"cases": self.cases, "controls": self.controls}
+        weighted = bool(self.question.population_rate)
+        return labelled_rows(**counts, rate=self.population_rate, weighted=weighted)
+
+
+def answer(text: str, options: ReadOptions, question: Question) -> Answer:
     if (question.budget is None) != (question.cost is None):
         raise SettingsError("--budget and --cost go together.")
     if question.budget is None and (idle := question.model_fields_set & set(FUNNEL)):
@@ -81,31 +100,19 @@ def answer(text: str, options: ReadOptions, question: Question, strata: Fraction
     pairs = list(combinations(scores, 2))
     # With many scores, each is compared with the first alone.
     pairs = pairs if len(scores) <= 4 else pairs[: len(scores) - 1]
-    recall = question.recall
-    return Answer(
-        title,
-        question,
-        int(cases.sum()),
-        int((~cases).sum()),
-        unknown,
-        float(np.average(cases, weights=weights)),
-        evaluate(cases, weights, scores, pairs=pairs, strata=strata, seed=0),
-        {
-            n: threshold_metrics(cases, own, threshold=question.threshold, sample_weight=weights)
-            for n, own in scores.items()
-        },
-        {
-            n: people_for_recall(cases, own, recall=recall, sample_weight=weights)
-            for n, own in scores.items()
-        }
-        if recall
-        else {},
-        [
-            {"model": n} | budget
-            for n, own in scores.items()
-            if (budget := _budget(question, cases, own, weights))
-        ],
-    )
+    at_threshold, for_recall, budgets = {}, {}, []
+    for name, score in scores.items():
+        at_threshold[name] = threshold_metrics(
+            cases, score, threshold=question.threshold, sample_weight=weights
+        )
+        if recall := question.recall:
+            for_recall[name] = people_for_recall(cases, score, recall=recall, sample_weight=weights)
+        if question.budget is not None:
+            budgets.append({"model": name} | _budget(question, cases, score, weights))
+    measured = evaluate(cases, weights, scores, pairs=pairs, strata=question.top, seed=0)
+    counts = int(cases.sum()), int((~cases).sum()), unknown
+    rate = float(np.average(cases, weights=weights))
+    return Answer(title, question, *counts, rate, measured, at_threshold, for_recall, budgets)
 
 
 def _read(
@@ -131,37 +138,33 @@ def _read(
             table = matrix(con, f"select {aliased(selected)} from {source.relation}")
     table = table[~np.isnan(table[:, 0])]
     scores = dict(zip(names, table.T[1:], strict=True))
-    for name, own in scores.items():
-        if missing := int(np.isnan(own).sum()):
+    for name, score in scores.items():
+        if missing := int(np.isnan(score).sum()):
             raise RisklistError(
                 f"{name} is missing in {missing:,} labelled rows. Score them, or remove them."
             )
     return origin.title, table[:, 0] == 1, scores, labels.unknown
 
 
-def _budget(question: Question, cases: Flags, scores: Floats, weights: Floats) -> Record | None:
-    if question.budget is None or question.cost is None:
-        return None
-    effect = question.model_dump(include={"cost", *FUNNEL})
-    option, total = Intervention(name="contact", **effect), float(weights.sum())
-    contacted = min(int(question.budget // question.cost), int(total + 1e-6))
-    events = low = high = 0.0
-    rate = float(np.average(cases, weights=weights))
-    if contacted:
-        # Half a person short of the cut, so that rounding up lands on it.
-        top = lift_table(
-            cases, scores, sample_weight=weights, top=[(contacted - 0.5) / total]
-        ).iloc[0]
-        events, low, high = (
-            top["events"],
-            top["lift_low"] * rate * contacted,
-            top["lift_high"] * rate * contacted,
-        )
-    row = funnel(option, contacted=contacted, events=float(events))
+def _budget(question: Question, cases: Flags, scores: Floats, weights: Floats) -> Record:
+    """A campaign of one intervention, planned on the rows' events in place of risks."""
+    option = Intervention(name="contact", **question.model_dump(include={"cost", *FUNNEL}))
+    campaign = Campaign(name="contact", budget=question.budget, interventions=(option,))
+    ranking = Ranking.of(scores, people=weights, events=weights * cases)
+    everyone = Queue(ranking.events[-1:] / ranking.people[-1], np.floor(ranking.people[-1:] + 1e-6))
+    plan = Plan.make(campaign, everyone, population_events=ranking.events[-1])
+    events, low, high = float(ranking.events_among(np.array([plan.contacted]))[0]), 0.0, 0.0
+    if plan.contacted:
+        cut = ranking.score_at(np.array([plan.contacted]))
+        above, tied = scores > cut, scores == cut
+        listed = weights * (above + tied * (plan.contacted - weights @ above) / (weights @ tied))
+        on = listed > 0
+        _, low, high = observed_ratio(cases[on], np.ones(on.sum()), listed[on], weights[cases][0])
+    row = funnel(option, contacted=plan.contacted, events=events)
     row["events"] = row.pop("expected_events")
     return row | {
-        "events_prevented_low": float(low * option.effect),
-        "events_prevented_high": float(high * option.effect),
-        "events_prevented_at_random": contacted * rate * option.effect,
+        "events_prevented_low": low * plan.contacted * option.effect,
+        "events_prevented_high": min(high, 1) * plan.contacted * option.effect,
+        "events_prevented_at_random": plan.at_random(everyone, plan.cost),
         "cost_per_event_prevented": cost_per_event(row["cost"], row["events_prevented"]),
     }

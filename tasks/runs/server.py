@@ -2,7 +2,7 @@
 
 Prefect's own temporary server starts only when the first flow does, and lives on if its parent
 is killed. This one starts while the command imports its libraries, and ends when its standard
-input closes.
+input closes. Every name of Prefect's that is not public is used here, and nowhere else.
 """
 
 import gc
@@ -17,18 +17,23 @@ from contextlib import contextmanager
 from risklist.errors import RisklistError
 
 STOP_SECONDS = 5
+FLUSH_SECONDS = 3
 
 
 @contextmanager
-def starting_server(*, verbose: bool) -> Iterator[Callable[[], str]]:
-    """Start the server. What is yielded waits until it is up, and returns its API's address."""
+def starting_server(*, verbose: bool, port: int = 0) -> Iterator[Callable[[], str]]:
+    """Start the server. What is yielded waits until it is up, and returns its API's address.
+
+    Given a port, it is a whole server, with the UI and the scheduler.
+    """
     server = subprocess.Popen(
         # -P: a folder named like a library, beside the study, must not be imported in its place.
-        [sys.executable, "-P", "-m", __name__],
+        [sys.executable, "-P", "-m", __name__, str(port)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if verbose else subprocess.DEVNULL,
-        env=os.environ | {"PREFECT_UI_ENABLED": "false"},
+        env=os.environ
+        | ({"PREFECT_API_URL": _api(port)} if port else {"PREFECT_UI_ENABLED": "false"}),
         text=True,
         # Out of reach of Ctrl-C, so that the interrupted flow can still report to it.
         start_new_session=True,
@@ -38,9 +43,7 @@ def starting_server(*, verbose: bool) -> Iterator[Callable[[], str]]:
         for line in server.stdout or ():
             if line.startswith("http://127.0.0.1:"):
                 return line.strip()
-        raise RisklistError(
-            "The temporary Prefect server did not start. Run with --verbose to see why."
-        )
+        raise RisklistError("The Prefect server did not start. Run with --verbose to see why.")
 
     try:
         yield address
@@ -52,13 +55,26 @@ def starting_server(*, verbose: bool) -> Iterator[Callable[[], str]]:
             server.wait()
 
 
+def flush() -> None:
+    """Send the last logs and task states while there is still a server."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=FLUSH_SECONDS)
+    EventsWorker.drain_all(timeout=FLUSH_SECONDS)
+
+
+def _api(port: int) -> str:
+    return f"http://127.0.0.1:{port}/api"
+
+
 def _end_with_parent() -> None:
     os.read(sys.stdin.fileno(), 1)
     # Everything that it has acknowledged is committed, and SQLite needs no farewell.
     os._exit(0)
 
 
-def _serve() -> None:
+def _serve(port: int) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()
     import uvicorn
@@ -66,7 +82,7 @@ def _serve() -> None:
     from prefect.server.api.server import create_app
     from prefect.settings import get_current_settings
 
-    listener = socket.create_server(("127.0.0.1", 0))
+    listener = socket.create_server(("127.0.0.1", port))
     # uvicorn leaves this to asyncio, which skips a socket made so. Each reply would wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     home = get_current_settings().home
@@ -81,11 +97,11 @@ def _serve() -> None:
             gc.freeze()
             gc.enable()
             if self.started:
-                print(f"http://127.0.0.1:{listener.getsockname()[1]}/api", flush=True)
+                print(_api(listener.getsockname()[1]), flush=True)
 
-    app = create_app(ephemeral=True, final=True)
+    app = create_app(ephemeral=not port, final=True)
     Server(uvicorn.Config(app, log_level="error", lifespan="on")).run([listener])
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(int(sys.argv[1]))

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from risklist.cli.parser import build_parser
+from risklist.cli.parser import parse
 from risklist.errors import RisklistError, SettingsError
 
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
@@ -26,11 +26,11 @@ def main() -> NoReturn:
 def execute(arguments: Sequence[str]) -> int:
     from pkgutil import resolve_name
 
-    args = build_parser().parse_args(arguments)
+    args = parse(arguments)
     logger, handler = logging.getLogger("risklist"), logging.StreamHandler()
     handler.setFormatter(_Plain())
     logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.DEBUG if args.verbose else logging.INFO)
     logger.propagate = False
     try:
         resolve_name(f"risklist.cli.{args.handler}")(args)

@@ -8,10 +8,10 @@ from contextlib import ExitStack, contextmanager
 from importlib import import_module
 
 from risklist.errors import RisklistError
+from risklist.tasks.runs.server import flush as flush
+from risklist.tasks.runs.server import starting_server
 
 log = logging.getLogger(__name__)
-
-FLUSH_SECONDS = 3
 
 
 def quiet_prefect(verbose: bool) -> None:
@@ -42,8 +42,6 @@ def require_answer(url: str) -> None:
 @contextmanager
 def prefect_ready(*modules: str, verbose: bool) -> Iterator[None]:
     """`modules` are imported while a temporary server, if one is needed, starts up."""
-    from risklist.tasks.runs.server import starting_server
-
     quiet_prefect(verbose)
     log.info("Starting Prefect")
     with ExitStack() as stack:
@@ -98,12 +96,3 @@ def _collection_paused() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-
-
-def flush() -> None:
-    """Send the last logs and task states while there is still a server."""
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    APILogWorker.drain_all(timeout=FLUSH_SECONDS)
-    EventsWorker.drain_all(timeout=FLUSH_SECONDS)

@@ -3,20 +3,19 @@
 import csv
 import json
 import logging
+import math
 import sys
 from argparse import Namespace
 from typing import Any
-
-import pandas as pd
 
 from risklist.cli.layout import heading, say, table
 from risklist.cli.options import from_flags, naming_flags
 from risklist.cli.results import require_html
 from risklist.cli.terminal import strata_table
-from risklist.settings.study import DEFAULT_STRATA, ReadOptions
+from risklist.settings.reading import ReadOptions
 from risklist.tasks.evaluate.outside_scores import Answer, Question, answer
 from risklist.tasks.plan.export import defused
-from risklist.wording import METRICS, comparison, count, figure, money, percent, span
+from risklist.wording import METRICS, comparison, count, figure, is_noise, money, percent, span
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +27,7 @@ def evaluate(args: Namespace) -> None:
         require_html(args.report)
     with naming_flags():
         options = from_flags(ReadOptions, args)
-        found = answer(args.source, options, question, args.top or DEFAULT_STRATA)
+        found = answer(args.source, options, question)
     if found.unknown:
         log.warning("%s rows have no label, and are left out.", f"{found.unknown:,}")
     if args.budget and not args.efficacy:
@@ -43,17 +42,8 @@ def evaluate(args: Namespace) -> None:
         log.info("Report: %s", args.report or args.charts)
 
 
-def _records(frame: pd.DataFrame, model: str | None = None) -> list[dict[str, Any]]:
-    own = frame if model is None else frame[frame["model"] == model]
-    own = own[["model", *own.columns.drop("model")]].astype(object)
-    return [
-        {str(k): None if pd.isna(v) else v for k, v in row.items()}
-        for row in own.to_dict("records")
-    ]
-
-
 def _as_csv(found: Answer) -> None:
-    strata = _records(found.evaluation.lift_strata)
+    strata = found.rows("lift_strata")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(strata[0])
     for row in strata:
@@ -63,31 +53,26 @@ def _as_csv(found: Answer) -> None:
 
 
 def _comparisons(found: Answer) -> list[dict[str, Any]]:
-    compared = _records(found.evaluation.comparisons)
-    for row in compared:
-        low, high = row["lift_difference_low"], row["lift_difference_high"]
-        row["is_noise"] = low <= 0 <= high
-        row["verdict"] = comparison(
-            row["model"], row["other"], top=row["top_fraction"], low=low, high=high
-        )
-    return compared
+    return [
+        row | {"is_noise": is_noise(row), "verdict": comparison(row)}
+        for row in found.rows("comparisons")
+    ]
 
 
 def _as_json(found: Answer) -> None:
-    measured = found.evaluation
     document = {
         "cases": found.cases,
         "controls": found.controls,
         "unknown_labels": found.unknown,
         "population_rate": found.population_rate,
-        "metrics": {
-            model: {row["metric"]: row["value"] for row in _records(measured.metrics, model)}
-            for model in found.at_threshold
-        },
+        "metrics": {model: found.metrics(model) for model in found.at_threshold},
         "threshold": found.question.threshold,
         "at_threshold": found.at_threshold,
-        "lift_strata": _records(measured.lift_strata.replace([float("inf"), float("-inf")], None)),
-        "calibration": _records(measured.calibration),
+        "lift_strata": [
+            {key: None if value in (math.inf, -math.inf) else value for key, value in row.items()}
+            for row in found.rows("lift_strata")
+        ],
+        "calibration": found.rows("calibration"),
         "comparisons": _comparisons(found),
         "people_for_recall": found.people_for_recall,
         "budgets": found.budgets,
@@ -96,20 +81,13 @@ def _as_json(found: Answer) -> None:
 
 
 def _as_tables(found: Answer) -> None:
-    question, measured, models = found.question, found.evaluation, list(found.at_threshold)
-    weighted = f"weighted to {count(found.cases / found.population_rate)} people and "
-    say(
-        f"{found.cases:,} cases and {found.controls:,} controls, "
-        f"{weighted if question.population_rate else ''}a rate of {percent(found.population_rate)}."
-    )
+    question, models = found.question, list(found.at_threshold)
+    say(found.rows_in_words)
     heading("Metrics")
-    values = {(row["model"], row["metric"]): row["value"] for row in _records(measured.metrics)}
+    metrics = [found.metrics(model) for model in models]
     table(
         ("", *models),
-        [
-            (title, *(figure(values.get((m, key)), 4) for m in models))
-            for key, title in METRICS.items()
-        ],
+        [(title, *(figure(m.get(key), 4) for m in metrics)) for key, title in METRICS.items()],
     )
     heading(f"At a threshold of {question.threshold:g}")
     lines = [
@@ -125,8 +103,8 @@ def _as_tables(found: Answer) -> None:
     table(("", *models), lines)
     for model in models:
         heading(f"Lift of {model}")
-        strata_table(_records(measured.lift_strata, model))
-        if bins := _records(measured.calibration, model):
+        strata_table(found.rows("lift_strata", model))
+        if bins := found.rows("calibration", model):
             heading(f"Calibration of {model}")
             lines = [
                 (

@@ -20,7 +20,8 @@ def heading(text: str) -> None:
 def say(text: str) -> None:
     # Left whole in a pipe, where a sentence may be searched for.
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
-    print(textwrap.fill(plain(text), width))
+    if text:
+        print(textwrap.fill(plain(text), width))
 
 
 def table(header: Sequence[str], lines: Iterable[Sequence[str]], *, text_columns: int = 1) -> None:

@@ -1,6 +1,7 @@
 """Every command and its options."""
 
 import argparse
+from collections.abc import Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, NoReturn
 import risklist
 from risklist.errors import suggest
 
+CHARTS = "also save the charts there as PNG files"
 READ_OPTIONS = {
     "delimiter": "the character between cells",
     "decimal": "the decimal mark, . or ,",
@@ -16,16 +18,14 @@ READ_OPTIONS = {
     "skip": "rows above the header",
     "date-format": "for example %%d/%%m/%%Y",
     "sheet": "the sheet of an xlsx workbook",
-    "missing": "a value that means missing; repeats",
-    "strip": "a character to drop from numbers, such as %% or a thousands mark; repeats",
+}
+REPEATED_READ_OPTIONS = {
+    "missing": "a value that means missing",
+    "strip": "a character to drop from numbers, such as %% or a thousands mark",
 }
 
 
 class _Parser(argparse.ArgumentParser):
-    def _check_value(self, action: argparse.Action, value: Any) -> None:
-        if action.choices is not None and value not in action.choices:
-            self.error(f"{value!r} is not a choice. {suggest(value, action.choices)}")
-
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"Error: {message}\nSee `{self.prog} --help`.\n")
 
@@ -34,7 +34,16 @@ def day(text: str) -> date:
     return date.fromisoformat(text)
 
 
-def build_parser() -> argparse.ArgumentParser:
+def _one_of(*choices: str) -> dict[str, Any]:
+    def choice(text: str) -> str:
+        if text not in choices:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a choice. {suggest(text, choices)}")
+        return text
+
+    return {"type": choice, "choices": choices}
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="risklist",
         description=risklist.__doc__,
@@ -44,7 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"risklist {version('risklist')}")
     verbose: dict[str, Any] = {
         "action": "store_true",
-        "help": "show Prefect's logs, and tracebacks",
+        "help": "show each query, Prefect's logs and tracebacks",
     }
     parser.add_argument("--verbose", **verbose)
     commands = parser.add_subparsers(
@@ -54,12 +63,12 @@ def build_parser() -> argparse.ArgumentParser:
     def command(
         name: str, handler: str, about: str, *, study: bool = True
     ) -> argparse.ArgumentParser:
-        own = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-        own.set_defaults(handler=handler)
-        own.add_argument("--verbose", default=argparse.SUPPRESS, **verbose)
+        added = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        added.set_defaults(handler=handler)
+        added.add_argument("--verbose", default=argparse.SUPPRESS, **verbose)
         if study:
-            own.add_argument("study", metavar="STUDY", type=Path, help="the study file")
-        return own
+            added.add_argument("study", metavar="STUDY", type=Path, help="the study file")
+        return added
 
     demo = command(
         "demo", "running:demo", "build a synthetic warehouse and run everything", study=False
@@ -68,10 +77,6 @@ def build_parser() -> argparse.ArgumentParser:
 
     init = command("init", "starter:init", "write a study file from the data", study=False)
     init.add_argument("source", metavar="SOURCE", help="a file, or a table or SELECT in --database")
-    init.add_argument(
-        "--label", metavar="COL", required=True, help="the column that holds the event"
-    )
-    init.add_argument("--positive", metavar="VALUE", help="the label of a case")
     init.add_argument("--database", metavar="FILE", type=Path, help="a DuckDB file")
     init.add_argument(
         "-o",
@@ -81,15 +86,15 @@ def build_parser() -> argparse.ArgumentParser:
         default=Path("study.toml"),
         help="default: study.toml",
     )
-    _add_read_options(init)
+    _add_source_options(init)
 
     for name, does in (
         ("run", "train, score and plan"),
         ("train", "fit the candidates and select one"),
         ("score", "give everyone the champion's risk"),
     ):
-        own = command(name, f"running:{name}", does)
-        own.add_argument(
+        flow = command(name, f"running:{name}", does)
+        flow.add_argument(
             "--accept-drift", action="store_true", help="let drift checks warn, not fail, this once"
         )
 
@@ -124,9 +129,7 @@ def build_parser() -> argparse.ArgumentParser:
         type=Path,
         help="default: NAME-report.html beside the study",
     )
-    report.add_argument(
-        "--charts", metavar="DIR", type=Path, help="also save the charts there as PNG files"
-    )
+    report.add_argument("--charts", metavar="DIR", type=Path, help=CHARTS)
 
     export = command("export", "results:export", "write the contact list, and record it as used")
     export.add_argument(
@@ -158,22 +161,23 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument(
         "--timezone", metavar="ZONE", default="UTC", help="for example Europe/Oslo; default UTC"
     )
-    flows = ("run", "refresh", "train", "score", "plan")
+    flows = _one_of("run", "refresh", "train", "score", "plan")
     serve.add_argument(
-        "--flow", choices=flows, default="run", help="refresh scores and plans; default run"
+        "--flow", **flows, default="run", help="refresh scores and plans; default run"
     )
     serve.add_argument(
         "--port", type=int, help="for the local server; default 4200, or any if that is taken"
     )
-    return parser
+    # No option before the command takes a value.
+    typed = next((word for word in arguments if not word.startswith("-")), None)
+    if typed is not None and typed not in commands.choices:
+        parser.error(f"{typed!r} is not a command. {suggest(typed, commands.choices)}")
+    return parser.parse_args(arguments)
 
 
-def _add_evaluate(own: argparse.ArgumentParser) -> None:
-    own.add_argument("source", metavar="FILE", help="CSV, TSV, Parquet or xlsx")
-    own.add_argument(
-        "--label", metavar="COL", required=True, help="the column that holds the event"
-    )
-    own.add_argument(
+def _add_evaluate(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="FILE", help="CSV, TSV, Parquet or xlsx")
+    parser.add_argument(
         "--score",
         metavar="COL",
         required=True,
@@ -181,32 +185,35 @@ def _add_evaluate(own: argparse.ArgumentParser) -> None:
         action="extend",
         help="higher is riskier; repeats",
     )
-    own.add_argument("--positive", metavar="VALUE", help="the label of a case")
-    own.add_argument(
+    parser.add_argument(
         "--population-rate", metavar="RATE", help="if the rows are a case/control sample"
     )
-    own.add_argument(
+    parser.add_argument(
         "--top", metavar="FRACTION", nargs="+", action="extend", help="the strata, as in 0.01 0.03"
     )
-    own.add_argument("--threshold", metavar="SCORE", help="for the confusion matrix; default 0.5")
-    own.add_argument(
+    parser.add_argument(
+        "--threshold", metavar="SCORE", help="for the confusion matrix; default 0.5"
+    )
+    parser.add_argument(
         "--recall", metavar="SHARE", help="count the people needed to reach this share of events"
     )
-    own.add_argument("--format", choices=("table", "csv", "json"), default="table")
-    own.add_argument("--report", metavar="FILE", type=Path, help="also write an HTML page")
-    own.add_argument(
-        "--charts", metavar="DIR", type=Path, help="also save the charts there as PNG files"
-    )
-    budget = own.add_argument_group("what a budget would buy")
+    parser.add_argument("--format", **_one_of("table", "csv", "json"), default="table")
+    parser.add_argument("--report", metavar="FILE", type=Path, help="also write an HTML page")
+    parser.add_argument("--charts", metavar="DIR", type=Path, help=CHARTS)
+    budget = parser.add_argument_group("what a budget would buy")
     budget.add_argument("--budget", metavar="AMOUNT")
     budget.add_argument("--cost", metavar="AMOUNT", help="of one contact")
     for name in ("reach", "participation", "efficacy"):
         budget.add_argument(f"--{name}", metavar="SHARE", help="default 1")
-    _add_read_options(own)
+    _add_source_options(parser)
 
 
-def _add_read_options(own: argparse.ArgumentParser) -> None:
-    group = own.add_argument_group("reading the file")
+def _add_source_options(parser: argparse.ArgumentParser) -> None:
+    label = "the column that holds the event"
+    parser.add_argument("--label", metavar="COL", required=True, help=label)
+    parser.add_argument("--positive", metavar="VALUE", help="the label of a case")
+    group = parser.add_argument_group("reading the file")
     for name, about in READ_OPTIONS.items():
-        action = "append" if about.endswith("repeats") else "store"
-        group.add_argument(f"--{name}", metavar="VALUE", action=action, help=about)
+        group.add_argument(f"--{name}", metavar="VALUE", help=about)
+    for name, about in REPEATED_READ_OPTIONS.items():
+        group.add_argument(f"--{name}", metavar="VALUE", action="append", help=f"{about}; repeats")

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from risklist.cli.options import from_flags, naming_flags
 from risklist.errors import SettingsError
-from risklist.settings.study import Checks, ReadOptions
+from risklist.settings.checks import Checks
+from risklist.settings.reading import ReadOptions
 from risklist.tasks.sources.survey import Survey, survey
 from risklist.wording import percent
 
@@ -91,7 +92,7 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
             yield "ignore = []"
     if given := options.model_dump(exclude_defaults=True):
         yield "\n[read]"
-        yield from (f"{key} = {_toml(own)}" for key, own in given.items())
+        yield from (f"{key} = {_toml(value)}" for key, value in given.items())
     band = [float(f"{rate / 2:.2g}"), min(float(f"{rate * 2:.2g}"), 1.0)]
     yield "\n[checks]"
     yield f"prevalence = {_toml(band)}  # now {percent(rate)}; outside this band a run fails"

@@ -1,27 +1,10 @@
 """A study's results in the terminal."""
 
+from risklist import wording
 from risklist.cli.layout import heading, say, table
 from risklist.tasks.db import Record
 from risklist.tasks.store.summary import Summary
-from risklist.wording import (
-    BOUNDS,
-    comparison,
-    control_arm,
-    count,
-    estimated,
-    events,
-    figure,
-    left_out,
-    money,
-    nearest,
-    people,
-    percent,
-    proportion,
-    rough,
-    shown,
-    tally,
-    why_no_one,
-)
+from risklist.wording import count, estimated, figure, money, people, percent, proportion
 
 PARTS = ("model", "strata", "plan", "outcomes")
 
@@ -41,33 +24,30 @@ def _model(summary: Summary) -> None:
     rate = proportion(model["population_rate"])
     heading(f"{summary.study}: {model['name']} ({model['model_id']}), for a rate of {rate}")
     lines = []
-    for own in summary.models:
-        metrics = summary.metrics(own["model_id"])
+    for candidate in summary.models:
+        metrics = summary.metrics(candidate["model_id"])
         figures = (figure(metrics[name]) for name in ("roc_auc", "log_loss"))
         ratio = metrics["observed_expected"]
-        lines.append((own["name"], *figures, figure(ratio, 2 if ratio and ratio < 0.995 else 3)))
+        lines.append(
+            (candidate["name"], *figures, figure(ratio, 2 if ratio and ratio < 0.995 else 3))
+        )
     table(("Held out", "ROC AUC", "Log-loss", "Observed/expected"), lines)
-    names = {own["model_id"]: own["name"] for own in summary.models}
-    comparisons = summary.tables["comparisons"]
-    for row in comparisons:
-        top = row["top_fraction"]
-        if top == nearest(comparisons, summary.headline_top)["top_fraction"]:
-            pair = names[row["model_id"]], names[row["other_model_id"]]
-            low, high = row["lift_difference_low"], row["lift_difference_high"]
-            say(comparison(*pair, top=top, low=low, high=high))
+    names = {candidate["model_id"]: candidate["name"] for candidate in summary.models}
+    for contest in wording.contests(summary.tables["comparisons"], summary.headline_top, names):
+        say(contest["verdict"])
 
 
 def strata_table(strata: list[Record], basis: str = "holdout") -> None:
     lines = []
-    for row in shown(strata):
+    for row in wording.shown(strata):
         lift = estimated(row, "lift")
         line = {
             "Top": percent(row["top_fraction"], 6),
             "Known" if basis == "observed" else "People": count(row["people"]),
-            "Events": tally(row["events"]),
+            "Events": wording.tally(row["events"]),
         }
         if basis == "observed":
-            line["Predicted"] = tally(row["predicted_events"])
+            line["Predicted"] = wording.tally(row["predicted_events"])
         line["Precision"] = proportion(row["precision"])
         line["Recall"] = proportion(row["recall"])
         line["Lift"] = lift.value
@@ -90,15 +70,15 @@ def _strata(summary: Summary) -> None:
 
 def _plan(summary: Summary) -> None:
     for campaign in summary.campaigns:
-        heading(f"Campaign {campaign['campaign']}: bounded by {BOUNDS[campaign['bound']]}")
+        bound = wording.BOUNDS[campaign["bound"]]
+        heading(f"Campaign {campaign['campaign']}: bounded by {bound}")
         if campaign["contacted"]:
             _purchase(campaign, summary.of_campaign("budgets", campaign))
         else:
-            say(f"Contact no one: {why_no_one(campaign)}.")
-        if sentence := left_out(summary.of_campaign("exclusions", campaign)):
-            say(sentence)
+            say(wording.no_contact(campaign))
+        say(wording.left_out(summary.of_campaign("exclusions", campaign)))
         if campaign["controls"]:
-            say(control_arm(campaign))
+            say(wording.control_arm(campaign))
 
 
 def _purchase(campaign: Record, budgets: list[Record]) -> None:
@@ -110,50 +90,29 @@ def _purchase(campaign: Record, budgets: list[Record]) -> None:
             count(row["reached"]),
             count(row["participating"]),
             estimated(row, "events_prevented").value,
-            rough(row["cost_per_event_prevented"]),
+            wording.rough(row["cost_per_event_prevented"]),
         )
         for row in budgets
     ]
     funnel = ("Contacted", "Cost", "Reached", "Taking part", "Prevented")
     table(("Intervention", *funnel, "Cost per event"), lines)
-    prevented = estimated(campaign, "events_prevented")
-    say(
-        f"Contacting {people(campaign['contacted'])} for {money(campaign['cost'])} prevents about "
-        f"{prevented.value} events{prevented.aside}, if the assumed effects hold. "
-        f"Random contact would prevent about {rough(campaign['events_prevented_at_random'])}."
-    )
+    say(wording.purchase(campaign))
     low, high = campaign["events_prevented_low"], campaign["events_prevented_high"]
     if not low <= campaign["events_prevented"] <= high:
         say("Held-out rows do not bear out these risks: trust the interval over the single figure.")
-    if campaign["net_value"] is not None:
-        worth = f"at an assumed {money(campaign['value'])} for each event prevented"
-        say(f"Net value: about {rough(campaign['net_value'])}, {worth}.")
+    say(wording.net_value(campaign))
 
 
 def _outcomes(summary: Summary) -> None:
     if not (run := summary.run("outcomes")):
         return
     heading(f"Observed for scoring run {run['scores_run_id']}")
-    unknown = run["unknown_labels"]
-    rest = f", and still unknown for {count(unknown)}" if unknown else ""
-    say(f"Outcomes are known for {people(run['people'] - unknown)}{rest}.")
+    say(wording.known_outcomes(run))
     strata_table(summary.strata("observed"), "observed")
     for row in summary.effects:
         scope = "this list" if row["scope"] == "run" else f"pooled over {row['lists']} lists"
         heading(f"Effect of {row['campaign']}, {scope}")
-        say(
-            f"The contact arm had {events(row['contact_events'])} among "
-            f"{people(row['contact_people'])}, and the control arm "
-            f"{count(row['control_events'])} among {count(row['control_people'])}."
-        )
-        if row["unknown_people"]:
-            say(f"The outcome of {people(row['unknown_people'])} is unknown.")
-        if row["rate_drop"] is not None:
-            drop = estimated(row, "rate_drop", 1000)
-            say(
-                f"Prevented per 1,000 contacts: {drop.value}{drop.aside}, "
-                f"where the plan assumed {rough(1000 * row['assumed_rate_drop'])}."
-            )
+        say(wording.arms(row))
         say(row["verdict"])
 
 

@@ -53,10 +53,10 @@ def lines(
     parts = [(label, numbers)]
     if keys:
         names = [", ".join(map(str, row)) for row in table[keys].itertuples(index=False)]
-        parts = [(str(name), own) for name, own in numbers.groupby(pd.Series(names), sort=False)]
+        parts = [(str(name), rows) for name, rows in numbers.groupby(pd.Series(names), sort=False)]
     return [
-        Line(name, own.sort_values(needed[0]), colour, dashes)
-        for (name, own), colour, dashes in zip(parts, cycle(COLOURS), cycle(DASHES), strict=False)
+        Line(name, rows.sort_values(needed[0]), colour, dashes)
+        for (name, rows), colour, dashes in zip(parts, cycle(COLOURS), cycle(DASHES), strict=False)
     ]
 
 
@@ -110,7 +110,7 @@ def legend(ax: Axes, corner: Corner, **style: Any) -> None:
     # Collected here because matplotlib hides a label that starts with an underscore.
     artists: list[Any] = [*ax.lines, *ax.containers]
     unnamed = ("_child", "_container", "_nolegend")
-    labelled = [own for own in artists if not str(own.get_label()).startswith(unnamed)]
+    labelled = [artist for artist in artists if not str(artist.get_label()).startswith(unnamed)]
     box = ax.legend(
         labelled,
         ["label"] * len(labelled),

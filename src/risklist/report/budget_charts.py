@@ -33,11 +33,13 @@ def plot_budget_curve(
     needed = ("spend", "events_prevented", "events_prevented_at_random")
     ends = ("events_prevented_low", "events_prevented_high")
     (line,) = axes.lines(curve, needed, ends, label="Highest risks first")
-    own = line.rows
+    rows = line.rows
     ax = axes.prepared(ax, x="Spend", y="Events prevented")
-    line.draw(ax, own["spend"], own["events_prevented"])
-    line.shade(ax, own["spend"], own[ends[0]], own[ends[1]])
-    ax.plot(own["spend"], own["events_prevented_at_random"], label="Random contact", **axes.RANDOM)
+    line.draw(ax, rows["spend"], rows["events_prevented"])
+    line.shade(ax, rows["spend"], rows[ends[0]], rows[ends[1]])
+    ax.plot(
+        rows["spend"], rows["events_prevented_at_random"], label="Random contact", **axes.RANDOM
+    )
     if plan is not None:
         axes.require(plan, ("cost", "events_prevented"))
         cost, prevented = plan["cost"].astype(float), plan["events_prevented"]
@@ -119,7 +121,9 @@ def plot_effects(effects: pd.DataFrame, *, ax: Axes) -> Axes:
     ax.hlines(rows, low, high, color=axes.BLUE, linewidth=2)
     ax.plot(drop, rows, "o", color=axes.BLUE, label="Measured")
     ax.plot(assumed, rows, "D", color=axes.RED, mec="white", ms=7, label="Assumed")
-    axes.name_rows(ax, ("This list" if own == "run" else "All lists" for own in effects["scope"]))
+    axes.name_rows(
+        ax, ("This list" if scope == "run" else "All lists" for scope in effects["scope"])
+    )
     axes.as_number(ax.xaxis)
     axes.legend(ax, "lower right", ncols=2, bbox_to_anchor=(1, 0.95))
     return ax

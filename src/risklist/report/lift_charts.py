@@ -31,9 +31,9 @@ def plot_lift(strata: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     )
     ax = axes.prepared(ax, x=TOP, y="Lift")
     for line in found:
-        own = line.rows
-        line.draw(ax, own["top_fraction"], own["lift"], marker=_marker(own))
-        line.shade(ax, own["top_fraction"], own["lift_low"], own["lift_high"])
+        rows = line.rows
+        line.draw(ax, rows["top_fraction"], rows["lift"], marker=_marker(rows))
+        line.shade(ax, rows["top_fraction"], rows["lift_low"], rows["lift_high"])
     shares = _log_shares(ax, found)
     if rate := _rate(found[0].rows):
         ax.plot(shares, 1 / np.maximum(shares, rate), label="Perfect", **axes.PERFECT)
@@ -62,10 +62,10 @@ def plot_band_lift(strata: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     # The first band starts at 0, which a log scale lacks.
     start = _log_shares(ax, found, room=1.6)[0]
     for line in found:
-        own = line.rows.iloc[[0, *range(len(line.rows))]]
+        rows = line.rows.iloc[[0, *range(len(line.rows))]]
         edges = np.r_[start, line.rows["top_fraction"]]
-        line.draw(ax, edges, own["band_lift"], drawstyle="steps-pre")
-        line.shade(ax, edges, own["band_lift_low"], own["band_lift_high"], step="pre")
+        line.draw(ax, edges, rows["band_lift"], drawstyle="steps-pre")
+        line.shade(ax, edges, rows["band_lift_low"], rows["band_lift_high"], step="pre")
     if rate := _rate(found[0].rows):
         ax.plot([start, rate, rate, 1], [1 / rate, 1 / rate, 0, 0], label="Perfect", **axes.PERFECT)
     return _finish_lift(ax, found, "band_lift")
@@ -93,13 +93,13 @@ def plot_gain(strata: pd.DataFrame, *, ax: Axes | None = None, log: bool = False
     found = axes.lines(strata, needed, ("lift_low", "lift_high"), label="Model")
     ax = axes.prepared(ax, x=TOP, y="Share of all events")
     for line in found:
-        own = line.rows
+        rows = line.rows
         # Whole people make the true share a little larger than the nominal one.
-        share = (own["recall"] / own["lift"]).fillna(own["top_fraction"])
-        low, high = ((own[end] * share).clip(upper=1) for end in ("lift_low", "lift_high"))
-        points = np.column_stack([own["top_fraction"], own["recall"], low, high])
+        share = (rows["recall"] / rows["lift"]).fillna(rows["top_fraction"])
+        low, high = ((rows[end] * share).clip(upper=1) for end in ("lift_low", "lift_high"))
+        points = np.column_stack([rows["top_fraction"], rows["recall"], low, high])
         top, recall, *interval = (points if log else np.vstack([np.zeros(4), points])).T
-        line.draw(ax, top, recall, marker=_marker(own))
+        line.draw(ax, top, recall, marker=_marker(rows))
         line.shade(ax, top, *interval)
     rate = _rate(found[0].rows)
     if log:

@@ -44,11 +44,11 @@ def plot_calibration(calibration: pd.DataFrame, *, ax: Axes | None = None) -> Ax
     values = np.maximum(values[values > 0], LOWEST_SHARE)
     low, high = values.min() / 1.6, min(values.max() * 1.3, 1)
     for line in found:
-        own = line.rows.clip(lower=low)
+        rows = line.rows.clip(lower=low)
         label = "After correction" if is_corrected else line.label
         style = {"color": line.colour, "linestyle": line.dashes, "label": label}
-        ax.plot(own["mean_risk"], own["observed_rate"], marker="o", ms=4, lw=1.2, **style)
-        ax.vlines(own["mean_risk"], own[optional[0]], own[optional[1]], color=line.colour, lw=1)
+        ax.plot(rows["mean_risk"], rows["observed_rate"], marker="o", ms=4, lw=1.2, **style)
+        ax.vlines(rows["mean_risk"], rows[optional[0]], rows[optional[1]], color=line.colour, lw=1)
     if is_corrected:
         rates = first["observed_rate"].clip(lower=low)
         ax.plot(
@@ -140,14 +140,14 @@ def plot_importances(importances: pd.DataFrame, *, ax: Axes | None = None, most:
     axes.require(importances, ("feature", "level", "kind", "value"))
     axes.require_one(importances)
     are_coefficients = (importances["kind"] == "coefficient").all()
-    own = importances.astype({"value": float}).sort_values(
+    rows = importances.astype({"value": float}).sort_values(
         "value", key=abs if are_coefficients else None, ascending=False
     )[:most]
     ax = axes.prepared(ax, x="Change in log-odds" if are_coefficients else "Rise in log-loss")
-    colours = [axes.BLUE if value >= 0 else axes.RED for value in own["value"]]
-    ax.barh(range(len(own)), own["value"], 0.62, color=colours)
+    colours = [axes.BLUE if value >= 0 else axes.RED for value in rows["value"]]
+    ax.barh(range(len(rows)), rows["value"], 0.62, color=colours)
     ax.axvline(0, color=axes.GREY, linewidth=0.8)
-    names = zip(own["feature"], own["level"], strict=True)
+    names = zip(rows["feature"], rows["level"], strict=True)
     axes.name_rows(ax, (name if pd.isna(level) else f"{name}: {level}" for name, level in names))
     axes.as_number(ax.xaxis)
     ax.locator_params("x", nbins=3)

@@ -1,6 +1,6 @@
 """What the reports of studies and of outside scores have in common."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,7 +9,6 @@ from risklist.report import axes
 from risklist.report.gallery import Gallery
 from risklist.report.lift_charts import plot_band_lift, plot_gain, plot_lift
 from risklist.report.model_charts import plot_precision_recall, plot_roc
-from risklist.wording import comparison, nearest
 
 Record = dict[str, Any]
 
@@ -32,24 +31,3 @@ def draw_lift(gallery: Gallery, strata: pd.DataFrame) -> None:
 def draw_curves(gallery: Gallery, curves: pd.DataFrame) -> None:
     gallery.draw("precision-recall", plot_precision_recall, curves)
     gallery.draw("roc", plot_roc, curves)
-
-
-def contests(comparisons: Sequence[Record], *, top: float) -> list[Record]:
-    """Each pair of models, with its differences in lift and a verdict at the one nearest `top`."""
-    pairs: dict[tuple[str, str], list[Record]] = {}
-    for row in sorted(comparisons, key=lambda row: row["top_fraction"]):
-        pairs.setdefault((row["model"], row["other"]), []).append(row)
-    return [
-        {"model": model, "other": other, "rows": rows, "verdict": _verdict(nearest(rows, top))}
-        for (model, other), rows in pairs.items()
-    ]
-
-
-def _verdict(row: Mapping[str, Any]) -> str:
-    return comparison(
-        row["model"],
-        row["other"],
-        top=row["top_fraction"],
-        low=row["lift_difference_low"],
-        high=row["lift_difference_high"],
-    )

@@ -9,7 +9,7 @@ from risklist.report import budget_charts, lift_charts, model_charts, ranking
 from risklist.report.gallery import Gallery
 from risklist.report.ranking import Record
 from risklist.tasks.store.summary import FLOWS, Summary
-from risklist.wording import left_out, nearest
+from risklist.wording import contests, left_out, nearest
 
 MOST_FEATURES = 12
 MOST_RUNS = 36
@@ -71,8 +71,8 @@ def _champion(summary: Summary, gallery: Gallery) -> dict[str, Any]:
 
 
 def _calibration(summary: Summary, basis: str) -> list[Record]:
-    own = [row for row in summary.tables["calibration"] if row["basis"] == basis]
-    return sorted(own, key=lambda row: row["bin"])
+    bins = [row for row in summary.tables["calibration"] if row["basis"] == basis]
+    return sorted(bins, key=lambda row: row["bin"])
 
 
 def _candidates(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any]:
@@ -80,10 +80,7 @@ def _candidates(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any
     curves = pd.DataFrame(summary.tables["curves"])
     curves["model"] = curves.pop("model_id").map(names)
     ranking.draw_curves(gallery, ranking.first_models(curves, list(names.values())))
-    comparisons = [
-        row | {"model": names[row["model_id"]], "other": names[row["other_model_id"]]}
-        for row in summary.tables["comparisons"]
-    ]
+    comparisons = summary.tables["comparisons"]
     if comparisons:
         top = float(nearest(comparisons, top)["top_fraction"])
     candidates = [
@@ -96,7 +93,7 @@ def _candidates(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any
     ]
     return {
         "candidates": candidates,
-        "contests": ranking.contests(comparisons, top=top),
+        "contests": contests(comparisons, top, names),
         "explained": _explained(summary, gallery),
     }
 
@@ -113,7 +110,7 @@ def _explained(summary: Summary, gallery: Gallery) -> list[Record]:
             entry = explained.setdefault(row["kind"], {"model": model, "rows": []})
             if entry["model"] is model:
                 entry["rows"].append(row)
-    bars = min(max((len(own["rows"]) for own in explained.values()), default=0), MOST_FEATURES)
+    bars = min(max((len(entry["rows"]) for entry in explained.values()), default=0), MOST_FEATURES)
     for kind, entry in explained.items():
         name = "coefficients" if kind == "coefficient" else "importances"
         entry |= {"chart": name, "omitted": max(len(entry["rows"]) - MOST_FEATURES, 0)}

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -11,9 +11,13 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from risklist.errors import SettingsError, suggest
-from risklist.settings.study import Intervention, ReadOptions, Section, Settings
+from risklist.settings.campaigns import Intervention
+from risklist.settings.fields import Section
+from risklist.settings.reading import ReadOptions
+from risklist.settings.study import Settings
 
 S = TypeVar("S", bound=Section)
+Place = tuple[int | str, ...]
 
 SHARES = {"reach", "participation", "efficacy", "recall", "control_share", "population_rate"}
 SHARES |= {"prevalence", "strata", "top", "threshold"}
@@ -40,11 +44,22 @@ def load_study(path: str | os.PathLike[str]) -> Settings:
     return validate(Settings, defaults | given, origin=file.name)
 
 
-def validate(section: type[S], given: Mapping[str, Any], *, origin: str) -> S:
+def _dotted(place: Place) -> str:
+    return "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place)[1:]
+
+
+def validate(
+    section: type[S],
+    given: Mapping[str, Any],
+    *,
+    origin: str,
+    name: Callable[[Place], str] = _dotted,
+) -> S:
+    """`name` writes a setting as the user typed it."""
     try:
         return section.model_validate(given)
     except ValidationError as error:
-        mistakes = [_word(section, detail) for detail in error.errors() if not _is_echo(detail)]
+        mistakes = [_word(section, d, name(d["loc"])) for d in error.errors() if not _is_echo(d)]
         if len(mistakes) == 1:
             raise SettingsError(f"{origin}: {mistakes[0]}") from None
         listed = "".join(f"\n  {mistake}" for mistake in mistakes)
@@ -56,9 +71,8 @@ def _is_echo(detail: ErrorDetails) -> bool:
     return detail["type"] == "too_short" and bool(detail["input"])
 
 
-def _word(section: type[BaseModel], detail: ErrorDetails) -> str:
+def _word(section: type[BaseModel], detail: ErrorDetails, key: str) -> str:
     *parents, last = detail["loc"] or ("",)
-    key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in detail["loc"])[1:]
     given, context = detail["input"], detail.get("ctx", {})
     match detail["type"]:
         case "extra_forbidden":

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from risklist.errors import SettingsError, suggest
+from risklist.settings.campaigns import Campaign
 from risklist.settings.loading import validate
-from risklist.settings.study import Campaign, Settings
+from risklist.settings.study import Settings
 
 Amount = Decimal | float | str
 
@@ -24,9 +25,7 @@ def with_budgets(study: Settings, budget: Amount | Mapping[str, Amount] | None) 
     if unknown := [name for name in budget if name not in names]:
         raise SettingsError(f"There is no campaign {unknown[0]!r}. {suggest(unknown[0], names)}")
     campaigns = tuple(
-        validate(
-            Campaign, dict(own) | {"budget": budget.get(own.name, own.budget)}, origin=own.name
-        )
-        for own in study.campaigns
+        validate(Campaign, dict(c) | {"budget": budget.get(c.name, c.budget)}, origin=c.name)
+        for c in study.campaigns
     )
     return study.model_copy(update={"campaigns": campaigns})

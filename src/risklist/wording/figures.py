@@ -1,4 +1,4 @@
-"""Figures and verdicts as people read them. Nothing is rounded anywhere else."""
+"""Figures as people read them. Nothing is rounded anywhere else."""
 
 import math
 import re
@@ -7,28 +7,6 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 ABSENT = "n/a"
-BOUNDS = {
-    "budget": "the budget",
-    "contacts": "the number of contacts",
-    "recall": "the recall target",
-    "value": "break-even",
-    "capacity": "the interventions' capacity",
-    "eligible": "the number of eligible people",
-}
-METRICS = {
-    "roc_auc": "ROC AUC",
-    "average_precision": "Average precision",
-    "log_loss": "Log-loss",
-    "brier_score": "Brier score",
-    "observed_expected": "Observed/expected",
-    "calibration_slope": "Calibration slope",
-}
-REASONS = {
-    "ineligible": "not eligible",
-    "excluded": "on an exclusion list",
-    "cooldown": "in cool-down",
-    "other_campaign": "on an earlier campaign's list",
-}
 SHOWN_STRATA = {
     Decimal(per_mille) / 1000 for per_mille in (1, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 }
@@ -121,14 +99,14 @@ def estimate(value: float | None, low: float | None, high: float | None) -> Esti
     magnitude = math.floor(math.log10(max(abs(value), margin)))
     places = min(max(-math.floor(math.log10(margin)), 1 - magnitude), 3 - magnitude)
     # Adding 0 turns -0.0 into 0.0.
-    texts = [f"{round(own, places) + 0:,.{max(places, 0)}f}" for own in (value, low, high)]
+    texts = [f"{round(number, places) + 0:,.{max(places, 0)}f}" for number in (value, low, high)]
     return Estimate(texts[0], f"{texts[1]} to {texts[2]}")
 
 
 def estimated(row: Mapping[str, Any], column: str, scale: float = 1) -> Estimate:
     """A column with the interval that its `_low` and `_high` columns hold."""
     figures = (row[column + end] for end in ("", "_low", "_high"))
-    return estimate(*(None if own is None else own * scale for own in figures))
+    return estimate(*(None if number is None else number * scale for number in figures))
 
 
 def proportion(value: float | Decimal | None, digits: int = 2) -> str:
@@ -158,66 +136,3 @@ def people(number: float) -> str:
 
 def events(number: float) -> str:
     return "1 event" if tally(number) == "1" else f"{tally(number)} events"
-
-
-def comparison(first: str, second: str, *, top: float | Decimal, low: float, high: float) -> str:
-    """Say whether two models differ, from the interval on the first's lift less the second's."""
-    where = f"In the top {percent(top, 6)}"
-    if low <= 0 <= high:
-        verdict = f"{where}, the difference between {first} and {second} may be noise"
-        gap = estimate((low + high) / 2, low, high).interval
-        return f"{verdict}: their lifts differ by {gap} (95% interval)." if gap else f"{verdict}."
-    better, worse = (first, second) if low > 0 else (second, first)
-    low, high = sorted((abs(low), abs(high)))
-    # One digit of a narrow lead, which must not round to no lead at all.
-    gap = f"{figure(low, 1 if low < high / 10 else 2)} to {figure(high, 2)}"
-    return (
-        f"{where}, {better} finds more events than {worse}: "
-        f"its lift is higher by {gap} (95% interval)."
-    )
-
-
-def left_out(exclusions: Iterable[Mapping[str, Any]]) -> str:
-    """Say who could not be listed, if anyone."""
-    reasons = [
-        f"{count(row['people'])} {REASONS[row['reason']]}" for row in exclusions if row["people"]
-    ]
-    return f"Left out: {'; '.join(reasons)}." if reasons else ""
-
-
-def why_no_one(campaign: Mapping[str, Any]) -> str:
-    if not campaign["eligible"]:
-        return "no one is eligible"
-    if campaign["bound"] == "value":
-        worth = f"an assumed value of {money(campaign['value'])} for each event prevented"
-        return f"at {worth}, no contact pays for itself"
-    return f"{BOUNDS[campaign['bound']]} allows no contact"
-
-
-def control_arm(campaign: Mapping[str, Any]) -> str:
-    """Say how small an effect a campaign's control arm could detect."""
-    held_back = f"The control arm holds back another {people(campaign['controls'])}."
-    if not campaign["expected_events"] or campaign["detectable_drop"] is None:
-        return held_back
-    rate = campaign["expected_events"] / campaign["contacted"]
-    detectable = campaign["detectable_drop"] / rate
-    assumed = campaign["events_prevented"] / campaign["expected_events"]
-    reach = f"could detect a cut in events of {percent(detectable, 2)} or more"
-    sentence = (
-        f"{held_back} This list alone "
-        f"{reach if detectable < 1 else 'is too small to detect any effect'}; the plan assumes "
-        f"{percent(assumed, 2)}."
-    )
-    return sentence + (" Pool several lists before judging." if detectable > assumed else "")
-
-
-def effect_verdict(*, low: float, high: float, assumed: float) -> str:
-    """Read the interval on the drop in the event rate against the drop that the plan assumed."""
-    if high < 0:
-        return "The contact arm had more events than the control arm."
-    if low > 0:
-        place = "below" if high < assumed else "above" if low > assumed else "in line with"
-        return f"Contact prevented events, at a rate {place} what the plan assumed."
-    if high < assumed:
-        return "No effect shows, and one as large as the plan assumed is ruled out."
-    return "Too few people to tell: no effect and the assumed effect both fit these outcomes."

@@ -1,0 +1,50 @@
+"""[data]: the sources, and the role of each column."""
+
+from datetime import date
+from typing import Annotated, Self
+
+from pydantic import (
+    Field,
+    model_validator,
+)
+
+from risklist import limits
+from risklist.settings.fields import (
+    Label,
+    Names,
+    Rate,
+    Section,
+    Text,
+)
+
+
+class Data(Section):
+    history: Text
+    population: Text | None = None
+    outcomes: Text | None = None
+    id: Text | None = None
+    label: Text
+    positive: Label | None = None
+    population_rate: Rate | None = None
+    time: Text | None = None
+    horizon_days: Annotated[int, Field(ge=0, le=36_500)] = 0
+    holdout_from: date | None = None
+    outcomes_through: date | None = None
+    features: Annotated[Names, Field(min_length=1, max_length=limits.FEATURES)] | None = None
+    categorical: Names = ()
+    ignore: Names = ()
+    carry: Names = ()
+
+    @model_validator(mode="after")
+    def _one_role_a_column(self) -> Self:
+        if not self.time and (self.horizon_days or self.holdout_from or self.outcomes_through):
+            raise ValueError("horizon_days, holdout_from and outcomes_through need data.time")
+        roles = [name.casefold() for name in (self.id, self.label, self.time) if name]
+        if len(set(roles)) < len(roles):
+            raise ValueError("id, label and time must be different columns")
+        taken = {*roles, *(name.casefold() for name in self.ignore)}
+        if both := [name for name in self.features or () if name.casefold() in taken]:
+            raise ValueError(
+                f"{both[0]!r} is in features and is also the id, label, time or ignored"
+            )
+        return self

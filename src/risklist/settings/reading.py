@@ -1,0 +1,82 @@
+"""[read]: how files are read."""
+
+import codecs
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from risklist.settings.fields import (
+    Label,
+    Marks,
+    Section,
+    Text,
+)
+
+Role = Literal["history", "population", "exclude", "outcomes"]
+
+
+class ReadOptions(Section):
+    delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    skip: Annotated[int, Field(ge=0, le=10_000)] | None = None
+    date_format: Text | None = None
+    missing: Marks = ()
+    strip: Marks = ()
+    sheet: Label | None = None
+
+    @field_validator("delimiter", mode="before")
+    @classmethod
+    def _tab_as_typed(cls, delimiter: Any) -> Any:
+        return "\t" if delimiter in ("\\t", "tab") else delimiter
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+            return encoding and codecs.lookup(encoding).name
+        except LookupError:
+            raise ValueError(f"{encoding!r} is no encoding; try cp1252 or utf-16") from None
+
+    @field_validator("date_format")
+    @classmethod
+    def _in_percent_codes(cls, written: str | None) -> str | None:
+        if written and not re.search("%[Yy]", written):
+            raise ValueError(f'{written!r} has no year, %Y or %y; write it as in "%d/%m/%Y"')
+        return written
+
+    @field_validator("strip")
+    @classmethod
+    def _keeps_the_value(cls, symbols: tuple[str, ...]) -> tuple[str, ...]:
+        if harmful := [symbol for symbol in symbols if re.search(r"[-−()\d]|^$", symbol)]:
+            raise ValueError(f"dropping {harmful[0]!r} would change a number's value or sign")
+        return symbols
+
+    @property
+    def decimal_mark(self) -> str | None:
+        """As given, or else the mark that is not stripped as the thousands mark."""
+        return self.decimal or ("," if "." in self.strip else "." if "," in self.strip else None)
+
+    @model_validator(mode="after")
+    def _keeps_the_decimal_mark(self) -> Self:
+        if self.decimal_mark in self.strip:
+            raise ValueError(f"{self.decimal_mark!r} cannot be both the decimal mark and stripped")
+        return self
+
+
+class Read(ReadOptions):
+    history: ReadOptions | None = None
+    population: ReadOptions | None = None
+    exclude: ReadOptions | None = None
+    outcomes: ReadOptions | None = None
+
+    def options(self, role: Role) -> ReadOptions:
+        shared = self.model_dump(include=set(ReadOptions.model_fields))
+        for_role = getattr(self, role) or ReadOptions()
+        return ReadOptions.model_construct(**shared | for_role.model_dump(exclude_unset=True))

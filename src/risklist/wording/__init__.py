@@ -1,0 +1,4 @@
+"""Figures and sentences for users, written once for the terminal and the report."""
+
+from risklist.wording.figures import *  # noqa: F403
+from risklist.wording.sentences import *  # noqa: F403

@@ -1,0 +1,162 @@
+"""What the results mean, in words. Each function takes rows of the results tables."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from risklist.wording.figures import (
+    count,
+    estimate,
+    estimated,
+    events,
+    figure,
+    money,
+    nearest,
+    people,
+    percent,
+    rough,
+)
+
+Row = Mapping[str, Any]
+
+BOUNDS = {
+    "budget": "the budget",
+    "contacts": "the number of contacts",
+    "recall": "the recall target",
+    "value": "break-even",
+    "capacity": "the interventions' capacity",
+    "eligible": "the number of eligible people",
+}
+METRICS = {
+    "roc_auc": "ROC AUC",
+    "average_precision": "Average precision",
+    "log_loss": "Log-loss",
+    "brier_score": "Brier score",
+    "observed_expected": "Observed/expected",
+    "calibration_slope": "Calibration slope",
+}
+REASONS = {
+    "ineligible": "not eligible",
+    "excluded": "on an exclusion list",
+    "cooldown": "in cool-down",
+    "other_campaign": "on an earlier campaign's list",
+}
+
+
+def is_noise(row: Row) -> bool:
+    return bool(row["lift_difference_low"] <= 0 <= row["lift_difference_high"])
+
+
+def comparison(row: Row) -> str:
+    """Say whether two models differ, from the interval on the first's lift less the second's."""
+    first, second = row["model"], row["other"]
+    low, high = row["lift_difference_low"], row["lift_difference_high"]
+    where = f"In the top {percent(row['top_fraction'], 6)}"
+    if is_noise(row):
+        verdict = f"{where}, the difference between {first} and {second} may be noise"
+        gap = estimate((low + high) / 2, low, high).interval
+        return f"{verdict}: their lifts differ by {gap} (95% interval)." if gap else f"{verdict}."
+    better, worse = (first, second) if low > 0 else (second, first)
+    low, high = sorted((abs(low), abs(high)))
+    # One digit of a narrow lead, which must not round to no lead at all.
+    gap = f"{figure(low, 1 if low < high / 10 else 2)} to {figure(high, 2)}"
+    return (
+        f"{where}, {better} finds more events than {worse}: "
+        f"its lift is higher by {gap} (95% interval)."
+    )
+
+
+def contests(
+    comparisons: Iterable[Row], top: float, names: Mapping[str, str] | None = None
+) -> list[dict[str, Any]]:
+    """Each pair of models with its differences in lift, and the verdict nearest to `top`.
+
+    `names` is for rows that hold the models' ids.
+    """
+    pairs: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for row in sorted(map(dict, comparisons), key=lambda row: row["top_fraction"]):
+        if names:
+            row |= {"model": names[row["model_id"]], "other": names[row["other_model_id"]]}
+        pairs.setdefault((row["model"], row["other"]), []).append(row)
+    return [
+        {"model": model, "other": other, "rows": rows, "verdict": comparison(nearest(rows, top))}
+        for (model, other), rows in pairs.items()
+    ]
+
+
+def labelled_rows(*, cases: int, controls: int, rate: float, weighted: bool) -> str:
+    stand_for = f"weighted to {people(cases / rate)} and " if weighted else ""
+    return f"{cases:,} cases and {controls:,} controls, {stand_for}a rate of {percent(rate)}."
+
+
+def purchase(campaign: Row) -> str:
+    prevented = estimated(campaign, "events_prevented")
+    return (
+        f"Contacting {people(campaign['contacted'])} for {money(campaign['cost'])} prevents about "
+        f"{prevented.value} events{prevented.aside}, if the assumed effects hold. "
+        f"Random contact would prevent about {rough(campaign['events_prevented_at_random'])}."
+    )
+
+
+def net_value(campaign: Row) -> str:
+    if campaign["net_value"] is None:
+        return ""
+    worth = f"at an assumed {money(campaign['value'])} for each event prevented"
+    return f"Net value: about {rough(campaign['net_value'])}, {worth}."
+
+
+def left_out(exclusions: Iterable[Row]) -> str:
+    """Say who could not be listed, if anyone."""
+    reasons = [
+        f"{count(row['people'])} {REASONS[row['reason']]}" for row in exclusions if row["people"]
+    ]
+    return f"Left out: {'; '.join(reasons)}." if reasons else ""
+
+
+def no_contact(campaign: Row) -> str:
+    why = f"{BOUNDS[campaign['bound']]} allows no contact"
+    if not campaign["eligible"]:
+        why = "no one is eligible"
+    elif campaign["bound"] == "value":
+        worth = f"an assumed value of {money(campaign['value'])} for each event prevented"
+        why = f"at {worth}, no contact pays for itself"
+    return f"Contact no one: {why}."
+
+
+def control_arm(campaign: Row) -> str:
+    """Say how small an effect a campaign's control arm could detect."""
+    held_back = f"The control arm holds back another {people(campaign['controls'])}."
+    if not campaign["expected_events"] or campaign["detectable_drop"] is None:
+        return held_back
+    rate = campaign["expected_events"] / campaign["contacted"]
+    detectable = campaign["detectable_drop"] / rate
+    assumed = campaign["events_prevented"] / campaign["expected_events"]
+    reach = f"could detect a cut in events of {percent(detectable, 2)} or more"
+    sentence = (
+        f"{held_back} This list alone "
+        f"{reach if detectable < 1 else 'is too small to detect any effect'}; the plan assumes "
+        f"{percent(assumed, 2)}."
+    )
+    return sentence + (" Pool several lists before judging." if detectable > assumed else "")
+
+
+def known_outcomes(run: Row) -> str:
+    unknown = run["unknown_labels"]
+    rest = f", and still unknown for {count(unknown)}" if unknown else ""
+    return f"Outcomes are known for {people(run['people'] - unknown)}{rest}."
+
+
+def arms(effect: Row) -> str:
+    said = (
+        f"The contact arm had {events(effect['contact_events'])} among "
+        f"{people(effect['contact_people'])}, and the control arm "
+        f"{count(effect['control_events'])} among {count(effect['control_people'])}."
+    )
+    if effect["unknown_people"]:
+        said += f" The outcome of {people(effect['unknown_people'])} is unknown."
+    if effect["rate_drop"] is not None:
+        drop = estimated(effect, "rate_drop", 1000)
+        said += (
+            f" Prevented per 1,000 contacts: {drop.value}{drop.aside}, "
+            f"where the plan assumed {rough(1000 * effect['assumed_rate_drop'])}."
+        )
+    return said
