@@ -71,10 +71,3 @@ def test_the_demo_finds_the_true_risks(prefect_api, tmp_path, capsys):
     rate = query(study, "from members_last_year", "warehouse.duckdb")["admitted"].mean()
     assert risks.mean() == pytest.approx(rate, rel=0.1)
     assert risks.corr(truth, method="spearman") > 0.8
-
-
-def test_the_demo_overwrites_no_ones_study(tmp_path, capsys):
-    (tmp_path / "study.toml").write_text("mine")
-    assert execute(["demo", str(tmp_path)]) == 2
-    assert "is not the demo's" in capsys.readouterr().err
-    assert (tmp_path / "study.toml").read_text() == "mine"

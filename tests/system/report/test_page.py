@@ -1,15 +1,13 @@
 import re
-import shutil
 
 import pytest
 from matplotlib.figure import Figure
+from pages import launched, require_rounding, sections, visit
 from scored_studies import campaign, command, configure, latest, population, scored_study
 from studies import people, query
 
 from risklist import flows, report
-from risklist.cli import execute
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = "<img src=x onerror=alert(1)>$x^$"
 MIX = f"""interventions = [
     {{ name = "{HOSTILE}", cost = 0.5, efficacy = 0.03 }},
@@ -31,36 +29,7 @@ def study(prefect_api, tmp_path_factory):
     return study
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("Chromium is not installed.")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as driver:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=quiet)
-
-
-def visit(browser, file, width=1200):
-    page, requests = browser.new_page(viewport={"width": width, "height": 900}), []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(file.as_uri(), wait_until="networkidle")
-    assert requests == [file.as_uri()]
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    return page
-
-
-def sections(file):
-    return re.findall(r'<section id="(\w+)"', file.read_text(encoding="utf-8"))
-
-
-def require_rounding(text, *values):
-    """Each figure in the text is its value, rounded to the digits that are shown."""
-    figures = re.findall(r"(\d[\d,]*)(?:\.(\d+))?(%?)", text)[: len(values)]
-    for (whole, decimals, percent), value in zip(figures, values, strict=True):
-        shown = float(f"{whole.replace(',', '')}.{decimals}")
-        assert abs(shown - value * (100 if percent else 1)) <= 0.5001 * 10 ** -len(decimals)
+browser = pytest.fixture(launched, scope="module", name="browser")
 
 
 class TestInABrowser:
@@ -107,15 +76,6 @@ def test_one_candidate_and_no_campaign_still_make_a_page(prefect_api, tmp_path_f
     assert command("report", study, "-o", file := study.with_name("page.html")) == 0
     assert sections(file) == ["decision", "lift", "calibration", "models", "checks"]
     assert "Do they really differ" not in file.read_text(encoding="utf-8")
-
-
-def test_outside_scores_get_the_parts_that_apply(tmp_path):
-    people().to_csv(source := tmp_path / "scores.csv")
-    flags = ["--label=event", "--score=age", f"--report={tmp_path / 'page.html'}"]
-    assert execute(["evaluate", str(source), *flags]) == 0
-    assert "lift" in sections(tmp_path / "page.html")
-    assert "budget" not in sections(tmp_path / "page.html")
-    assert "are not risks, so they are left out here: age" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ def test_init_writes_a_study_that_runs_and_overwrites_nothing(tmp_path, monkeypa
     assert '"country",  # it has only one value' in text
 
     assert execute(["init", "my file.csv", "--label", "event"]) == 2
+    assert "init overwrites nothing" in capsys.readouterr().err
     assert (tmp_path / "study.toml").read_text() == text
     assert execute(["run", "study.toml"]) == 0
     assert "Contacting 100 people" in capsys.readouterr().out
@@ -49,8 +50,8 @@ def test_labels_that_could_go_either_way_are_listed_and_refused(tmp_path, capsys
     study = write_study(tmp_path, HISTORY.assign(event=np.array(names)[HISTORY["event"]]))
     counts = HISTORY["event"].value_counts()
     init = ["init", str(tmp_path / "history.parquet"), "--label=event", f"-o{tmp_path}/new.toml"]
-    for arguments in (init, ["train", str(study)]):
-        assert execute(arguments) != 0
+    for arguments, status in ((init, 2), (["train", str(study)], 1)):
+        assert execute(arguments) == status
         said = capsys.readouterr().err
         assert f"'{names[0]}' ({counts[0]:,}), '{names[1]}' ({counts[1]:,})" in said
         assert "positive" in said

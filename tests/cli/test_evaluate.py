@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from scipy.stats import binomtest
 from sklearn import metrics
 
 from risklist.cli import execute
@@ -88,7 +89,7 @@ def test_a_population_rate_equals_repeating_the_controls(as_json):
     assert weighted["metrics"]["good"] == pytest.approx(whole["metrics"]["good"], rel=1e-4)
     assert weighted["people_for_recall"] == whole["people_for_recall"]
     for part in ("lift_strata", "budgets"):
-        events = [[row["events"] for row in own[part]] for own in (weighted, whole)]
+        events = [[row["events"] for row in found[part]] for found in (weighted, whole)]
         assert events[0] == pytest.approx(events[1])
 
 
@@ -106,6 +107,21 @@ def test_a_budget_buys_whole_contacts_from_the_top(as_json, budget, contacted):
     expected = [contacted, 2 * contacted, contacted / 2, contacted / 5, prevented]
     assert [row[name] for name in names] == pytest.approx(expected)
     assert row["events_prevented_low"] - 1e-9 <= prevented <= row["events_prevented_high"] + 1e-9
+
+
+def test_the_interval_on_events_prevented_is_that_of_the_count(as_json):
+    (row,) = as_json("--score good --top 0.1 --budget 1000 --cost 1 --efficacy 0.5")["budgets"]
+    exact = binomtest(FOUND[999], 1000).proportion_ci()
+    ends = [row["events_prevented_low"], row["events_prevented_high"]]
+    assert ends == pytest.approx([500 * exact.low, 500 * exact.high], rel=0.02)
+    assert row["events_prevented_at_random"] == pytest.approx(CASES / 4)
+
+
+def test_a_list_with_no_events_still_has_an_interval(as_json):
+    backwards = ROWS.assign(good=-ROWS["y"])
+    (row,) = as_json("--score good --top 0.1 --budget 50 --cost 1", backwards)["budgets"]
+    assert row["events_prevented"] == row["events_prevented_low"] == 0
+    assert 2 < row["events_prevented_high"] < 4
 
 
 def test_the_tables_say_in_words_which_differences_are_noise(evaluate):
@@ -145,14 +161,15 @@ def test_a_constant_score_has_lift_one_and_no_slope(as_json):
         ("", ROWS[:0], 1, "has no rows"),
         ("", ROWS.assign(y=ROWS["y"] + 1), 2, "--positive"),
         ("", ROWS.assign(good="high"), 2, "'high'"),
+        ("", ROWS.assign(good="7%"), 2, 'Set --strip "%".\n'),
         ("--positive ill", ROWS, 2, "--positive"),
-        ("--score god", ROWS, 2, "god"),
-        ("--top 3", ROWS, 2, "--top"),
-        ("--population-rate 1.5", ROWS, 2, "--population-rate"),
-        ("--recall 80", ROWS, 2, "--recall"),
+        ("--score god", ROWS, 2, "Did you mean 'good'?"),
+        ("--top 3", ROWS, 2, "--top is '3', but should be less than or equal to 1. Write 3% as"),
+        ("--population-rate 1.5", ROWS, 2, "--population-rate is '1.5', but should be less"),
+        ("--recall 80", ROWS, 2, "Write 80% as 0.8"),
         ("--budget 100", ROWS, 2, "--budget and --cost go together"),
         ("--reach 0.3", ROWS, 2, "--reach needs --budget and --cost"),
-        ("--budget 100 --cost 0", ROWS, 2, "--cost"),
+        ("--budget 100 --cost 0", ROWS, 2, "--cost is '0', but should be greater than 0"),
     ],
 )
 def test_a_mistake_gets_a_message_and_no_figures(evaluate, flags, rows, status, message):

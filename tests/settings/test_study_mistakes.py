@@ -30,7 +30,7 @@ def study(tmp_path):
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_mistake_is_named_with_its_mend_before_prefect_starts(study, capsys, mistake):
+def test_a_mistake_is_named_with_its_fix_before_prefect_starts(study, capsys, mistake):
     right, wrong, message = MISTAKES[mistake]
     study.write_text(study.read_text().replace(right, wrong), encoding="utf-8")
     assert execute(["run", str(study)]) == 2

@@ -1,0 +1,39 @@
+"""Ways to look at a report in a real browser."""
+
+import re
+import shutil
+
+import pytest
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+def launched():
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed.")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=quiet)
+
+
+def visit(browser, file, width=1200):
+    page, requests = browser.new_page(viewport={"width": width, "height": 900}), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(file.as_uri(), wait_until="networkidle")
+    assert requests == [file.as_uri()]
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    return page
+
+
+def sections(file):
+    return re.findall(r'<section id="(\w+)"', file.read_text(encoding="utf-8"))
+
+
+def require_rounding(text, *values):
+    """Each figure in the text is its value, rounded to the digits that are shown."""
+    figures = re.findall(r"(\d[\d,]*)(?:\.(\d+))?(%?)", text)[: len(values)]
+    for (whole, decimals, percent), value in zip(figures, values, strict=True):
+        shown = float(f"{whole.replace(',', '')}.{decimals}")
+        assert abs(shown - value * (100 if percent else 1)) <= 0.5001 * 10 ** -len(decimals)
