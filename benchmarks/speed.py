@@ -26,11 +26,9 @@ from risklist.cli.engine import prefect_ready
 from risklist.models.estimators import fit_trees as boosting
 from risklist.settings.loading import load_study
 from risklist.tasks.db import Workspace, connect, write_plain_parquet
-from risklist.tasks.score.batches import Job, split
-from risklist.tasks.score.batching import score_locally
-from risklist.tasks.sources.study_sources import find_population
-from risklist.tasks.sources.tables import open_source
-from risklist.tasks.sources.types.features import feature_readings
+from risklist.tasks.score.batch import Job, split
+from risklist.tasks.score.scheduling import score_locally
+from risklist.tasks.sources.study_sources import open_population
 from risklist.tasks.store.models import require_champion, risk_model
 
 TREES, BOTH = '["boosted_trees"]', '["logistic", "boosted_trees"]'
@@ -111,12 +109,9 @@ def logistic(work):
 def time_logistic(study, champion, out):
     out.mkdir(exist_ok=True)
     (out / "model.json").write_text(champion["model"])
-    model, source = (
-        risk_model(study, champion),
-        open_source(Workspace.of(study), find_population(study)),
-    )
-    with connect(source.workspace) as con:
-        readings = tuple(feature_readings(con, source, model.features))
+    model = risk_model(study, champion)
+    source = open_population(study, Workspace.of(study), model.features)
+    readings = source.readings(model.features)
     model_file, model_id = out / "model.json", champion["model_id"]
     job = Job(source.workspace, source.relation, "id", readings, model_file, model_id, (), out)
     # The cheapest expression that makes DuckDB read every feature.

@@ -5,7 +5,7 @@ from pathlib import Path
 from prefect import flow
 
 from risklist import flows
-from risklist.tasks.runs.session import read_study
+from risklist.tasks.runs.preflight import read_study
 
 
 @flow(name="risklist-run")

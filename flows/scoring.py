@@ -5,42 +5,46 @@ from typing import Any
 
 from prefect import flow
 
-from risklist.tasks.runs.finishing import publish
-from risklist.tasks.runs.session import flow_session, read_study
-from risklist.tasks.score.batches import Batch, Job
-from risklist.tasks.score.batching import (
-    cut_strata,
-    plan_batches,
-    score_batches,
-    summarise_risks,
-    unfinished,
-)
+from risklist.tasks.runs.lifecycle import open_run, publish
+from risklist.tasks.runs.preflight import read_study
+from risklist.tasks.score.batch import Batch, Job
+from risklist.tasks.score.champion import load_champion
 from risklist.tasks.score.cluster import await_batches, dask_runner, score_on_worker
 from risklist.tasks.score.population import (
     check_population,
     check_risks,
-    load_champion,
-    open_population,
+    find_previous_run,
+    read_population,
 )
+from risklist.tasks.score.scheduling import plan_batches, score_batches, unfinished
+from risklist.tasks.score.strata import cut_strata, summarise_risks
+from risklist.tasks.store.records import Results, RunFacts
 
 
 @flow(name="risklist-score")
 def score(study: Path, accept_drift: bool = False) -> str:
     """Give everyone in the population the champion's risk. Returns the run's id."""
-    with flow_session(read_study(study, accept_drift=accept_drift), "score") as run:
+    with open_run(read_study(study, accept_drift=accept_drift), "score") as run:
         champion = load_champion(run)
-        population = open_population(run, champion.features)
-        readings, precedent = check_population(run, population, champion)
-        job = plan_batches(run, population, champion, readings)
+        population = read_population(run, champion)
+        previous = find_previous_run(run, population, champion)
+        check_population(run, population, champion, previous)
+        job = plan_batches(run, population, champion)
         if run.study.scoring.dask_address:
             on_cluster = score_on_cluster.with_options(task_runner=dask_runner(run.study))
             on_cluster(job, unfinished(run, population, job), run.study.wait_seconds)
         else:
             score_batches(run, population, job)
-        summary = summarise_risks(run, population)
-        check_risks(run, champion, precedent, summary)
-        cut_strata(run, champion, summary)
-        publish(run)
+        risks = summarise_risks(run, population, job)
+        check_risks(run, champion, previous, risks)
+        strata = cut_strata(run, champion.model_id, risks)
+        facts = RunFacts(
+            model_id=champion.model_id,
+            source=run.study.data.population or run.study.data.history,
+            source_fingerprint=population.fingerprint,
+            people=population.row_count,
+        )
+        publish(run, Results(facts, strata, scores=risks.files))
     return run.run_id
 
 

@@ -4,29 +4,46 @@ from pathlib import Path
 
 from prefect import flow
 
-from risklist.tasks.runs.finishing import publish
-from risklist.tasks.runs.session import flow_session, read_study
+from risklist.tasks.runs.lifecycle import open_run, publish
+from risklist.tasks.runs.preflight import read_study
+from risklist.tasks.runs.run import Run
+from risklist.tasks.sources.source import Source
 from risklist.tasks.store.models import champion_of
-from risklist.tasks.train.fitting import fit_candidate, select_model, warn_of_leaks
-from risklist.tasks.train.history import check_labels, count_labels, open_history
-from risklist.tasks.train.promotion import decide_promotion, find_rival
+from risklist.tasks.store.records import Results, RunFacts
+from risklist.tasks.train.fitting import fit_candidate, warn_of_leaks
+from risklist.tasks.train.history import check_labels, count_labels, read_history
+from risklist.tasks.train.promotion import decide_promotion, find_current_model
 from risklist.tasks.train.sampling import check_sample, draw_sample
+from risklist.tasks.train.selection import select_model
 
 
 @flow(name="risklist-train")
 def train(study: Path, accept_drift: bool = False) -> str:
     """Fit the study's candidates on its history and select one. Returns the run's id."""
-    with flow_session(read_study(study, accept_drift=accept_drift), "train") as run:
-        history = open_history(run)
-        if not run.take_over(history.fingerprint, champion_of(run.study)):
-            counts = count_labels(run, history)
-            check_labels(run, history, counts)
-            sample = draw_sample(run, history, counts)
-            check_sample(run, sample)
-            rival = find_rival(run, sample)
-            warn_of_leaks(run, sample)
-            fits = [fit_candidate(run, sample, own) for own in run.study.model.candidates]
-            selected = select_model(run, sample, fits)
-            decide_promotion(run, sample, selected, rival)
-        publish(run)
+    with open_run(read_study(study, accept_drift=accept_drift), "train") as run:
+        history = read_history(run)
+        publish(
+            run, run.resume(history.fingerprint, champion_of(run.study)) or _train(run, history)
+        )
     return run.run_id
+
+
+def _train(run: Run, history: Source) -> Results:
+    counts = count_labels(run, history)
+    check_labels(run, history, counts)
+    sample = draw_sample(run, history, counts)
+    check_sample(run, sample)
+    current = find_current_model(run, sample)
+    warn_of_leaks(run, sample)
+    fits = [fit_candidate(run, sample, candidate) for candidate in run.study.model.candidates]
+    selection = select_model(run, sample, fits)
+    promotion = decide_promotion(run, sample, selection.best, current)
+    facts = RunFacts(
+        model_id=selection.best.model_id,
+        source=run.study.data.history,
+        source_fingerprint=history.fingerprint,
+        people=history.row_count,
+        cases=counts.labels.cases,
+        unknown_labels=counts.labels.unknown,
+    )
+    return Results(facts, (sample.staged_ids, *selection.tables), promotion=promotion)

@@ -1,6 +1,8 @@
 """Every query, one to a file, and the only ways in which anything gets into one.
 
-Values are bound to `$parameters`. A `{slot}` takes SQL that was built with `name` and `literal`.
+A query binds names and values to `$parameters`, and reads a source through a temporary view named
+`risklist_…`. Only what DuckDB cannot bind, such as an expression or the table to insert into, is a
+`{slot}`, which takes SQL that was built with `name` and `literal`.
 """
 
 import re
@@ -9,6 +11,12 @@ from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+
+
+class Query(str):
+    """The text of a query file, which keeps the file's name for the log."""
+
+    name: str
 
 
 def name(identifier: str) -> str:
@@ -27,9 +35,11 @@ def literal(value: str | float | Path | Iterable[str | float]) -> str:
     return f"[{', '.join(literal(item) for item in value)}]"
 
 
-def load(query: str, /, **slots: str) -> str:
+def load(query: str, /, **slots: str) -> Query:
     # One pass, so that braces in a user's text are never taken for slots.
-    return re.sub(r"\{(\w+)\}", lambda slot: slots[slot[1]], _text(query))
+    loaded = Query(re.sub(r"\{(\w+)\}", lambda slot: slots[slot[1]], _text(query)))
+    loaded.name = query
+    return loaded
 
 
 def folder(kind: str) -> list[str]:

@@ -1,1 +1,1 @@
-"""Prefect tasks and the I/O behind them. Nothing here is public."""
+"""Prefect tasks and the I/O behind them: a folder for each stage, and for what stages share."""

@@ -1,4 +1,4 @@
-"""Opens DuckDB connections, waits for locks, and words DuckDB's errors. No other module does."""
+"""The one place that opens DuckDB, runs a query and knows what DuckDB's errors mean."""
 
 import glob
 import logging
@@ -18,12 +18,22 @@ from risklist.errors import RisklistError, SettingsError, TransientError
 from risklist.settings.study import Settings, cores
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from risklist.models.data.arrays import Floats
 
 log = logging.getLogger(__name__)
 
 Connection = duckdb.DuckDBPyConnection
 QueryError = duckdb.Error
+# What a mistake in a user's own SQL raises.
+SQL_MISTAKES = (
+    duckdb.ParserException,
+    duckdb.BinderException,
+    duckdb.CatalogException,
+    duckdb.ConversionException,
+)
+MalformedInput = duckdb.InvalidInputException
 Record = dict[str, Any]
 
 MEGABYTES_A_THREAD = 160
@@ -68,7 +78,7 @@ def connect(workspace: Workspace, *, threads: int | None = None) -> Iterator[Con
     """An in-memory connection, with the workspace's database, if it has one, attached read-only."""
     allowed = workspace.threads or cores()
     # A folder of its own: connections that spill to one folder overwrite each other's files.
-    with TemporaryDirectory(dir=workspace.scratch, prefix="spill-") as spill, _worded():
+    with TemporaryDirectory(dir=workspace.scratch, prefix="spill-") as spill, _errors_explained():
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "python_enable_replacements": False,
@@ -106,7 +116,7 @@ def attach(
                 raise
         else:
             newest = "select database_name from duckdb_databases() order by database_oid desc"
-            con.execute(f"use {sql.name(alias or value(con, newest))}")
+            con.execute(f"use {sql.name(alias or fetch_value(con, newest))}")
             return
     raise LockedError(
         f"{path.name} is held by {holder}. Close that connection, or raise wait_seconds."
@@ -125,6 +135,8 @@ def patience(seconds: float, path: Path) -> Iterator[float]:
         yield waited
 
 
+# DuckDB has no types for the causes below, so its text is read, here alone. tests/test_db.py
+# provokes each cause, and fails if the text changes.
 def _holder(error: duckdb.Error) -> str | None:
     text = str(error)
     if found := re.search(r"(?:held|open) in\s+(.*?\(PID \d+\)|PID \d+)", text):
@@ -135,7 +147,7 @@ def _holder(error: duckdb.Error) -> str | None:
 
 
 @contextmanager
-def _worded() -> Iterator[None]:
+def _errors_explained() -> Iterator[None]:
     # Never chained: further down, DuckDB's messages can quote a whole row.
     try:
         yield
@@ -156,10 +168,15 @@ def _worded() -> Iterator[None]:
         raise
 
 
-def headline(error: Exception) -> str:
+def headline(error: Exception, *, with_hints: bool = True) -> str:
     lines = str(error).splitlines() or [""]
     hints = [line for line in lines[1:3] if line.startswith(("Did you mean", "Candidate bindings"))]
-    return " ".join([lines[0], *hints])
+    return " ".join([lines[0], *hints] if with_hints else lines[:1])
+
+
+def unknown_column(error: Exception) -> str | None:
+    found = re.search(r'column "(.+?)" (?:was )?not found', str(error))
+    return found[1] if found else None
 
 
 def is_one_select(con: Connection, query: str) -> bool:
@@ -167,15 +184,51 @@ def is_one_select(con: Connection, query: str) -> bool:
     return len(statements) == 1 and statements[0].type == duckdb.StatementType.SELECT
 
 
-def rows(con: Connection, query: str, /, **values: object) -> list[Record]:
-    result = con.execute(query, values or None)
-    names = [column[0] for column in result.description]
-    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+@contextmanager
+def _timed(query: str) -> Iterator[None]:
+    """Only a query file's name is logged: the text may hold values about people."""
+    start = time.perf_counter()
+    yield
+    if isinstance(query, sql.Query):
+        log.debug("Query %s took %.3f s", query.name, time.perf_counter() - start)
 
 
-def value(con: Connection, query: str, /, **values: object) -> Any:
-    first = con.execute(query, values or None).fetchall()[:1]
-    return first[0][0] if first else None
+def execute(con: Connection, query: str, /, **values: object) -> None:
+    with _timed(query):
+        con.execute(query, values or None)
+
+
+def fetch_all(con: Connection, query: str, /, **values: object) -> list[Record]:
+    with _timed(query):
+        result = con.execute(query, values or None)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def fetch_value(con: Connection, query: str, /, **values: object) -> Any:
+    """The first value of the first row, or None."""
+    found = fetch_all(con, query, **values)
+    return next(iter(found[0].values())) if found else None
+
+
+def fetch_frame(con: Connection, query: str, /, **values: object) -> "pd.DataFrame":
+    with _timed(query):
+        return con.execute(query, values or None).df()
+
+
+def fetch_matrix(con: Connection, query: str) -> "Floats":
+    """A query's numbers, column-major, with NaN for NULL."""
+    import numpy as np
+
+    with _timed(query), con.sql(query).to_arrow_reader(STREAMED_ROWS) as reader:
+        parts = [np.empty((len(reader.schema), 0)), *(as_floats(b.columns) for b in reader)]
+    return np.hstack(parts).T
+
+
+def define_view(con: Connection, name: str, relation: str, /, **columns: str) -> None:
+    """Offer a relation, or expressions over it, to query files as the view risklist_NAME."""
+    selected = aliased(columns) or "*"
+    con.execute(f"create or replace temp view risklist_{name} as select {selected} from {relation}")
 
 
 def column_types(con: Connection, query: str) -> dict[str, str]:
@@ -186,13 +239,15 @@ def column_types(con: Connection, query: str) -> dict[str, str]:
 def write_parquet(con: Connection, query: str, file: Path, /, **values: object) -> None:
     # Small row groups keep a wide table's buffers inside the memory limit.
     options = "format parquet, row_group_size 61440"
-    con.execute(f"copy (\n{query}\n) to {sql.literal(file)} ({options})", values or None)
+    with _timed(query):
+        con.execute(f"copy (\n{query}\n) to {sql.literal(file)} ({options})", values or None)
 
 
 def write_plain_parquet(con: Connection, query: str, file: Path) -> None:
     """For ids and risks, which seldom repeat: trying to compress them costs more than it saves."""
     options = "format parquet, compression uncompressed, dictionary_size_limit 0"
-    con.execute(f"copy (\n{query}\n) to {sql.literal(file)} ({options})")
+    with _timed(query):
+        con.execute(f"copy (\n{query}\n) to {sql.literal(file)} ({options})")
 
 
 def parquet(*files: Path) -> str:
@@ -205,16 +260,7 @@ def exactly(file: Path) -> str:
 
 
 def aliased(expressions: Mapping[str, str]) -> str:
-    return ", ".join(f"{own} as {sql.name(alias)}" for alias, own in expressions.items())
-
-
-def matrix(con: Connection, query: str) -> "Floats":
-    """A query's numbers, column-major, with NaN for NULL."""
-    import numpy as np
-
-    with con.sql(query).to_arrow_reader(STREAMED_ROWS) as reader:
-        parts = [np.empty((len(reader.schema), 0)), *(as_floats(b.columns) for b in reader)]
-    return np.hstack(parts).T
+    return ", ".join(f"{cell} as {sql.name(alias)}" for alias, cell in expressions.items())
 
 
 def as_floats(columns: list[Any]) -> "Floats":

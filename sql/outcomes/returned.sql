@@ -10,10 +10,10 @@ with lists as (
 pool as (
     select
         other.run_id,
-        abs(other.used_on - own.used_on) as days
+        abs(other.used_on - this_list.used_on) as days
     from lists as other
-    cross join lists as own
-    where own.run_id = $run_id and list_contains($others, other.run_id)
+    cross join lists as this_list
+    where this_list.run_id = $run_id and list_contains($others, other.run_id)
 ),
 
 listed as (

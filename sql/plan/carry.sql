@@ -5,10 +5,10 @@ with listed as (
 
 carried as (
     select
-        {entity_id} as entity_id,
-        any_value(map($names, [{selected}]::varchar[])) as carry
-    from {source}
-    where {entity_id} in (select listed.entity_id from listed)
+        entity_id,
+        any_value(map($names, list_value(*columns('^c\d+$'))::varchar[])) as carry
+    from risklist_carried
+    where entity_id in (select listed.entity_id from listed)
     group by all
 )
 

@@ -3,7 +3,10 @@ select
     latest_runs.run_id,
     latest_runs.model_id,
     latest_runs.source_fingerprint,
-    lift_strata.events as expected_events
+    lift_strata.events as expected_events,
+    latest_runs.model_id in (
+        select latest_promotions.model_id from latest_promotions
+    ) as is_champion
 from latest_runs
 inner join lift_strata on latest_runs.run_id = lift_strata.run_id
 where latest_runs.study = $study and latest_runs.flow = 'score' and lift_strata.top_fraction = 1

@@ -1,9 +1,6 @@
 -- One row per entity that meets a campaign's condition.
 with typed as (
-    select
-        {entity_id} as risklist_id,
-        {selected}
-    from {source}
+    select {selected} from {source}
 )
 
 select risklist_id as entity_id

@@ -1,5 +1,11 @@
--- One row: how many of a list's contacts are in cool-down on some day.
+-- One row: how many of a list's contacts are among some other lists' members.
 select count(*) as people
 from targets
-inner join {cooling} as cooling on targets.entity_id = cooling.entity_id
-where targets.run_id = $run_id and targets.campaign = $campaign and targets.arm = 'contact'
+where
+    run_id = $run_id
+    and campaign = $campaign
+    and arm = 'contact'
+    and entity_id in (
+        select members.entity_id from read_parquet($file, hive_partitioning = false) as members
+        where list_contains($arms, members.arm)
+    )

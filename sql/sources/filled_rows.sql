@@ -1,8 +1,15 @@
 -- One row per row of text that is not empty, with blank cells as NULL.
 with tidied as (
     select nullif(trim(columns(*), $blanks), '') from {cells}
+),
+
+marked as (
+    select
+        *,
+        coalesce(*columns(*)) as first_cell
+    from tidied
 )
 
 select {selected}
-from tidied
-where coalesce({every_column}) is not null
+from marked
+where first_cell is not null

@@ -1,4 +1,4 @@
 -- One row: a cell that two readings disagree on, or NULL.
-select min({cell}) as example
-from {source}
-where {one} != {other}
+select min(cell) as example
+from risklist_readings
+where one_way != other_way

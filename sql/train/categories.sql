@@ -1,7 +1,7 @@
 -- One row per category that is common enough to learn from.
-select {cell} as category
-from {sampled}
-where {cell} is not null
+select cell as category
+from risklist_cells
+where cell is not null
 group by all
 having count(*) >= $fewest
 order by count(*) desc, category asc

@@ -3,11 +3,12 @@ with last_draws as (
     select
         is_case,
         draw
-    from {drawn}
+    from read_parquet($file, hive_partitioning = false)
     qualify row_number() over (partition by is_case order by draw) = if(is_case, $cases, $controls)
 )
 
-select own.*
-from {drawn} as own
-inner join last_draws on own.is_case = last_draws.is_case and own.draw <= last_draws.draw
-order by own.draw
+select drawn.*
+from read_parquet($file, hive_partitioning = false) as drawn
+inner join last_draws
+    on drawn.is_case = last_draws.is_case and drawn.draw <= last_draws.draw
+order by drawn.draw

@@ -8,9 +8,9 @@ select
     exists (
         select 1 from earlier
         where
-            earlier.entity_id = own.entity_id
-            and earlier.observed_at is not distinct from own.observed_at
+            earlier.entity_id = sampled.entity_id
+            and earlier.observed_at is not distinct from sampled.observed_at
     )
-    or coalesce(own.row_digest in (select earlier.row_digest from earlier), false) as is_seen
-from read_parquet($file, file_row_number = true, hive_partitioning = false) as own
-order by own.file_row_number
+    or coalesce(sampled.row_digest in (select earlier.row_digest from earlier), false) as is_seen
+from read_parquet($file, file_row_number = true, hive_partitioning = false) as sampled
+order by sampled.file_row_number

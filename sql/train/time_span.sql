@@ -1,3 +1,5 @@
 -- One row.
-select max({observed_at})::date as last_day
-from {source}
+select
+    max(observed_at)::date as last_day,
+    count(*) - count(observed_at) as missing_times
+from risklist_times

@@ -1,10 +1,10 @@
 """Grades a change in the data: quiet, a warning or a failure. docs/operations.md has the table."""
 
 from collections.abc import Iterator
-from typing import Literal
 
-from risklist.settings.study import Drift, Settings
+from risklist.settings.study import Drift
 from risklist.tasks.checks.expectations import Check
+from risklist.tasks.store.records import Severity
 
 # The values past which each check warns, and fails. Shares for features, else fold changes.
 LIMITS = {
@@ -18,27 +18,20 @@ LIMITS = {
 ACCEPTED_GROWTH = 1.25
 
 
-def accepting_drift(study: Settings) -> Settings:
-    """The study, with every drift check that is not off turned into a warning."""
-    actions = {check: "off" if action == "off" else "warn" for check, action in study.checks.drift}
-    checks = study.checks.model_copy(update={"drift": Drift.model_validate(actions)})
-    return study.model_copy(update={"checks": checks})
-
-
 def is_accepted(check: str, observed: float, *, earlier: float) -> bool:
     """Whether a gross change was let pass in the last run, and has not grown much since."""
     return earlier > LIMITS[check][1] and observed <= ACCEPTED_GROWTH * earlier
 
 
 def graded(
-    study: Settings, check: str, observed: float, finding: str, *, name: str, is_known: bool = False
+    actions: Drift, check: str, observed: float, finding: str, *, name: str, is_known: bool = False
 ) -> Iterator[Check]:
     """`is_known` says that someone has seen this change already, so by default it only warns."""
-    action = getattr(study.checks.drift, check)
+    action = getattr(actions, check)
     if action == "off":
         return
     limit, gross = LIMITS[check]
-    severity: Literal["fail", "warn"] = "fail" if action == "fail" else "warn"
+    severity: Severity = "fail" if action == "fail" else "warn"
     if action == "auto" and observed > gross and not is_known:
         limit, severity = gross, "fail"
     if severity == "fail":

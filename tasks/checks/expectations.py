@@ -7,12 +7,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 import pandas as pd
 
 from risklist.errors import CheckError, RisklistError
 from risklist.tasks.runs.run import Run
+from risklist.tasks.store.records import CheckResult, Severity
 
 LISTED_FAILURES = 5
 
@@ -24,7 +24,7 @@ class Check:
     message: str  # What to say if it does not pass.
     low: float | None = None
     high: float | None = None
-    severity: Literal["fail", "warn"] = "fail"
+    severity: Severity = "fail"
 
     @property
     def expected(self) -> str:
@@ -32,23 +32,16 @@ class Check:
             return f"at most {self.high:.10g}" if self.low is None else f"at least {self.low:.10g}"
         return f"{self.low:.10g}" + ("" if self.low == self.high else f" to {self.high:.10g}")
 
+    def result(self, passed: bool) -> CheckResult:
+        message, observed = None if passed else self.message, float(self.observed)
+        return CheckResult(self.name, passed, observed, self.expected, self.severity, message)
+
 
 def enforce(run: Run, suite: str, listed: Iterable[Check]) -> None:
     """Record the checks, and stop the run if one of severity fail does not pass."""
     checks = list(listed)
     verdicts = list(zip(checks, _validate(suite, checks), strict=True))
-    recorded = {row["name"]: row for row in run.record()["checks"]} | {
-        check.name: {
-            "name": check.name,
-            "passed": passed,
-            "observed": float(check.observed),
-            "expected": check.expected,
-            "severity": check.severity,
-            "message": None if passed else check.message,
-        }
-        for check, passed in verdicts
-    }
-    run.note(checks=list(recorded.values()))
+    run.record_checks(check.result(passed) for check, passed in verdicts)
     missed = [check for check, passed in verdicts if not passed]
     for text in _few([check.message for check in missed if check.severity == "warn"]):
         run.warn(text)

@@ -3,38 +3,36 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 import numpy as np
 
 from risklist import sql
-from risklist.errors import RisklistError, SettingsError
 from risklist.models.campaigns.allocation import Queue
 from risklist.models.campaigns.effects import detectable_drop
-from risklist.models.campaigns.plan import Holdout, Record
+from risklist.models.campaigns.plan import Holdout
 from risklist.settings.study import Campaign
-from risklist.tasks.db import connect, exactly, parquet, rows, value, write_parquet
-from risklist.tasks.plan.exclusions import Screens, gather_screens, screen
+from risklist.tasks.db import (
+    Record,
+    connect,
+    define_view,
+    exactly,
+    fetch_all,
+    fetch_frame,
+    fetch_value,
+    parquet,
+    write_parquet,
+)
+from risklist.tasks.plan.exclusions import Exclusions, mark_left_out
+from risklist.tasks.plan.scores import Scores
 from risklist.tasks.plan.shortlist import cut_list
-from risklist.tasks.runs.run import Run, digest
+from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.score.population import population_id
-from risklist.tasks.sources.tables import Source
-from risklist.tasks.sources.types.cells import as_text
-from risklist.tasks.store.results_file import latest, lookup, reading
+from risklist.tasks.sources.source import Source
+from risklist.tasks.store.results_file import reading
 from risklist.wording import REASONS, percent, span
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Scores:
-    run_id: str
-    model_id: str
-    source_fingerprint: str
-    expected_events: float
-    used_lists: str  # Changes when a list is used.
 
 
 @dataclass(frozen=True)
@@ -44,66 +42,24 @@ class Planned:
 
 
 @step
-def find_scores(run: Run) -> Scores:
-    study = run.study
-    if not study.campaigns:
-        raise SettingsError("The study has no campaign to plan. Add one under [[campaigns]].")
-    current = lookup(study, sql.load("plan/current_scores"))
-    if not current:
-        raise RisklistError(
-            f"The study {study.name} has no scores yet. Run `risklist score` first."
-        )
-    scores = Scores(**current[0], used_lists=digest(lookup(study, sql.load("plan/used_lists"))))
-    run.note(model_id=scores.model_id, scores_run_id=scores.run_id)
-    with reading(study) as con:
-        champions = latest(con, study, "promotions")
-    if champions[0]["model_id"] != scores.model_id:
-        run.warn(
-            "The scores are from a model that is no longer the champion. "
-            "`risklist score` renews them."
-        )
-    return scores
-
-
-def needs_population(run: Run) -> bool:
-    return bool(run.study.data.carry) or any(campaign.eligible for campaign in run.study.campaigns)
-
-
-@step
-def find_screens(run: Run, scores: Scores, population: Source | None) -> list[Screens]:
-    if population and not run.study.data.id and population.fingerprint != scores.source_fingerprint:
-        raise RisklistError(
-            f"{population.origin.title} may have changed since it was scored, and without data.id "
-            "its rows are matched by their numbers. Run `risklist score` again, or set data.id."
-        )
-    return [gather_screens(run, campaign, population) for campaign in run.study.campaigns]
-
-
-@step
 def plan_campaign(
-    run: Run,
-    scores: Scores,
-    campaign: Campaign,
-    screens: Screens,
-    earlier: list[Planned],
-    as_of: date,
+    run: Run, campaign: Campaign, scores: Scores, exclusions: Exclusions, earlier: list[Planned]
 ) -> Planned:
     log.info("Planning %s", campaign.name)
     with reading(run.study, run.scratch) as con:
-        listed = [planned.targets for planned in earlier]
-        screened = parquet(screen(con, run, campaign, screens, listed, scores.run_id, as_of))
-        held = con.execute(sql.load("results/holdout"), {"model_id": scores.model_id}).fetchnumpy()
+        listed = [] if campaign.allow_overlap else [planned.targets for planned in earlier]
+        people = mark_left_out(con, run, scores, exclusions, listed)
+        held = fetch_frame(con, sql.load("store/holdout"), model_id=scores.model_id)
     holdout: Holdout = (
-        np.asarray(held["is_case"]),
-        np.asarray(held["risk"]),
-        np.asarray(held["weight"]),
+        held["is_case"].to_numpy(),
+        held["risk"].to_numpy(),
+        held["weight"].to_numpy(),
     )
     targets = run.scratch / f"targets-{len(earlier)}.parquet"
     with connect(run.workspace.without_database()) as con:
-        reasons = {
-            row["reason"]: row for row in rows(con, sql.load("plan/reasons", screened=screened))
-        }
-        plan, controls = cut_list(con, run, campaign, screened, scores.expected_events, targets)
+        define_view(con, "people", parquet(people))
+        reasons = {row["reason"]: row for row in fetch_all(con, sql.load("plan/left_out_counts"))}
+        plan, controls = cut_list(con, run, campaign, scores.expected_events, targets)
 
     left = reasons.get(None, {"people": 0, "mean_risk": 0.0})
     contactable = len(plan.queue)
@@ -128,12 +84,15 @@ def plan_campaign(
         "budgets": list(plan.budgets(holdout)),
         "budget_curves": list(plan.curve(holdout, everyone)),
         "exclusions": [
-            {"reason": own, "people": reasons.get(own, {}).get("people", 0)} for own in REASONS
+            {"reason": why, "people": reasons.get(why, {}).get("people", 0)} for why in REASONS
         ],
     }
     return Planned(
         targets,
-        {name: [row | {"campaign": campaign.name} for row in own] for name, own in tables.items()},
+        {
+            name: [row | {"campaign": campaign.name} for row in rows]
+            for name, rows in tables.items()
+        },
     )
 
 
@@ -166,30 +125,30 @@ def _warn(run: Run, campaign: Campaign, summary: Record, scores: Scores) -> None
 
 
 @step
-def stage_plan(run: Run, plans: list[Planned], population: Source | None) -> None:
-    for table in plans[0].tables:
-        run.stage_rows(table, [row for planned in plans for row in planned.tables[table]])
-    files = [planned.targets for planned in plans]
-    if not population or not run.study.data.carry:
+def stage_plan(run: Run, plans: list[Planned], population: Source | None) -> tuple[Path, ...]:
+    tables = {
+        name: [row for plan in plans for row in plan.tables[name]] for name in plans[0].tables
+    }
+    files, targets = [plan.targets for plan in plans], run.staged("targets")
+    if population and run.study.data.carry:
+        _write_with_carry(run, population, files, targets)
+    else:
         with connect(run.workspace.without_database()) as con:
-            write_parquet(con, f"from {parquet(*files)}", run.staged("targets"))
-        return
-    origin = population.origin
-    names = list(dict.fromkeys(origin.require(name, "data.carry") for name in run.study.data.carry))
-    query = sql.load(
-        "plan/carry",
-        entity_id=population_id(run, population),
-        selected=", ".join(as_text(origin, name, marks=False) for name in names),
-        source=population.relation,
-    )
+            write_parquet(con, f"from {parquet(*files)}", targets)
+    return (targets, *run.stage_tables(tables))
+
+
+def _write_with_carry(run: Run, population: Source, files: list[Path], to: Path) -> None:
+    found = (population.location.require(name, "data.carry") for name in run.study.data.carry)
+    names = list(dict.fromkeys(found))
+    cells = {f"c{place}": population.as_typed(name) for place, name in enumerate(names)}
     with connect(population.workspace) as con:
-        write_parquet(con, query, run.staged("targets"), files=[*map(exactly, files)], names=names)
-        gone = value(
-            con, f"select count(*) from {parquet(run.staged('targets'))} where carry is null"
-        )
+        define_view(con, "carried", population.relation, entity_id=population.entity_id, **cells)
+        write_parquet(con, sql.load("plan/carry"), to, files=[*map(exactly, files)], names=names)
+        gone = fetch_value(con, f"select count(*) from {parquet(to)} where carry is null")
     population.require_unchanged()
     if gone:
         run.warn(
-            f"{gone:,} listed people are no longer in {origin.title}. "
+            f"{gone:,} listed people are no longer in {population.title}. "
             "`risklist score` renews the scores."
         )

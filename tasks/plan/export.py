@@ -4,7 +4,7 @@ import csv
 import json
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +13,9 @@ from typing import Any
 from risklist import limits, sql
 from risklist.errors import RisklistError, SettingsError, suggest
 from risklist.settings.study import Settings
-from risklist.tasks.db import Connection, Record, aliased, value, write_parquet
+from risklist.tasks.db import Connection, Record, aliased, exactly, fetch_value, write_parquet
+from risklist.tasks.plan.cooldown import cooling_lists, lists_near, write_members
+from risklist.tasks.store.lists import UsedList, used_lists
 from risklist.tasks.store.results_file import latest, reading, writing
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,7 @@ def export_list(
             f"{file.name} has an unknown extension. Use one of {', '.join(FORMATS)}."
         )
     refuse_overwriting_input(study, file)
+    earlier = used_lists(study)
     # Written aside, so that a list is never handed over half-made or without its use on record.
     with TemporaryDirectory(dir=file.parent, prefix=".risklist-") as folder:
         partial = Path(folder) / file.name
@@ -45,7 +48,7 @@ def export_list(
                 raise RisklistError(
                     f"The study {study.name} has no plan yet. Run `risklist plan` first."
                 )
-            sizes = {own["campaign"]: own["contacted"] for own in latest(con, study, "campaigns")}
+            sizes = {row["campaign"]: row["contacted"] for row in latest(con, study, "campaigns")}
             if campaign and campaign not in sizes:
                 raise SettingsError(
                     f"The plan has no campaign {campaign!r}. {suggest(campaign, sizes)}"
@@ -54,14 +57,15 @@ def export_list(
             day = on or plan["as_of"] or date.today()
             if record:
                 dated = {} if on else _days_of_use(con, study)
-                for own in json.loads(plan["settings"])["campaigns"]:
-                    if own["cooldown_days"] and campaign in (None, own["name"]):
-                        _check_cooldown(con, plan, own, dated.get(own["name"], day))
+                for planned in json.loads(plan["settings"])["campaigns"]:
+                    if planned["cooldown_days"] and campaign in (None, planned["name"]):
+                        listed_on = dated.get(planned["name"], day)
+                        _check_cooldown(con, plan, planned, earlier, listed_on, Path(folder))
             _write(con, partial, people, plan, campaign)
         if record:
             used = {"run_id": plan["run_id"], "campaign": campaign, "used_on": day}
             with writing(study) as con:
-                con.execute(sql.load("results/insert_used_lists"), used)
+                con.execute(sql.load("store/insert_used_lists"), used)
                 if on:
                     con.execute(sql.load("plan/move_use"), used)
         partial.replace(file)
@@ -69,26 +73,35 @@ def export_list(
 
 
 def _days_of_use(con: Connection, study: Settings) -> dict[str, date]:
-    return {own["campaign"]: own["used_on"] for own in latest(con, study, "used_lists")}
+    return {row["campaign"]: row["used_on"] for row in latest(con, study, "used_lists")}
 
 
-def _check_cooldown(con: Connection, plan: Record, campaign: Record, day: date) -> None:
-    """A plan counts cool-downs to its own day, and contact on another one can break them."""
-    name = campaign["name"]
-    values = {
-        "run_id": plan["run_id"],
-        "scores_run_id": plan["scores_run_id"],
-        "campaign": name,
-        "days": campaign["cooldown_days"],
-        "as_of": day,
-    }
-    query = sql.load("plan/too_soon", cooling=f"(\n{sql.load('plan/cooling')})")
-    if too_soon := value(con, query, study=plan["study"], **values):
+def _check_cooldown(
+    con: Connection,
+    plan: Record,
+    campaign: Record,
+    used: Sequence[UsedList],
+    day: date,
+    scratch: Path,
+) -> None:
+    """A plan counts cool-downs to its day, and contact on another one can break them."""
+    name, days = campaign["name"], campaign["cooldown_days"]
+
+    def also_on(lists: list[UsedList], *arms: str) -> int:
+        file = exactly(write_members(con, lists, scratch / "members"))
+        values = {"run_id": plan["run_id"], "campaign": name, "arms": list(arms)}
+        return int(fetch_value(con, sql.load("plan/too_soon"), file=file, **values))
+
+    cooling = cooling_lists(used, day=day, days=days, scores_run_id=plan["scores_run_id"])
+    if too_soon := also_on(cooling, "contact", "control"):
         raise RisklistError(
             f"On {day}, {too_soon:,} people on the list of {name} are still in "
             f"cool-down. Run `risklist plan --as-of {day}`, or give a later day with --on."
         )
-    if again := value(con, sql.load("plan/listed_again"), **values):
+    near = [other for other in lists_near(used, day=day, days=days) if other not in cooling]
+    if again := also_on(
+        [other for other in near if other.plan_run_id != plan["run_id"]], "contact"
+    ):
         log.warning(
             "%s people on the list of %s are on another used list from the same scores. If that "
             "one was worked, they will be contacted twice. For a new round, run `risklist score`.",
@@ -114,7 +127,7 @@ def refuse_overwriting_input(study: Settings, file: Path) -> None:
 
 def _write(con: Connection, file: Path, people: int, plan: Record, campaign: str | None) -> None:
     values = {"run_id": plan["run_id"], "campaign": campaign}
-    carried = value(con, sql.load("results/carried_names"), run_id=plan["run_id"])
+    carried = fetch_value(con, sql.load("store/carried_names"), run_id=plan["run_id"])
     columns = {name: f"targets.{sql.name(name)}" for name in OWN_COLUMNS}
     # An empty list has the same header as a full one.
     for name in carried or dict.fromkeys(json.loads(plan["settings"])["data"]["carry"]):
@@ -122,7 +135,7 @@ def _write(con: Connection, file: Path, people: int, plan: Record, campaign: str
         while header.lower() in map(str.lower, columns):
             header = f"carry_{header}"
         columns[header] = f"targets.carry[{sql.literal(name)}]"
-    query = sql.load("results/contact_list", selected=aliased(columns))
+    query = sql.load("store/contact_list", selected=aliased(columns))
     if file.suffix.lower() == ".parquet":
         write_parquet(con, query, file, **values)
     elif file.suffix.lower() == ".csv":

@@ -1,4 +1,4 @@
-"""Sorts only as many people as a campaign's list needs."""
+"""Cuts a campaign's list, sorting only as many people as it needs."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from risklist.errors import SettingsError
 from risklist.models.campaigns.allocation import Queue
 from risklist.models.campaigns.plan import Plan
 from risklist.settings.study import Campaign
-from risklist.tasks.db import Connection, exactly, write_parquet
+from risklist.tasks.db import Connection, exactly, fetch_frame, write_parquet
 from risklist.tasks.runs.run import Run
 
 FIRST_SHORTLIST = 100_000
@@ -20,16 +20,15 @@ def cut_list(
     con: Connection,
     run: Run,
     campaign: Campaign,
-    screened: str,
     population_events: float,
     targets: Path,
 ) -> tuple[Plan, int]:
     """Lengthen a shortlist until the plan ends inside it, and write the list to `targets`.
 
-    Returns the plan and the number of controls. The plan's queue goes on past the shortlist in
-    narrow bands of risk, for the budget curve.
+    `con` has the view risklist_people. Returns the plan and the number of controls.
+    The plan's queue goes on past the shortlist in narrow bands of risk, for the budget curve.
     """
-    bands = con.execute(sql.load("plan/histogram", screened=screened)).fetchnumpy()
+    bands = fetch_frame(con, sql.load("plan/histogram"))
     eligible = Queue(np.asarray(bands["mean_risk"]), np.asarray(bands["people"]))
     file, size = run.scratch / "shortlist.parquet", FIRST_SHORTLIST
     while True:
@@ -37,7 +36,7 @@ def cut_list(
         last_band = np.searchsorted(eligible.people.cumsum(), size)
         write_parquet(
             con,
-            sql.load("plan/shortlist", screened=screened),
+            sql.load("plan/shortlist"),
             file,
             size=size,
             least_risk=float(np.asarray(bands["least_risk"])[last_band]) if size else 1.0,

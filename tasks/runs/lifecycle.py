@@ -1,52 +1,51 @@
-"""Begins and ends runs: one at a time for a study, and always with a record."""
+"""Begins and ends runs. A run that fails publishes its status, warnings and checks, and no more."""
 
 import errno
 import json
 import logging
-import os
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 
-from filelock import FileLock, Timeout
+from prefect.logging.handlers import APILogHandler
+from prefect.runtime import flow_run
 
 from risklist.errors import CheckError, RisklistError
 from risklist.settings.study import Settings
-from risklist.tasks.db import LockedError, patience
-from risklist.tasks.runs.run import Run, discard, study_folder, versions, write_json
-from risklist.tasks.store.publishing import publish_status
-from risklist.tasks.store.results_file import staging_folder
-
-log = logging.getLogger(__name__)
+from risklist.tasks.db import LockedError
+from risklist.tasks.runs.artifacts import leave_artifacts
+from risklist.tasks.runs.lock import study_folder, study_lock
+from risklist.tasks.runs.run import Run, discard, read_record, versions
+from risklist.tasks.runs.step import step
+from risklist.tasks.store.publishing import Status, publish_run
+from risklist.tasks.store.records import Results, RunRecord
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
-def open_run(study: Settings, flow: str, prefect_run_id: str | None = None) -> Iterator[Run]:
-    with study_lock(study):
+def open_run(study: Settings, flow: str) -> Iterator[Run]:
+    with _logging_to_prefect(), _full_disk_explained(), study_lock(study):
         run = Run(study, flow, secrets.token_hex(6))
         _clear_stale(run)
         run.scratch.mkdir()
-        record = {
-            "run_id": run.run_id,
-            "study": study.name,
-            "flow": flow,
-            "started_at": datetime.now(UTC).replace(tzinfo=None),
-            "settings": study.model_dump_json(),
-            "versions": json.dumps(versions()),
-            "prefect_run_id": prefect_run_id,
-            "warnings": [],
-            "checks": [],
-        }
-        write_json(run.record_file, record)
+        record = RunRecord(
+            run_id=run.run_id,
+            study=study.name,
+            flow=flow,
+            started_at=datetime.now(UTC).replace(tzinfo=None),
+            settings=study.model_dump_json(),
+            versions=json.dumps(versions()),
+            prefect_run_id=flow_run.get_id(),
+        )
+        run.save(record)
         try:
             # With the file held, the opening row is not worth a wait or a copy.
             with suppress(LockedError):
-                publish_status(run, "running", patient=False)
+                _publish(run, "running", patient=False)
             yield run
         except BaseException as error:
             _fail(run, error)
@@ -57,29 +56,50 @@ def open_run(study: Settings, flow: str, prefect_run_id: str | None = None) -> I
             shutil.rmtree(run.scratch, ignore_errors=True)
 
 
-def reason(error: BaseException) -> str:
-    if not isinstance(error, Exception):
-        return "The run was interrupted."
-    if is_disk_full(error):
-        return "The disk is full. Free some space beside the results file, and run again."
-    return str(error) if isinstance(error, RisklistError) else f"{type(error).__name__}: {error}"
+@step
+def publish(run: Run, results: Results) -> None:
+    run.seal(results)
+    try:
+        _publish(run, "succeeded", results)
+    except LockedError as error:
+        kept = f"The work is kept, and the next `risklist {run.flow}` will publish it."
+        raise LockedError(f"{error} {kept}") from None
+    leave_artifacts(run, results)
 
 
-def is_disk_full(error: BaseException) -> bool:
-    return isinstance(error, OSError) and error.errno in DISK_FULL
+def _publish(
+    run: Run, status: Status, results: Results | None = None, *, patient: bool = True
+) -> None:
+    files = set(study_folder(run.study).glob("run-*.json")) - {run.record_file}
+    earlier = sorted(map(read_record, files), key=lambda record: record.started_at)
+    publish_run(run.study, run.record(), status, results, unpublished=earlier, patient=patient)
+    for file in files if status == "running" else [*files, run.record_file]:
+        file.unlink()
 
 
 def _fail(run: Run, error: BaseException) -> None:
     if not run.record_file.exists():
         return  # It was published.
     shutil.rmtree(run.scratch, ignore_errors=True)
-    if isinstance(error, CheckError) or is_disk_full(error):
+    if isinstance(error, CheckError) or _is_disk_full(error):
         discard(run.stage)
     # If this fails too, the record stays in staging and the next run enters it.
     with suppress(RisklistError, OSError):
-        run.note(error=reason(error))
+        run.save(replace(run.record(), error=_reason(error)))
         patient = isinstance(error, Exception) and not isinstance(error, LockedError)
-        publish_status(run, "failed", patient=patient)
+        _publish(run, "failed", patient=patient)
+
+
+def _reason(error: BaseException) -> str:
+    if not isinstance(error, Exception):
+        return "The run was interrupted."
+    if _is_disk_full(error):
+        return "The disk is full. Free some space beside the results file, and run again."
+    return str(error) if isinstance(error, RisklistError) else f"{type(error).__name__}: {error}"
+
+
+def _is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in DISK_FULL
 
 
 def _clear_stale(run: Run) -> None:
@@ -93,22 +113,28 @@ def _clear_stale(run: Run) -> None:
 
 
 @contextmanager
-def study_lock(study: Settings) -> Iterator[None]:
-    """Queue behind the study's other runs. The system frees the lock of a run that is killed."""
-    study_folder(study).mkdir(parents=True, exist_ok=True)
-    # Reading a source that is also the results file would block another study's publish.
-    shared = study.results_path == study.database_path
-    folder = staging_folder(study) if shared else study_folder(study)
-    lock, holder = FileLock(folder / "run.lock"), folder / "holder.txt"
-    for _ in patience(study.wait_seconds, Path("another run")):
-        with suppress(Timeout):
-            lock.acquire(timeout=0)
-            break
-    else:
-        who = holder.read_text(encoding="utf-8") if holder.exists() else "another run"
-        raise LockedError(f"{who} is still running. Try again later, or raise wait_seconds.")
+def _full_disk_explained() -> Iterator[None]:
     try:
-        holder.write_text(f"A run of {study.name} (PID {os.getpid()})", encoding="utf-8")
+        yield
+    except OSError as error:
+        if not _is_disk_full(error):
+            raise
+        raise RisklistError(_reason(error)) from None
+
+
+class _ToPrefect(APILogHandler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # A thread outside the flow run has nowhere to send it.
+        if flow_run.get_id():
+            super().emit(record)
+
+
+@contextmanager
+def _logging_to_prefect() -> Iterator[None]:
+    logger, handler = logging.getLogger("risklist"), _ToPrefect()
+    logger.setLevel(logger.level or logging.INFO)
+    logger.addHandler(handler)
+    try:
         yield
     finally:
-        lock.release()
+        logger.removeHandler(handler)

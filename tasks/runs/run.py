@@ -1,42 +1,35 @@
 """A run's identity, its record and its staged work. All of its state is in files."""
 
-import hashlib
 import json
 import logging
 import os
 import shutil
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
+from pydantic import TypeAdapter
 
 from risklist.settings.study import Settings
 from risklist.tasks.db import Record, Workspace
-from risklist.tasks.store.results_file import is_published, staging_folder
-
-if TYPE_CHECKING:
-    import pandas as pd
+from risklist.tasks.digests import digest
+from risklist.tasks.runs.lock import study_folder
+from risklist.tasks.store.records import CheckResult, Results, RunRecord
+from risklist.tasks.store.results_file import is_published
 
 log = logging.getLogger(__name__)
 
 LIBRARIES = ("risklist", "duckdb", "prefect", "great_expectations", "scikit-learn", "numpy")
-# What a run owns, as against what it found, which the next attempt can take over.
-IDENTITY = ("run_id", "study", "flow", "started_at", "settings", "versions", "prefect_run_id")
+RECORD, RESULTS = TypeAdapter(RunRecord), TypeAdapter(Results)
 
 
 @cache
 def versions() -> dict[str, str]:
     return {name: version(name) for name in LIBRARIES}
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, default=str, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def study_folder(study: Settings) -> Path:
-    return staging_folder(study) / f"study-{digest(study.name)}"
 
 
 def write_json(file: Path, content: object) -> None:
@@ -51,6 +44,10 @@ def write_json(file: Path, content: object) -> None:
 
 def read_json(file: Path) -> Any:
     return json.loads(file.read_text(encoding="utf-8"))
+
+
+def read_record(file: Path) -> RunRecord:
+    return RECORD.validate_python(read_json(file))
 
 
 def discard(stage: Path) -> None:
@@ -84,52 +81,59 @@ class Run:
     def workspace(self) -> Workspace:
         return Workspace.of(self.study, self.scratch)
 
-    def record(self) -> Record:
-        record: Record = read_json(self.record_file)
-        return record
+    def record(self) -> RunRecord:
+        return read_record(self.record_file)
 
-    def note(self, **fields: object) -> None:
-        write_json(self.record_file, self.record() | fields)
+    def save(self, record: RunRecord) -> None:
+        write_json(self.record_file, asdict(record))
 
     def warn(self, text: str) -> None:
         # A step that is tried again would say it twice.
-        if text not in (earlier := self.record()["warnings"]):
+        if text not in (record := self.record()).warnings:
             log.warning("%s", text)
-            self.note(warnings=[*earlier, text])
+            self.save(replace(record, warnings=(*record.warnings, text)))
+
+    def record_checks(self, checks: Iterable[CheckResult]) -> None:
+        record = self.record()
+        by_name = {check.name: check for check in (*record.checks, *checks)}
+        self.save(replace(record, checks=tuple(by_name.values())))
 
     def staged(self, table: str) -> Path:
         return self.stage / f"{table}.parquet"
 
-    def stage_rows(self, table: str, content: "pd.DataFrame | Iterable[Record]") -> None:
-        import pandas as pd
+    def stage_tables(self, tables: Mapping[str, pd.DataFrame | list[Record]]) -> tuple[Path, ...]:
+        """Return the files of those that have rows, for the flow to publish."""
+        filled = {self.staged(name): rows for name, rows in tables.items() if len(rows)}
+        for file, rows in filled.items():
+            pd.DataFrame(rows).to_parquet(file, index=False)
+        return tuple(filled)
 
-        frame = content if isinstance(content, pd.DataFrame) else pd.DataFrame(list(content))
-        if len(frame):
-            frame.to_parquet(self.staged(table), index=False)
-
-    def resume(self, *inputs: object) -> None:
+    def open_stage(self, *inputs: object) -> None:
         """Keep the last attempt's staged work if it came from the same inputs."""
-        key, file = digest(versions(), *inputs), self.stage / "key.json"
+        key, file = digest(versions(), self.stage, *inputs), self.stage / "key.json"
         if not file.exists() or read_json(file) != key:
             discard(self.stage)
             self.stage.mkdir()
             write_json(file, key)
 
-    def seal(self) -> None:
+    def seal(self, results: Results) -> None:
         """Mark the staged work as whole."""
-        write_json(self.stage / "sealed.json", self.record())
+        sealed = {"record": asdict(self.record()), "results": asdict(results)}
+        write_json(self.stage / "sealed.json", sealed)
 
-    def take_over(self, *inputs: object) -> bool:
-        """Adopt the last attempt's work if it is whole, and came from these inputs and settings."""
-        sealed = self.stage / "sealed.json"
+    def resume(self, *inputs: object) -> Results | None:
+        """The last attempt's results, if they are whole and from these inputs and settings."""
+        self.open_stage(key := digest(self.study.model_dump(exclude={"wait_seconds"}), *inputs))
+        if not (file := self.stage / "sealed.json").exists():
+            return None
+        earlier = RECORD.validate_python(read_json(file)["record"])
         # A run that is killed just after it publishes leaves its stage behind.
-        if sealed.exists() and is_published(self.study, read_json(sealed)["run_id"]):
+        if is_published(self.study, earlier.run_id):
             discard(self.stage)
-        self.resume(self.study.model_dump(exclude={"wait_seconds"}), *inputs)
-        if not sealed.exists():
-            return False
+            self.open_stage(key)
+            return None
         log.info("Publishing the work that the last attempt left staged")
-        self.note(**{key: own for key, own in read_json(sealed).items() if key not in IDENTITY})
-        for text in self.record()["warnings"]:
-            log.warning("%s", text)
-        return True
+        self.record_checks(earlier.checks)
+        for text in earlier.warnings:
+            self.warn(text)
+        return RESULTS.validate_python(read_json(file)["results"])

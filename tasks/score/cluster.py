@@ -7,8 +7,8 @@ from risklist.errors import RisklistError, SettingsError
 from risklist.settings.study import Settings
 from risklist.tasks.db import POLL_SECONDS, connect
 from risklist.tasks.runs.step import step
-from risklist.tasks.score.batches import Batch, Job, score_batch
-from risklist.tasks.score.batching import report_progress
+from risklist.tasks.score.batch import Batch, Job, score_batch
+from risklist.tasks.score.scheduling import report_progress
 
 
 def dask_runner(study: Settings) -> Any:

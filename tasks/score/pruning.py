@@ -2,8 +2,8 @@
 
 from risklist import sql
 from risklist.settings.study import Settings
-from risklist.tasks.db import Record, rows
-from risklist.tasks.runs.lifecycle import study_lock
+from risklist.tasks.db import Record, fetch_all
+from risklist.tasks.runs.lock import study_lock
 from risklist.tasks.store.results_file import reading, writing
 
 
@@ -14,13 +14,13 @@ def prune(study: Settings, *, keep: int) -> tuple[list[Record], list[Record]]:
     with study_lock(study), writing(study) as con:
         stored = [
             run
-            for run in rows(con, sql.load("results/scoring_runs"), study=study.name)
+            for run in fetch_all(con, sql.load("store/scoring_runs"), study=study.name)
             if run["has_scores"]
         ]
         needed = [run for run in stored[keep:] if run["is_current"] or _awaits_outcomes(run)]
         dropped = [run for run in stored[keep:] if run not in needed]
         for run in dropped:
-            con.execute(sql.load("results/delete_scores"), {"run_id": run["run_id"]})
+            con.execute(sql.load("store/delete_scores"), {"run_id": run["run_id"]})
     return dropped, needed
 
 

@@ -10,12 +10,12 @@ import pandas as pd
 from risklist.models.data.arrays import Floats
 from risklist.models.estimators.risk_model import RiskModel
 from risklist.settings.study import ReadOptions, Settings
-from risklist.tasks.db import Workspace, aliased, column_types, connect, matrix
-from risklist.tasks.sources.files.text import fold
+from risklist.tasks.db import Workspace, column_types, connect, fetch_matrix
 from risklist.tasks.sources.locations import Location
-from risklist.tasks.sources.tables import Source
-from risklist.tasks.sources.types.columns import coded
-from risklist.tasks.sources.types.features import feature_readings
+from risklist.tasks.sources.names import fold
+from risklist.tasks.sources.tables import Table
+from risklist.tasks.sources.types.coding import coded_columns
+from risklist.tasks.sources.types.columns import read_features
 from risklist.tasks.store.models import require_champion, risk_model
 
 
@@ -38,13 +38,13 @@ class StoredModel:
         wanted = {fold(feature.name) for feature in features}
         workspace = Workspace(Path.cwd())
         with connect(workspace) as con:
-            own = frame[[name for name in frame.columns if fold(str(name)) in wanted]]
-            con.register("frame", own.assign(risklist_position=0))
-            origin = Location(
+            needed = frame[[name for name in frame.columns if fold(str(name)) in wanted]]
+            con.register("frame", needed.assign(risklist_position=0))
+            location = Location(
                 "the frame", "query", column_types(con, "from frame"), options=self._options
             )
-            source = Source(origin, workspace, "frame", len(frame), (len(frame),), (), "", "")
-            readings = feature_readings(con, source, features)
-            selected = {f"f{j}": coded(f, readings[j]) for j, f in enumerate(features)}
-            risks = self._model.risks(matrix(con, f"select {aliased(selected)} from frame"))
+            table = Table(location, workspace, "frame", len(frame), (len(frame),), (), "", "")
+            columns = read_features(con, table, features).values()
+            selected = coded_columns(features, [column.reading for column in columns])
+            risks = self._model.risks(fetch_matrix(con, f"select {selected} from frame"))
         return np.column_stack([1 - risks, risks])

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
@@ -19,11 +20,12 @@ from risklist.tasks.db import (
     column_types,
     connect,
     exactly,
+    fetch_all,
     headline,
     is_one_select,
-    rows,
 )
-from risklist.tasks.sources.files.text import Layout, find_layout, fold
+from risklist.tasks.sources.files.text import Layout, find_layout
+from risklist.tasks.sources.names import fold
 
 FILE_NAME = re.compile(r"\.(csv|tsv|tab|txt|gz|parquet|pq|xlsx|xlsm)$|[*/\\]", re.IGNORECASE)
 OTHER_FORMATS = (".xls", ".ods", ".json", ".jsonl", ".zip", ".duckdb", ".db", ".sqlite", ".feather")
@@ -48,13 +50,13 @@ class Location:
     options: ReadOptions = field(default_factory=ReadOptions)
 
     def find(self, name: str) -> str | None:
-        return next((own for own in self.types if fold(own) == fold(name)), None)
+        return next((column for column in self.types if fold(column) == fold(name)), None)
 
     def require(self, name: str, setting: str) -> str:
         if found := self.find(name):
             return found
         hint = suggest(name, self.types)
-        if self.kind == "text" and not hint.startswith("Did you"):
+        if self.kind == "text" and not get_close_matches(fold(name), [*map(fold, self.types)]):
             hint += " If those are not its columns, set read.delimiter or read.skip."
         raise SettingsError(f"{setting} is {name!r}, but {self.title} has no such column. {hint}")
 
@@ -65,15 +67,15 @@ def locate(
     """`wanted` are columns that the source should have. They help to find a file's header."""
     path = workspace.folder / os.path.expanduser(text)
     if os.path.isfile(path):
-        origin = _files(workspace, path.name, [path], options, wanted)
+        location = _files(workspace, path.name, [path], options, wanted)
     elif table := _table(workspace, text, options):
-        origin = table
+        location = table
     elif QUERY.match(text):
-        origin = _query(workspace, text, options)
+        location = _query(workspace, text, options)
     elif STATEMENT.match(text) and not re.search(r"\.(csv|tsv|gz|parquet|xlsx)$", text):
         raise _not_a_select()
     elif FILE_NAME.search(text) or path.is_dir():
-        origin = _files(workspace, text, _matching(workspace, text), options, wanted)
+        location = _files(workspace, text, _matching(workspace, text), options, wanted)
     elif workspace.database:
         hint = suggest(text, _tables(workspace))
         raise SettingsError(f"{workspace.database.name} has no table {text!r}. {hint}")
@@ -81,11 +83,12 @@ def locate(
         raise SettingsError(
             f"There is no file {text!r}. If it is a table, set the database that holds it."
         )
-    if len(origin.types) > limits.COLUMNS:
+    if len(location.types) > limits.COLUMNS:
         raise SettingsError(
-            f"{origin.title} has {len(origin.types):,} columns; the limit is {limits.COLUMNS:,}."
+            f"{location.title} has {len(location.types):,} columns; "
+            f"the limit is {limits.COLUMNS:,}."
         )
-    return origin
+    return location
 
 
 def _matching(workspace: Workspace, text: str) -> list[Path]:
@@ -154,7 +157,7 @@ def _query(workspace: Workspace, text: str, options: ReadOptions) -> Location:
 
 def _tables(workspace: Workspace) -> dict[str, Record]:
     with connect(workspace) as con:
-        found = rows(con, sql.load("sources/tables"))
+        found = fetch_all(con, sql.load("sources/tables"))
     return {f"{t['table_schema']}.{t['table_name']}".removeprefix("main."): t for t in found}
 
 

@@ -1,36 +1,38 @@
-"""Finds a study's sources and the columns that it names in them, without reading their rows."""
+"""A study's sources. `find_…` checks the columns that it names, and `open_…` reads the rows."""
 
-import sys
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
+from pathlib import Path
 
-from risklist import limits
+from risklist import limits, sql
 from risklist.errors import SettingsError
-from risklist.settings.study import BUILT_IN, Settings
-from risklist.tasks.db import Workspace
+from risklist.models.data.features import Feature
+from risklist.settings.study import Settings
+from risklist.tasks.db import Workspace, connect, write_parquet
 from risklist.tasks.sources.locations import Location, locate
+from risklist.tasks.sources.source import Source, kinds_of, open_source, typed
+from risklist.tasks.sources.tables import fix_rows, snapshot
 
 
 def find_history(study: Settings) -> Location:
     data = study.data
     wanted = [name for name in (data.label, data.id) if name]
-    origin = locate(Workspace.of(study), data.history, study.read.options("history"), wanted)
+    location = locate(Workspace.of(study), data.history, study.read.options("history"), wanted)
     rules = [candidate.rank_by for candidate in study.model.candidates]
     named: dict[str, list[str | None]] = {"data.label": [data.label], "data.id": [data.id]}
     named |= {"data.time": [data.time], "data.features": [*(data.features or ())], "rank_by": rules}
-    # Without a population of its own, there is nowhere else that these could be.
+    # Without a separate population, there is nowhere else that these could be.
     loose = {"data.ignore": data.ignore, "data.categorical": data.categorical}
     if data.population:
-        loose = {key: _not_in_population(study, origin, names) for key, names in loose.items()}
-    _require(origin, named | {key: [*names] for key, names in loose.items()})
-    if len(feature_names(study, origin)) > limits.FEATURES:
+        loose = {key: _not_in_population(study, location, names) for key, names in loose.items()}
+    _require(location, named | {key: [*names] for key, names in loose.items()})
+    if len(feature_names(study, location)) > limits.FEATURES:
         raise SettingsError(
-            f"{origin.title} has {len(feature_names(study, origin)):,} features; the limit is "
+            f"{location.title} has {len(feature_names(study, location)):,} features; the limit is "
             f"{limits.FEATURES}. Choose some with data.features."
         )
-    if origin.find(data.label) in [origin.find(name) for name in rules if name]:
+    if location.find(data.label) in [location.find(name) for name in rules if name]:
         raise SettingsError("rank_by names the label, which is not known when people are scored.")
-    return origin
+    return location
 
 
 def _not_in_population(
@@ -61,9 +63,9 @@ def find_population(study: Settings, features: tuple[str, ...] = ()) -> Location
         )
     options = study.read.options("population" if data.population else "history")
     wanted = [data.id] if data.id else [data.label, *features]
-    origin = locate(Workspace.of(study), data.population or data.history, options, wanted)
-    _require(origin, {"data.id": [data.id], "data.carry": [*data.carry]})
-    return origin
+    location = locate(Workspace.of(study), data.population or data.history, options, wanted)
+    _require(location, {"data.id": [data.id], "data.carry": [*data.carry]})
+    return location
 
 
 def find_ids(study: Settings, text: str) -> Location:
@@ -75,71 +77,74 @@ def find_outcomes(study: Settings, text: str | None) -> Location:
     if not (text := text or study.data.outcomes):
         raise SettingsError("Name the outcomes: a table or file, in --outcomes or data.outcomes.")
     wanted = [study.data.id or "entity_id", study.data.label]
-    origin = locate(Workspace.of(study), text, study.read.options("outcomes"), wanted)
-    origin.require(study.data.label, "data.label")
-    id_column(study, origin)
-    return origin
+    location = locate(Workspace.of(study), text, study.read.options("outcomes"), wanted)
+    location.require(study.data.label, "data.label")
+    id_column(study, location)
+    return location
 
 
-def id_column(study: Settings, origin: Location) -> str:
+def id_column(study: Settings, location: Location) -> str:
     """The study's id, or entity_id as an exported list has it."""
     name = study.data.id or "entity_id"
-    return origin.find(name) or origin.find("entity_id") or origin.require(name, "The id")
+    return location.find(name) or location.find("entity_id") or location.require(name, "The id")
 
 
-def check_candidates(study: Settings) -> None:
-    for candidate in study.model.candidates:
-        if candidate.params or candidate.resampler or candidate.estimator not in (None, *BUILT_IN):
-            from risklist.models.estimators.cross_fitting import check_candidate
-
-            importable(study)
-            check_candidate(candidate, study.seed)
-
-
-def importable(study: Settings) -> list[str]:
-    """The import paths of the study's own estimators, whose modules may lie beside its file."""
-    paths = [
-        c.estimator for c in study.model.candidates if c.estimator and c.estimator not in BUILT_IN
-    ]
-    if paths and str(study.folder) not in sys.path:
-        sys.path.append(str(study.folder))
-    return paths
+def open_history(study: Settings, workspace: Workspace) -> Source:
+    """With every column that may be a feature, and those that rules rank by."""
+    data, location = study.data, find_history(study)
+    ruled = [location.require(c.rank_by, "rank_by") for c in study.model.candidates if c.rank_by]
+    return open_source(
+        workspace,
+        location,
+        id_name=data.id and location.find(data.id),
+        time_name=data.time and location.find(data.time),
+        kinds=kinds_of(location, [*feature_names(study, location), *ruled], data.categorical),
+    )
 
 
-def check_results_path(study: Settings) -> None:
-    path = study.results_path
-    if path.is_dir() or path.suffix.lower() in (".csv", ".toml", ".parquet", ".xlsx"):
-        raise SettingsError(
-            f"results is {study.results!r}; expected a file such as results.duckdb."
-        )
+def open_population(
+    study: Settings, workspace: Workspace, features: Sequence[Feature] = ()
+) -> Source:
+    """With those of a model's features that it has."""
+    data = study.data
+    location = find_population(study, tuple(feature.name for feature in features))
+    id_name = data.id and location.find(data.id)
+    table = fix_rows(workspace, location, as_parquet=bool(study.scoring.dask_address))
+    if id_name and data.time and not data.population:
+        # History holds several rows an entity, of which only the latest is scored.
+        dated = typed(table, id_name=id_name, time_name=location.require(data.time, "data.time"))
+        keys = f"{dated.entity_id} as risklist_id, {dated.observed_at} as risklist_time"
+        latest = f"with risklist_dated as (select *, {keys} from {table.relation})\n"
+        table = snapshot(table.workspace, location, latest + sql.load("sources/latest_rows"))
+    present = [feature for feature in features if location.find(feature.name)]
+    return typed(table, id_name=id_name, features=present)
 
 
-def preflight(study: Settings, *flows: str) -> None:
-    """Refuse, all at once, the mistakes that show without reading any rows."""
-    probes: list[Callable[[], object]] = [partial(check_results_path, study)]
-    if "train" in flows:
-        probes += [partial(find_history, study), partial(check_candidates, study)]
-    if "score" in flows:
-        probes.append(partial(find_population, study))
-    if "plan" in flows:
-        lists = {text for campaign in study.campaigns for text in campaign.exclude}
-        probes += [partial(find_ids, study, text) for text in sorted(lists)]
-    mistakes: list[str] = []
-    for probe in probes:
-        try:
-            probe()
-        except SettingsError as error:
-            mistakes += str(error).splitlines()
-    if mistakes:
-        raise SettingsError("\n".join(dict.fromkeys(mistakes)))
+def copy_id_list(study: Settings, workspace: Workspace, text: str, to: Path) -> None:
+    """Write the ids of an exclusion list to Parquet, as entity_id."""
+    location = find_ids(study, text)
+    is_bare = len(location.types) == 1
+    name = next(iter(location.types)) if is_bare else id_column(study, location)
+    source = open_source(workspace, location, id_name=name)
+    query = f"select {source.entity_id} as entity_id from {source.relation}"
+    if is_bare and location.kind == "text":
+        # A bare list may have no header. If it has one, that matches no id and does no harm.
+        query += f" union all select {sql.literal(name)}"
+    with connect(source.workspace) as con:
+        write_parquet(con, f"from ({query}) where entity_id is not null", to)
 
 
-def _require(origin: Location, named: dict[str, list[str | None]]) -> None:
+def open_outcomes(study: Settings, workspace: Workspace, text: str | None) -> Source:
+    location = find_outcomes(study, text)
+    return open_source(workspace, location, id_name=id_column(study, location))
+
+
+def _require(location: Location, named: dict[str, list[str | None]]) -> None:
     mistakes = []
     for setting, names in named.items():
         for name in filter(None, names):
             try:
-                origin.require(name, setting)
+                location.require(name, setting)
             except SettingsError as error:
                 mistakes.append(str(error))
     if mistakes:

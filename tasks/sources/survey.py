@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from risklist import sql
 from risklist.errors import RisklistError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Connection, Workspace, connect
-from risklist.tasks.sources.ids import Labels, count_missing, count_repeats, entity_id, read_labels
+from risklist.tasks.sources.ids import IdFaults, find_id_faults
+from risklist.tasks.sources.labels import Labels, read_labels
 from risklist.tasks.sources.locations import locate
-from risklist.tasks.sources.tables import Source, open_source
-from risklist.tasks.sources.types.cells import count, take_census
+from risklist.tasks.sources.source import kinds_of
+from risklist.tasks.sources.tables import Table, fix_rows, some_rows
 from risklist.tasks.sources.types.columns import read_columns
-from risklist.tasks.sources.types.features import ID_NAME, reason_to_leave_out
 from risklist.tasks.sources.types.numbers import NUMBER_SHAPES
+from risklist.tasks.sources.types.shapes import count, take_census
+from risklist.tasks.sources.types.usefulness import ID_NAME, Useless, reason_to_leave_out
 
 SURVEYED_ROWS = 200_000
 FEWEST_CASES = 10
@@ -39,53 +40,43 @@ def survey(
 ) -> Survey:
     with TemporaryDirectory() as scratch:
         workspace = Workspace(Path.cwd(), Path(scratch), database and database.resolve())
-        origin = locate(workspace, text, options, [label])
-        label = origin.require(label, "--label")
-        source = open_source(workspace, origin)
-        if not source.row_count:
-            raise RisklistError(f"{origin.title} has no rows.")
-        with connect(source.workspace) as con:
-            labels = _labels(con, source, label, positive)
-            names = [name for name in origin.types if name != label]
+        location = locate(workspace, text, options, [label])
+        label = location.require(label, "--label")
+        table = fix_rows(workspace, location)
+        if not table.row_count:
+            raise RisklistError(f"{location.title} has no rows.")
+        with connect(table.workspace) as con:
+            labels = _labels(con, table, label, positive)
+            names = [name for name in location.types if name != label]
             categorical = {
                 name: "its numbers look like codes"
                 for name in names
-                if _holds_codes(con, source, name)
+                if _holds_codes(con, table, name)
             }
-            named_id = _first_unique(con, source, [name for name in names if ID_NAME.search(name)])
+            named_id = _first_unique(con, table, [name for name in names if ID_NAME.search(name)])
             names = [name for name in names if name != named_id]
-            columns = read_columns(
-                con, source, {name: "category" if name in categorical else None for name in names}
-            )
+            columns = read_columns(con, table, kinds_of(location, names, categorical))
             ignored = {
-                name: f"a {origin.types[name][:40]} cannot be a feature"
+                name: f"a {location.types[name][:40]} cannot be a feature"
                 for name in names
                 if name not in columns
             }
-            highest = min(2**64 - 1, 2**64 * SURVEYED_ROWS // source.row_count)
-            some = sql.load(
-                "score/spot_sample",
-                selected="*",
-                source=source.relation,
-                highest=f"{highest}::ubigint",
-            )
-            con.execute(f"create temp table surveyed as {some}")
+            con.execute(f"create temp table surveyed as {some_rows(table, SURVEYED_ROWS)}")
             for column in columns.values():
                 if reason := reason_to_leave_out(con, "surveyed", column):
                     ignored[column.name] = reason
-            found_id = named_id or _first_unique(
-                con, source, [name for name in ignored if "an id" in ignored[name]]
-            )
+            like_ids = [n for n in ignored if ignored[n] in (Useless.ID, Useless.ALL_DIFFERENT)]
+            found_id = named_id or _first_unique(con, table, like_ids)
     ignored.pop(found_id or "", None)
     dates = [column.name for column in columns.values() if column.kind == "date"]
     categorical = {
         name: why for name, why in categorical.items() if name not in (found_id, *ignored)
     }
-    return Survey(bool(origin.files), label, labels, found_id, dates, ignored, categorical)
+    return Survey(bool(location.files), label, labels, found_id, dates, ignored, categorical)
 
 
-def _labels(con: Connection, source: Source, label: str, positive: str | None) -> Labels:
-    labels = read_labels(con, source, label, positive)
+def _labels(con: Connection, table: Table, label: str, positive: str | None) -> Labels:
+    labels = read_labels(con, table, label, positive)
     labels.require_two(label)
     if min(labels.cases, labels.controls) < FEWEST_CASES:
         raise RisklistError(
@@ -94,10 +85,10 @@ def _labels(con: Connection, source: Source, label: str, positive: str | None) -
     return labels
 
 
-def _holds_codes(con: Connection, source: Source, name: str) -> bool:
-    if source.origin.kind != "text":
+def _holds_codes(con: Connection, table: Table, name: str) -> bool:
+    if table.location.kind != "text":
         return False
-    census = take_census(con, source, name)
+    census = take_census(con, table, name)
     numbers, words = count(census, NUMBER_SHAPES, distinct=True), census.get("text")
     if not words:
         return "padded" in census and census.keys() <= {"padded", "whole", "mark"}
@@ -107,9 +98,5 @@ def _holds_codes(con: Connection, source: Source, name: str) -> bool:
     return 0 < numbers <= FEW_NUMBERS and any(c.isdigit() for c in words.example)
 
 
-def _first_unique(con: Connection, source: Source, names: list[str]) -> str | None:
-    for name in names:
-        key = entity_id(source, name, as_stored=True)
-        if not count_missing(con, source, key) and not count_repeats(con, source, [key]):
-            return name
-    return None
+def _first_unique(con: Connection, table: Table, names: list[str]) -> str | None:
+    return next((name for name in names if find_id_faults(con, table, name) == IdFaults()), None)

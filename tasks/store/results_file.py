@@ -18,8 +18,8 @@ from risklist.tasks.db import (
     Workspace,
     attach,
     connect,
+    fetch_all,
     patience,
-    rows,
 )
 from risklist.tasks.store import schema
 
@@ -61,23 +61,22 @@ def lookup(study: Settings, query: str, **values: object) -> list[Record]:
     """A query's rows for this study; none if there are no results yet."""
     try:
         with reading(study) as con:
-            return rows(con, query, study=study.name, **values)
+            return fetch_all(con, query, study=study.name, **values)
     except NoResultsError:
         return []
 
 
 def last_change(study: Settings) -> list[Record]:
-    return lookup(study, sql.load("results/last_change"))
+    return lookup(study, sql.load("store/last_change"))
 
 
 def is_published(study: Settings, run_id: str) -> bool:
-    found = lookup(study, sql.load("results/runs"), run_id=run_id)
+    found = lookup(study, sql.load("store/runs"), run_id=run_id)
     return any(run["status"] == "succeeded" for run in found)
 
 
 def latest(con: Connection, study: Settings, table: str) -> list[Record]:
-    query = sql.load("results/latest", view_name=sql.name(f"latest_{table}"))
-    return rows(con, query, study=study.name)
+    return fetch_all(con, sql.load("store/latest"), view_name=f"latest_{table}", study=study.name)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import re
 
 from risklist import sql
 from risklist.errors import RisklistError
-from risklist.tasks.db import Connection, rows, value
+from risklist.tasks.db import Connection, fetch_all, fetch_value
 
 PLAN_TABLES = ("campaigns", "exclusions", "budgets", "budget_curves", "targets", "used_lists")
 CHAMPION_TABLES = ("lift_strata", "calibration")
@@ -18,8 +18,8 @@ VIEW_COLUMNS = {
 
 def stored_version(con: Connection) -> int:
     """0 if the file holds no results. A file from a newer release is refused."""
-    tables = {column["table_name"] for column in rows(con, sql.load("results/columns"))}
-    version: int = value(con, sql.load("results/version")) if "schema_version" in tables else 0
+    tables = {column["table_name"] for column in fetch_all(con, sql.load("store/columns"))}
+    version: int = fetch_value(con, sql.load("store/version")) if "schema_version" in tables else 0
     if version > newest_version():
         raise RisklistError(
             f"The results file is from a newer release of risklist: its schema is version "
@@ -33,7 +33,7 @@ def newest_version() -> int:
 
 
 def enter(con: Connection) -> None:
-    con.execute(f"use {sql.name(value(con, 'select current_database()'))}.risklist")
+    con.execute(f"use {sql.name(fetch_value(con, 'select current_database()'))}.risklist")
 
 
 def migrate(con: Connection) -> None:
@@ -63,14 +63,14 @@ def _comment_tables(con: Connection, script: str) -> None:
 def _create_views(con: Connection) -> None:
     described = {
         (column["table_name"], column["column_name"]): column["comment"]
-        for column in rows(con, sql.load("results/columns"))
+        for column in fetch_all(con, sql.load("store/columns"))
     }
     scripts = {name.partition("_")[2]: sql.load(name) for name in sql.folder("views")}
     for table in sorted({table for table, column in described if column == "run_id"}):
         if not table.startswith("latest_"):
             kind = "plan_" * (table in PLAN_TABLES) + "model_" * (table in CHAMPION_TABLES)
             names = {"view_name": sql.name(f"latest_{table}"), "table_name": sql.name(table)}
-            scripts.setdefault(f"latest_{table}", sql.load(f"results/latest_{kind}view", **names))
+            scripts.setdefault(f"latest_{table}", sql.load(f"store/latest_{kind}view", **names))
     for view, script in scripts.items():
         con.execute(script)
         con.execute(_comment("view", script.splitlines()[0].removeprefix("-- "), view))

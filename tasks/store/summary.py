@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from risklist import sql
 from risklist.settings.study import Settings
-from risklist.tasks.db import Record, rows
+from risklist.tasks.db import Record, fetch_all
 from risklist.tasks.store.results_file import NoResultsError, latest, reading
 from risklist.wording import HEADLINE_TOP
 
@@ -58,8 +58,8 @@ class Summary:
         return next((run for run in self.tables["runs"] if run["flow"] == flow), None)
 
     def strata(self, basis: str) -> list[Record]:
-        own = [row for row in self.tables["lift_strata"] if row["basis"] == basis]
-        return sorted(own, key=lambda row: row["top_fraction"])
+        found = [row for row in self.tables["lift_strata"] if row["basis"] == basis]
+        return sorted(found, key=lambda row: row["top_fraction"])
 
     def metrics(self, model_id: str) -> dict[str, float]:
         return {
@@ -70,9 +70,9 @@ class Summary:
 
     @property
     def effects(self) -> list[Record]:
-        """Each campaign's own list, then its pool if that holds more."""
-        own = [row for row in self.tables["effects"] if row["scope"] == "run" or row["lists"] > 1]
-        return sorted(own, key=lambda row: (row["campaign"], row["scope"] != "run"))
+        """Each campaign's latest list, then its pool if that holds more."""
+        found = [row for row in self.tables["effects"] if row["scope"] == "run" or row["lists"] > 1]
+        return sorted(found, key=lambda row: (row["campaign"], row["scope"] != "run"))
 
     @property
     def campaigns(self) -> list[Record]:
@@ -82,7 +82,7 @@ class Summary:
     def headline_top(self) -> float:
         """The share of people that the first campaign contacts, or a usual one."""
         scored = self.run("score")
-        contacted = [own["contacted"] for own in self.campaigns if own["contacted"]]
+        contacted = [row["contacted"] for row in self.campaigns if row["contacted"]]
         if not scored or not contacted:
             return HEADLINE_TOP
         # Past the top fifth, every ranking's lift is on its way to 1.
@@ -95,26 +95,26 @@ class Summary:
 def read_summary(study: Settings) -> Summary:
     with reading(study) as con:
         tables = {table: latest(con, study, table) for table in TABLES}
-        history = rows(con, sql.load("results/runs"), study=study.name, run_id=None)
+        history = fetch_all(con, sql.load("store/runs"), study=study.name, run_id=None)
         current = {run["flow"]: run for run in tables["runs"]}
         if "train" not in current:
             error = history[0]["error"] if history else None
             why = f"Its last run failed: {error}" if error else "Run `risklist run` first."
             raise NoResultsError(f"The study {study.name} has no results yet. {why}")
         trained, planned = current["train"]["run_id"], current.get("plan", {}).get("run_id")
-        every_model = rows(con, sql.load("results/models"), study=study.name)
+        every_model = fetch_all(con, sql.load("store/models"), study=study.name)
         models = [model for model in every_model if model["run_id"] == trained]
         models.sort(key=lambda model: (not model["is_champion"], not model["is_selected"]))
         return Summary(
             study=study.name,
             tables=tables,
             models=models,
-            candidate_strata=rows(
-                con, sql.load("results/of_run", table_name="lift_strata"), run_id=trained
+            candidate_strata=fetch_all(
+                con, sql.load("store/of_run"), table_name="lift_strata", run_id=trained
             ),
             history=history,
-            rates=rows(con, sql.load("report/rates"), study=study.name),
-            confusion=rows(con, sql.load("report/confusion"), run_id=planned),
+            rates=fetch_all(con, sql.load("store/rates"), study=study.name),
+            confusion=fetch_all(con, sql.load("store/confusion"), run_id=planned),
             cautions=list(_cautions(study, current, models[0])),
         )
 

@@ -1,4 +1,4 @@
-"""Fits the candidates, measures them on held-out rows and selects one."""
+"""Fits each candidate, and keeps its risks for the held-out rows."""
 
 import json
 import logging
@@ -7,31 +7,26 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from risklist.errors import RisklistError
-from risklist.models.correction import shift
-from risklist.models.data.arrays import Flags, Floats
+from risklist.models.data.arrays import Floats
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.profile import Profile
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.cross_fitting import FOLDS, CrossFit, cross_fit
 from risklist.models.estimators.fit_logistic import rule_order
 from risklist.models.estimators.risk_model import RiskModel
-from risklist.models.evaluation.calibration import observed_over_expected
 from risklist.models.evaluation.importances import (
     coefficients,
     likely_leaks,
     permutation_importances,
 )
-from risklist.models.evaluation.measures import evaluate
-from risklist.models.evaluation.metrics import row_losses, skill, threshold_metrics
+from risklist.models.evaluation.metrics import row_losses, skill
 from risklist.settings.study import Candidate
-from risklist.tasks.runs.run import Run, read_json, write_json
+from risklist.tasks.runs.run import Run, write_json
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.study_sources import importable
+from risklist.tasks.store.models import trusted_estimators
 from risklist.tasks.train.sampling import Sample
-from risklist.wording import figure, span
 
 log = logging.getLogger(__name__)
 
@@ -49,12 +44,6 @@ class Fit:
 
     def risks(self) -> Floats:
         return np.asarray(np.load(self.folder / "risks.npy"))
-
-
-def held_out(run: Run, sample: Sample) -> Flags:
-    if sample.holdout_from:
-        return sample.periods(run.study.data.horizon_days)[1]
-    return np.ones(sample.cases + sample.controls, dtype=bool)
 
 
 @step
@@ -85,7 +74,7 @@ def fit_candidate(run: Run, sample: Sample, candidate: Candidate) -> Fit:
         explained, unseen = fitted.first_member, rows.take(rows.folds(FOLDS, seed) == 0)
 
     text = fitted.model.to_json()
-    stored = RiskModel.from_json(text, importable(study))
+    stored = RiskModel.from_json(text, trusted_estimators(study))
     if not np.allclose(
         stored.risks(unseen.matrix[:2000]), fitted.model.risks(unseen.matrix[:2000])
     ):
@@ -137,89 +126,3 @@ def _cross_fit(run: Run, candidate: Candidate, rows: Dataset) -> CrossFit:
         raise RisklistError(
             f"The candidate {candidate.name} could not be fitted: {cause}"
         ) from error
-
-
-@step
-def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Fit:
-    """Stage every candidate with its held-out figures, and return that of the lowest log-loss."""
-    log.info("Measuring the candidates on held-out rows")
-    study = run.study
-    best = min(fits, key=lambda fit: fit.log_loss)
-    held = sample.load(run).take(held_out(run, sample))
-    risks = {fit.model_id: fit.risks() for fit in fits}
-    ruled = [fit for fit in fits if (fit.folder / "order.npy").exists()]
-    measured = evaluate(
-        held.cases,
-        held.weights,
-        risks,
-        pairs=[(best.model_id, fit.model_id) for fit in fits if fit != best],
-        strata=study.scoring.strata,
-        seed=study.seed,
-        orders={fit.model_id: np.load(fit.folder / "order.npy") for fit in ruled},
-    )
-    stored = {fit.model_id: read_json(fit.folder / "fit.json") for fit in fits}
-    threshold = study.model.threshold or sample.population_rate
-    at_threshold = pd.DataFrame(
-        {"model": model_id, "metric": metric, "value": own}
-        for model_id in risks
-        for metric, own in (
-            threshold_metrics(
-                held.cases, risks[model_id], threshold=threshold, sample_weight=held.weights
-            )
-            | {"threshold": threshold}
-        ).items()
-    )
-    metrics = pd.concat([measured.metrics, at_threshold])
-    calibration = measured.calibration.assign(basis="holdout")
-    calibration["uncorrected_risk"] = [
-        _uncorrected(stored[row["model"]]["model"], risks[row["model"]], held, row)
-        for row in calibration.to_dict("records")
-    ]
-    tables = {
-        "models": pd.DataFrame(
-            own["model"] | {"is_selected": model_id == best.model_id}
-            for model_id, own in stored.items()
-        ),
-        "importances": pd.DataFrame(
-            row | {"model": model_id}
-            for model_id, own in stored.items()
-            for row in own["importances"]
-        ),
-        "holdout_risks": pd.concat(
-            pd.DataFrame(
-                {"model": model_id, "is_case": held.cases, "weight": held.weights, "risk": own}
-            )
-            for model_id, own in risks.items()
-        ),
-        "metrics": metrics.assign(is_selected=metrics["model"] == best.model_id),
-        "lift_strata": measured.lift_strata.assign(basis="holdout"),
-        "calibration": calibration,
-        "comparisons": measured.comparisons.rename(columns={"other": "other_model_id"}),
-        "curves": measured.curves,
-    }
-    for table, frame in tables.items():
-        run.stage_rows(
-            table, frame if table == "models" else frame.rename(columns={"model": "model_id"})
-        )
-    run.note(model_id=best.model_id)
-    ratio, low, high = observed_over_expected(
-        held.cases, risks[best.model_id], held.weights, low=0, high=1
-    )
-    if not low <= 1 <= high and not 0.9 < ratio < 1.1:
-        run.warn(
-            f"Held-out rows had {figure(ratio, 2)} times the events that {best.name} predicted "
-            f"({span(low, high)}), so its risks may be off by as much."
-        )
-    return best
-
-
-def _uncorrected(
-    model: dict[str, object], risks: Floats, held: Dataset, bin_: dict[object, float]
-) -> float:
-    """A bin's mean risk at the sample's rate, as a model with no correction would give it."""
-    own = (risks >= bin_["min_risk"]) & (risks <= bin_["max_risk"])
-    before = risks[own]
-    if model["correction"] != "none":
-        rates = float(str(model["population_rate"])), float(str(model["sample_rate"]))
-        before = shift(before, sample_rate=rates[0], population_rate=rates[1])
-    return float(np.average(before, weights=held.weights[own]))

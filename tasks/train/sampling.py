@@ -12,26 +12,29 @@ import pyarrow.parquet as pq
 
 from risklist import limits, sql
 from risklist.errors import SettingsError
-from risklist.models.data.arrays import Floats
+from risklist.models.data.arrays import Flags
 from risklist.models.data.dataset import Dataset
-from risklist.models.data.features import FEWEST_ROWS_A_CATEGORY, MAX_CATEGORIES, Feature, Kind
+from risklist.models.data.features import FEWEST_ROWS_A_CATEGORY, MAX_CATEGORIES, Feature
 from risklist.models.data.periods import holdout_start
 from risklist.tasks.checks.expectations import Check, enforce
 from risklist.tasks.db import (
     Connection,
     aliased,
     connect,
-    matrix,
+    define_view,
+    exactly,
+    fetch_all,
+    fetch_matrix,
     parquet,
-    rows,
     write_parquet,
 )
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
+from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.study_sources import feature_names
-from risklist.tasks.sources.tables import Source
-from risklist.tasks.sources.types.columns import Column, coded, read_columns
-from risklist.tasks.sources.types.features import reason_to_leave_out
+from risklist.tasks.sources.types.coding import coded_columns
+from risklist.tasks.sources.types.columns import Column
+from risklist.tasks.sources.types.usefulness import reason_to_leave_out
 from risklist.tasks.train.history import Counts
 from risklist.wording import percent
 
@@ -43,6 +46,7 @@ FEWEST_CASES_A_PERIOD = 10
 @dataclass(frozen=True)
 class Sample:
     file: Path  # The sampled rows, with each of `columns` as it was read.
+    staged_ids: Path  # The rows of `samples`.
     columns: dict[str, Column]
     features: tuple[Feature, ...]  # Those that estimators learn from.
     rules: dict[str, Feature]  # By the rank_by that names them.
@@ -52,11 +56,6 @@ class Sample:
     population_rate: float
     holdout_from: date | None = None
 
-    def code(self, run: Run, features: tuple[Feature, ...]) -> Floats:
-        selected = {f"f{j}": coded(f, self.columns[f.name].reading) for j, f in enumerate(features)}
-        with connect(run.workspace.without_database()) as con:
-            return matrix(con, f"select {aliased(selected)} from {parquet(self.file)}")
-
     def load(self, run: Run, features: tuple[Feature, ...] = ()) -> Dataset:
         keys = pq.read_table(self.file, columns=["entity_id", "is_case"]).to_pandas()
         cases = keys["is_case"].to_numpy(bool)
@@ -64,7 +63,11 @@ class Sample:
         weights = np.where(
             cases, self.population_cases / self.cases, population_controls / self.controls
         )
-        values = self.code(run, features) if features else np.empty((len(cases), 0))
+        values = np.empty((len(cases), 0))
+        if features:
+            selected = coded_columns(features, [self.columns[f.name].reading for f in features])
+            with connect(run.workspace.without_database()) as con:
+                values = fetch_matrix(con, f"select {selected} from {parquet(self.file)}")
         return Dataset(features, values, cases, weights, pd.factorize(keys["entity_id"])[0])
 
     def days(self) -> np.ndarray:
@@ -72,9 +75,15 @@ class Sample:
         return np.asarray(times, dtype="datetime64[D]")
 
     def periods(self, horizon_days: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows whose outcomes were known when the held-out period began, and its own."""
+        """The rows whose outcomes were known when the held-out period began, and those in it."""
         days, start = self.days(), np.datetime64(self.holdout_from, "D")
         return days + max(horizon_days, 1) <= start, days >= start
+
+    def held_out(self) -> Flags:
+        """The rows that a model is measured on: the latest period, or all by cross-fitting."""
+        if self.holdout_from:
+            return self.periods(0)[1]
+        return np.ones(self.cases + self.controls, dtype=bool)
 
 
 @step
@@ -88,55 +97,54 @@ def draw_sample(run: Run, history: Source, counts: Counts) -> Sample:
             f"{limits.SAMPLE_ROWS:,}. Lower sample.max_cases or sample.controls_per_case."
         )
     log.info("Sampling %s cases and %s controls", f"{cases:,}", f"{controls:,}")
-    origin, drawn, file = (
-        history.origin,
-        run.scratch / "drawn.parquet",
-        run.scratch / "sample.parquet",
-    )
-    allowed = feature_names(study, origin)
-    ruled = {
-        c.rank_by: origin.require(c.rank_by, "rank_by") for c in study.model.candidates if c.rank_by
-    }
-    codes = {origin.find(name) for name in study.data.categorical}
-    kinds: dict[str, Kind | None] = {
-        name: "category" if name in codes else None for name in (*allowed, *ruled.values())
-    }
-    with connect(history.workspace) as con:
-        read = read_columns(con, history, kinds, run.warn)
-        if not read:
-            raise SettingsError(f"{origin.title} has no column that could be a feature.")
-        query = sql.load(
-            "train/draw",
-            source=history.relation,
-            identity=", ".join(filter(None, [counts.entity_id, counts.observed_at])),
-            entity_id=counts.entity_id,
-            observed_at=counts.observed_at or "null::timestamp",
-            is_case=labels.is_case,
-            is_settled=counts.is_settled,
-            selected=aliased({f"c{j}": column.reading for j, column in enumerate(read.values())}),
-        )
-        case_limit, control_limit = _limit(cases, labels.cases), _limit(controls, labels.controls)
-        write_parquet(
-            con, query, drawn, seed=study.seed, case_limit=case_limit, control_limit=control_limit
-        )
-    history.require_unchanged()
-    columns = {name: replace(own, reading=f"c{j}") for j, (name, own) in enumerate(read.items())}
+    if not history.columns:
+        raise SettingsError(f"{history.title} has no column that could be a feature.")
+    file = run.scratch / "sample.parquet"
+    columns = _write_sample(run, history, counts, file, cases=cases, controls=controls)
+    allowed = [columns[name] for name in feature_names(study, history.location) if name in columns]
     with connect(run.workspace.without_database()) as con:
-        query = sql.load("train/sample", drawn=parquet(drawn))
-        write_parquet(con, query, file, cases=cases, controls=controls)
-        features = _features(con, run, file, [columns[name] for name in allowed if name in columns])
-        _stage_ids(con, run, file, columns)
-    for name in ruled.values():
+        features = _features(con, run, file, allowed)
+        staged_ids = _stage_ids(con, run, file, columns)
+    rules = {}
+    for given in filter(None, (candidate.rank_by for candidate in study.model.candidates)):
+        name = history.location.require(given, "rank_by")
         if name not in columns or columns[name].kind == "category":
             raise SettingsError(f"rank_by is {name!r}, which holds no numbers or dates to rank by.")
-    rules = {given: Feature(name, columns[name].kind) for given, name in ruled.items()}
-    sample = Sample(
-        file, columns, features, rules, cases, controls, labels.cases, counts.population_rate
-    )
+        rules[given] = Feature(name, columns[name].kind)
+    rate = counts.population_rate
+    sample = Sample(file, staged_ids, columns, features, rules, cases, controls, labels.cases, rate)
     if not study.data.time:
         return sample
     start = study.data.holdout_from or holdout_start(sample.days(), sample.load(run).weights)
     return replace(sample, holdout_from=start)
+
+
+def _write_sample(
+    run: Run, history: Source, counts: Counts, to: Path, *, cases: int, controls: int
+) -> dict[str, Column]:
+    """Return history's columns as the sample's file holds them."""
+    labels, drawn = counts.labels, run.scratch / "drawn.parquet"
+    stored = {f"c{j}": column for j, column in enumerate(history.columns.values())}
+    query = sql.load(
+        "train/draw",
+        source=history.relation,
+        identity=", ".join(filter(None, [history.entity_id, history.observed_at])),
+        entity_id=history.entity_id,
+        observed_at=history.observed_at or "null::timestamp",
+        is_case=labels.is_case,
+        is_settled=counts.is_settled,
+        selected=aliased({place: column.reading for place, column in stored.items()}),
+    )
+    highest = {
+        "case_limit": _limit(cases, labels.cases),
+        "control_limit": _limit(controls, labels.controls),
+    }
+    with connect(history.workspace) as con:
+        write_parquet(con, query, drawn, seed=run.study.seed, **highest)
+        sizes = {"cases": cases, "controls": controls}
+        write_parquet(con, sql.load("train/sample"), to, file=exactly(drawn), **sizes)
+    history.require_unchanged()
+    return {column.name: replace(column, reading=place) for place, column in stored.items()}
 
 
 def _limit(wanted: int, available: int) -> int:
@@ -153,8 +161,9 @@ def _features(con: Connection, run: Run, file: Path, columns: list[Column]) -> t
             continue
         categories = []
         if column.kind == "category":
-            query = sql.load("train/categories", cell=column.reading, sampled=parquet(file))
-            found = rows(con, query, fewest=FEWEST_ROWS_A_CATEGORY, most=MAX_CATEGORIES)
+            define_view(con, "cells", parquet(file), cell=column.reading)
+            bounds = {"fewest": FEWEST_ROWS_A_CATEGORY, "most": MAX_CATEGORIES}
+            found = fetch_all(con, sql.load("train/categories"), **bounds)
             categories = [row["category"] for row in found]
         features.append(Feature(column.name, column.kind, tuple(categories)))
     if not features and any(candidate.estimator for candidate in run.study.model.candidates):
@@ -164,12 +173,15 @@ def _features(con: Connection, run: Run, file: Path, columns: list[Column]) -> t
     return tuple(features)
 
 
-def _stage_ids(con: Connection, run: Run, file: Path, columns: dict[str, Column]) -> None:
+def _stage_ids(con: Connection, run: Run, file: Path, columns: dict[str, Column]) -> Path:
     """DuckDB's hash may change between versions, so the sample is recorded and never redrawn."""
     cells = ", ".join(f"{columns[name].reading}::varchar" for name in sorted(columns))
     row_digest = "null::varchar" if run.study.data.id else f"md5([{cells}]::varchar)[:16]"
-    query = sql.load("train/sampled_ids", row_digest=row_digest, sampled=parquet(file))
+    query = (
+        f"select entity_id, observed_at, {row_digest} as row_digest, is_case from {parquet(file)}"
+    )
     write_parquet(con, query, run.staged("samples"))
+    return run.staged("samples")
 
 
 @step
@@ -177,16 +189,16 @@ def check_sample(run: Run, sample: Sample) -> None:
     cases = sample.load(run).cases
     designed = sample.cases / (sample.cases + sample.controls)
     rate = int(cases.sum()) / len(cases) if len(cases) else math.nan
-    off = f"The sample's rate is {percent(rate)}; expected {percent(designed)}. Run again."
+    off = f"The sample's rate is {percent(rate)} and not {percent(designed)}: a bug in risklist."
     checks = [Check("sample_rate", rate, off, low=designed, high=designed)]
     if sample.holdout_from:
         periods = sample.periods(run.study.data.horizon_days)
-        for name, own in zip(("training", "held-out"), periods, strict=True):
-            fewest = min(cases[own].sum(), (~cases[own]).sum())
+        for name, period in zip(("training", "held-out"), periods, strict=True):
+            fewest = min(cases[period].sum(), (~cases[period]).sum())
             few = (
                 f"With rows from {sample.holdout_from} held out, the {name} period has "
-                f"{cases[own].sum():,} cases and {(~cases[own]).sum():,} controls; expected at "
-                f"least {FEWEST_CASES_A_PERIOD} of each. Check data.holdout_from and "
+                f"{cases[period].sum():,} cases and {(~cases[period]).sum():,} controls; "
+                f"expected at least {FEWEST_CASES_A_PERIOD} of each. Check data.holdout_from and "
                 "data.horizon_days."
             )
             label = f"{name.replace('-', '')}_period_cases"

@@ -9,9 +9,10 @@ import pytest
 from risklist import SettingsError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Workspace, connect
-from risklist.tasks.sources.ids import entity_id, read_labels
+from risklist.tasks.sources.ids import entity_id
+from risklist.tasks.sources.labels import read_labels
 from risklist.tasks.sources.locations import locate
-from risklist.tasks.sources.tables import open_source
+from risklist.tasks.sources.tables import fix_rows
 from risklist.tasks.sources.types.columns import read_columns
 
 CLEAN = "id,bmi,town\n007,27.5,Tromsø\n8,,Bodø\n9,1031.25,Tromsø\n"
@@ -26,7 +27,7 @@ def opened(tmp_path):
             data = content.encode() if isinstance(content, str) else content
             (tmp_path / name).write_bytes(data)
         workspace = Workspace(tmp_path, tmp_path, database)
-        return open_source(workspace, locate(workspace, name, ReadOptions(**options), ["id"]))
+        return fix_rows(workspace, locate(workspace, name, ReadOptions(**options), ["id"]))
 
     return open_
 
@@ -40,7 +41,7 @@ def cells(source, reading):
 
 
 def read(source, **kinds):
-    names = {name: kinds.get(name) for name in source.origin.types if name != "id"}
+    names = {name: kinds.get(name) for name in source.location.types if name != "id"}
     with connect(source.workspace) as con:
         columns = read_columns(con, source, names)
     return {name: cells(source, column.reading) for name, column in columns.items()}

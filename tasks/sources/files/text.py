@@ -4,7 +4,6 @@ import csv
 import gzip
 import re
 import shutil
-import unicodedata
 import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -15,16 +14,23 @@ from typing import IO, Any
 from risklist import limits, sql
 from risklist.errors import SettingsError
 from risklist.settings.study import ReadOptions
-from risklist.tasks.db import Connection, QueryError, exactly, rows, value, write_parquet
+from risklist.tasks.db import (
+    Connection,
+    MalformedInput,
+    exactly,
+    fetch_all,
+    fetch_value,
+    write_parquet,
+)
 from risklist.tasks.sources.files.workbooks import Cells, is_workbook, read_sheets
+from risklist.tasks.sources.names import BLANKS, fold
 
 DELIMITERS = ",;\t|"
 HEAD_ROWS = 60
-BLANKS = " \t\r\n\u00a0\u200b\ufeff"
 MOST_REJECTS = 100_000
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 UNREADABLE = (EOFError, UnicodeError, gzip.BadGzipFile, zlib.error)
-ENCODING_MEND = 'Set read.encoding: Excel saves CSV as "cp1252", and Unicode text as "utf-16".'
+ENCODING_FIX = 'Set read.encoding: Excel saves CSV as "cp1252", and Unicode text as "utf-16".'
 
 
 @dataclass(frozen=True)
@@ -33,11 +39,6 @@ class Layout:
     header_row: int
     delimiter: str | None
     sheet: str | None
-
-
-def fold(name: str) -> str:
-    """Names match whatever their letter case, outer spaces and way of writing accents."""
-    return unicodedata.normalize("NFC", name).strip(BLANKS).casefold()
 
 
 def find_layout(file: Path, options: ReadOptions, wanted: Collection[str]) -> Layout:
@@ -71,7 +72,7 @@ def find_layout(file: Path, options: ReadOptions, wanted: Collection[str]) -> La
     if garbled := [name for name in names if "\ufffd" in name]:
         raise SettingsError(
             f"{file.name} has the heading {garbled[0][:20]!r}, which is not valid text. "
-            + ENCODING_MEND
+            + ENCODING_FIX
         )
     return Layout(names, row, delimiter, sheet)
 
@@ -122,26 +123,25 @@ def copy_cells(
     con: Connection, file: Path, layout: Layout, options: ReadOptions, names: list[str], to: Path
 ) -> None:
     """Write the rows below the header to Parquet, as c0, c1, … in the order of `names`."""
-    own = [f"raw{place}" for place in range(len(layout.names))]
-    places = {fold(name): column for name, column in zip(layout.names, own, strict=True)}
+    raw_names = [f"raw{place}" for place in range(len(layout.names))]
+    places = {fold(name): column for name, column in zip(layout.names, raw_names, strict=True)}
     selected = ", ".join(f"{places[fold(name)]} as c{place}" for place, name in enumerate(names))
-    slots = {"selected": selected, "every_column": ", ".join(own)}
     if layout.sheet is None:
-        _copy_lines(con, file, layout, options, own, slots, to)
+        _copy_lines(con, file, layout, options, raw_names, selected, to)
     else:
         import pyarrow as pa
 
         cells = read_sheets(file, options, layout.sheet)[layout.sheet][layout.header_row + 1 :]
-        if any(any(row[len(own) :]) for row in cells):
+        if any(any(row[len(raw_names) :]) for row in cells):
             raise SettingsError(f"{file.name} has cells to the right of its header. Remove them.")
         columns = {
-            name: pa.array([row[i] for row in cells], "string") for i, name in enumerate(own)
+            name: pa.array([row[i] for row in cells], "string") for i, name in enumerate(raw_names)
         }
         con.register("sheet_cells", pa.table(columns))
-        query = sql.load("sources/filled_rows", cells="sheet_cells", **slots)
+        query = sql.load("sources/filled_rows", cells="sheet_cells", selected=selected)
         write_parquet(con, query, to, blanks=BLANKS)
     # Scored as a person, a row of sums would head the list.
-    last = value(con, sql.load("sources/last_row"), file=exactly(to))
+    last = fetch_value(con, sql.load("sources/last_row"), file=exactly(to))
     if last and TOTAL.fullmatch(last):
         raise SettingsError(f"{file.name} ends with a row of totals, {last!r}. Remove it.")
 
@@ -151,8 +151,8 @@ def _copy_lines(
     file: Path,
     layout: Layout,
     options: ReadOptions,
-    own: list[str],
-    slots: dict[str, str],
+    raw_names: list[str],
+    selected: str,
     to: Path,
 ) -> None:
     # Through Python's text layer, which knows every encoding and every line ending.
@@ -165,7 +165,9 @@ def _copy_lines(
             shutil.copyfileobj(text, copy, 2**20)
     except UNREADABLE as error:
         raise SettingsError(f"{file.name} cannot be read: {error}.") from None
-    query = sql.load("sources/filled_rows", cells=f"(\n{sql.load('sources/csv')})", **slots)
+    query = sql.load(
+        "sources/filled_rows", cells=f"(\n{sql.load('sources/csv')})", selected=selected
+    )
     try:
         write_parquet(
             con,
@@ -175,12 +177,10 @@ def _copy_lines(
             file=exactly(plain),
             skip=layout.header_row + 1,
             delimiter=layout.delimiter,
-            types=dict.fromkeys(own, "varchar"),
+            types=dict.fromkeys(raw_names, "varchar"),
             rejects_limit=MOST_REJECTS,
         )
-    except QueryError as error:
-        if "CSV" not in str(error):
-            raise
+    except MalformedInput:
         raise SettingsError(
             f"{file.name} has a quote that is out of place or never closed."
         ) from None
@@ -189,7 +189,7 @@ def _copy_lines(
 
 
 def _refuse_rejects(con: Connection, file: Path, layout: Layout) -> None:
-    rejects = rows(con, sql.load("sources/csv_rejects"))
+    rejects = fetch_all(con, sql.load("sources/csv_rejects"))
     delimiter = layout.delimiter or ","
     for reject in rejects:
         line = reject["csv_line"].strip("\n")
@@ -201,12 +201,12 @@ def _refuse_rejects(con: Connection, file: Path, layout: Layout) -> None:
             place = min(reject["column_idx"], len(cells), len(layout.names)) - 1
             raise SettingsError(
                 f"{where}: {layout.names[place]} has {cells[place][:40]!r}, which is not valid "
-                f"text. {ENCODING_MEND}"
+                f"text. {ENCODING_FIX}"
             )
         if "COLUMNS" in reject["error_type"]:
             raise SettingsError(
                 f"{where} does not have the header's {len(layout.names)} cells, but {len(cells)}. "
-                "Mend or remove the line, or set read.delimiter or read.skip."
+                "Fix or remove the line, or set read.delimiter or read.skip."
             )
         raise SettingsError(f"{where} has a quote that is out of place or never closed.")
     if len(rejects) >= MOST_REJECTS:

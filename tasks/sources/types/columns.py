@@ -1,15 +1,17 @@
 """Decides what each column holds and how to read it. A type never changes silently."""
 
-import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from risklist import sql
 from risklist.errors import SettingsError
 from risklist.models.data.features import Feature, Kind
-from risklist.tasks.db import Connection
-from risklist.tasks.sources.tables import Source
-from risklist.tasks.sources.types.cells import (
+from risklist.tasks.db import Connection, define_view, fetch_value
+from risklist.tasks.sources.tables import Table
+from risklist.tasks.sources.types.dates import DATE_SHAPES, read_dates, unread
+from risklist.tasks.sources.types.numbers import BY_DECIMAL, IF_CODES, NUMBER_SHAPES, read_numbers
+from risklist.tasks.sources.types.shapes import (
     Census,
     as_category,
     as_text,
@@ -17,11 +19,11 @@ from risklist.tasks.sources.types.cells import (
     stored_kind,
     take_census,
 )
-from risklist.tasks.sources.types.dates import DATE_SHAPES, read_dates, unread
-from risklist.tasks.sources.types.numbers import BY_DECIMAL, IF_CODES, NUMBER_SHAPES, read_numbers
 
 # A typed column of text is taken at its word, unless it holds this many different numbers.
 MANY_NUMBERS = 50
+# Codes that a column of numbers cannot hold: 00123, 250.10.
+LOST_AS_NUMBER = re.compile(r"0\d+|\d+\.\d*0")
 
 
 @dataclass(frozen=True)
@@ -35,45 +37,71 @@ class Column:
 
 def read_columns(
     con: Connection,
-    source: Source,
+    table: Table,
     kinds: Mapping[str, Kind | None],
     warn: Callable[[str], None] = lambda text: None,
 ) -> dict[str, Column]:
     """Read each column as the given kind, or as what it holds. Unreadable types are left out."""
-    origin = source.origin
-    stored = {name: stored_kind(origin.types[name]) for name in kinds}
+    location = table.location
+    stored = {name: stored_kind(location.types[name]) for name in kinds}
     censuses = {
-        name: take_census(con, source, name)
+        name: take_census(con, table, name)
         for name, kind in kinds.items()
         if stored[name]
         and kind != "category"
         and (stored[name] == "category" or (kind == "date" != stored[name]))
     }
-    numeric = [own for own in censuses.values() if infer_kind(own, typed=False) == "number"]
+    numeric = [
+        census for census in censuses.values() if infer_kind(census, typed=False) == "number"
+    ]
     columns = {}
     for name, wanted in kinds.items():
         if not (kind := wanted or stored[name]) or not stored[name]:
             if wanted:
-                raise _wrong_type(source, name, wanted)
-            warn(f"{name} is left out: a {origin.types[name][:40]} cannot be a feature.")
+                raise _wrong_type(table, name, wanted)
+            warn(f"{name} is left out: a {location.types[name][:40]} cannot be a feature.")
             continue
         if name in censuses and not wanted:
-            typed = origin.kind != "text"
+            typed = location.kind != "text"
             kind = infer_kind(censuses[name], typed=typed)
             if doubt := _doubt(censuses[name], kind, typed=typed):
                 warn(f"{name} {doubt} {IF_CODES}")
         if kind == "category":
-            reading = as_category(origin, name)
+            reading = as_category(location, name)
         elif name not in censuses:
-            reading = _of_type(source, name, kind)
+            reading = _of_type(table, name, kind)
         elif kind == "date":
-            reading = read_dates(con, source, name, censuses[name])
+            reading = read_dates(con, table, name, censuses[name])
         elif kind == "boolean" or set(censuses[name]) - {"mark"} == {"boolean"}:
-            reading = _of_booleans(con, source, name) + ("::double" if kind == "number" else "")
+            reading = _of_booleans(con, table, name) + ("::double" if kind == "number" else "")
         else:
-            reading = read_numbers(origin, name, censuses[name], numeric)
+            reading = read_numbers(location, name, censuses[name], numeric)
         columns[name] = Column(name, kind, reading)
     return columns
+
+
+def count_filled(con: Connection, table: Table, cell: str) -> int:
+    define_view(con, "cells", table.relation, cell=cell)
+    return int(fetch_value(con, sql.load("sources/filled_cells")))
+
+
+def read_features(con: Connection, table: Table, features: Sequence[Feature]) -> dict[str, Column]:
+    """Read a table by a model's schema, whatever the table's types and spelling suggest."""
+    location = table.location
+    if absent := [feature.name for feature in features if not location.find(feature.name)]:
+        raise SettingsError(f"{location.title} lacks the model's features: {', '.join(absent)}.")
+    found = {str(location.find(feature.name)): feature for feature in features}
+    columns = read_columns(con, table, {name: feature.kind for name, feature in found.items()})
+    for name, feature in found.items():
+        stored = location.types[name]
+        lost = next(filter(LOST_AS_NUMBER.fullmatch, feature.categories), None)
+        is_number = stored_kind(stored) == "number" and not stored.startswith("DECIMAL")
+        if lost and is_number and count_filled(con, table, as_text(location, name)):
+            raise SettingsError(
+                f"{name} in {location.title} is a {stored}, which cannot hold the model's "
+                f"category {lost!r}. Keep the column as text."
+            )
+    return {feature.name: columns[name] for name, feature in found.items()}
 
 
 def infer_kind(census: Census, *, typed: bool) -> Kind:
@@ -89,11 +117,11 @@ def infer_kind(census: Census, *, typed: bool) -> Kind:
             return "number"
         return "date" if shapes <= {"iso_date", "formatted_date"} else "category"
     kinds: tuple[tuple[Kind, set[str]], ...] = (("number", NUMBER_SHAPES), ("date", DATE_SHAPES))
-    for kind, own in kinds:
+    for kind, of_kind in kinds:
         # Mostly of the kind, or plainly so but for a word or two such as "unknown".
-        few_words = count(census, shapes - own, distinct=True) <= 3
-        if count(census, own) >= count(census, shapes - own) or (
-            few_words and count(census, own, distinct=True) > 10
+        few_words = count(census, shapes - of_kind, distinct=True) <= 3
+        if count(census, of_kind) >= count(census, shapes - of_kind) or (
+            few_words and count(census, of_kind, distinct=True) > 10
         ):
             return kind
     return "category"
@@ -111,57 +139,36 @@ def _doubt(census: Census, kind: Kind, *, typed: bool) -> str | None:
     if not odd:
         return None
     example = census["text" if "text" in odd else min(odd)].example[:40]
-    mend = " If that means missing, add it to read.missing." if "text" in odd else ""
-    return f"is read as categories, because it has {example!r}.{mend}"
+    fix = " If that means missing, add it to read.missing." if "text" in odd else ""
+    return f"is read as categories, because it has {example!r}.{fix}"
 
 
-def _wrong_type(source: Source, name: str, kind: Kind) -> SettingsError:
-    origin = source.origin
-    return SettingsError(f"{name} in {origin.title} is a {origin.types[name]}; expected a {kind}.")
+def _wrong_type(table: Table, name: str, kind: Kind) -> SettingsError:
+    location = table.location
+    return SettingsError(
+        f"{name} in {location.title} is a {location.types[name]}; expected a {kind}."
+    )
 
 
-def _of_type(source: Source, name: str, kind: Kind) -> str:
-    origin, cell = source.origin, sql.name(name)
-    if (stored_kind(origin.types[name]) == "date") != (kind == "date"):
-        raise _wrong_type(source, name, kind)
-    if origin.options.missing:
-        cell = f"if({as_text(origin, name)} is null, null, {cell})"
+def _of_type(table: Table, name: str, kind: Kind) -> str:
+    location, cell = table.location, sql.name(name)
+    if (stored_kind(location.types[name]) == "date") != (kind == "date"):
+        raise _wrong_type(table, name, kind)
+    if location.options.missing:
+        cell = f"if({as_text(location, name)} is null, null, {cell})"
     if kind == "date":
         return f"if(isfinite({cell}::timestamp), {cell}::timestamp, null)"
-    if kind == "boolean" and origin.types[name] != "BOOLEAN":
+    if kind == "boolean" and location.types[name] != "BOOLEAN":
         return f"(nullif({cell}::double, 'nan'::double) != 0)"
     return f"{cell}::{'boolean' if kind == 'boolean' else 'double'}"
 
 
-def _of_booleans(con: Connection, source: Source, name: str) -> str:
-    cell = f"regexp_replace({as_text(source.origin, name)}, '[.,]0+$', '')"
+def _of_booleans(con: Connection, table: Table, name: str) -> str:
+    cell = f"regexp_replace({as_text(table.location, name)}, '[.,]0+$', '')"
     reading = f"try_cast({cell} as boolean)"
-    if example := unread(con, source, name, reading):
+    if example := unread(con, table, name, reading):
         raise SettingsError(
-            f"{name} in {source.origin.title} has {example[:40]!r}; expected true or false. If it "
+            f"{name} in {table.location.title} has {example[:40]!r}; expected true or false. If it "
             "means missing, add it to read.missing."
         )
     return reading
-
-
-def coded(feature: Feature, reading: str) -> str:
-    """SQL for a feature's place in the coded matrix. NaN and infinity count as missing."""
-    if feature.is_category:
-        return by_category(feature, reading, [*range(feature.other + 1), math.nan])
-    number = as_number(feature, reading)
-    return f"if(isfinite({number}), {number}, null)"
-
-
-def as_number(feature: Feature, reading: str) -> str:
-    return f"(epoch({reading}) / 86400)" if feature.kind == "date" else f"{reading}::double"
-
-
-def by_category(feature: Feature, reading: str, values: Sequence[float]) -> str:
-    """SQL for a row's value among those of each category, then of any other, then of missing.
-
-    `reading` stands once, and under no condition, so DuckDB works it out once a distinct value.
-    """
-    *own, other, missing = values
-    listed = f"list_append({sql.literal(feature.categories)}::varchar[], null)"
-    found = f"({sql.literal([*own, missing])}::double[])[list_position({listed}, {reading})]"
-    return f"coalesce({found}, {sql.literal(other)})"

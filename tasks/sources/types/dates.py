@@ -5,47 +5,50 @@ from datetime import date
 
 from risklist import sql
 from risklist.errors import SettingsError
-from risklist.tasks.db import Connection, value
-from risklist.tasks.sources.tables import Source
-from risklist.tasks.sources.types.cells import MARKS, Census, as_text
+from risklist.tasks.db import Connection, define_view, fetch_value
+from risklist.tasks.sources.tables import Table
+from risklist.tasks.sources.types.shapes import MARKS, Census, as_text
 
 DATE_SHAPES = {"formatted_date", "iso_date", "written_date"}
 TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 YEARS_AHEAD = 5
 
 
-def unread(con: Connection, source: Source, name: str, reading: str) -> str | None:
+def unread(con: Connection, table: Table, name: str, reading: str) -> str | None:
     """A cell that the reading would lose."""
-    slots = {"column_name": sql.name(name), "cell": as_text(source.origin, name)}
-    query = sql.load("sources/unread", reading=reading, source=source.relation, **slots)
-    example: str | None = value(con, query, marks=MARKS)
+    slots = {"column_name": sql.name(name), "cell": as_text(table.location, name)}
+    query = sql.load("sources/unread", reading=reading, source=table.relation, **slots)
+    example: str | None = fetch_value(con, query, marks=MARKS)
     return example
 
 
-def read_dates(con: Connection, source: Source, name: str, census: Census) -> str:
-    cell, where = as_text(source.origin, name), f"{name} in {source.origin.title}"
+def read_dates(con: Connection, table: Table, name: str, census: Census) -> str:
+    cell, where = as_text(table.location, name), f"{name} in {table.location.title}"
     # Unguarded, the cast takes 01/02/24 for a day in the year 1.
     iso = f"if(regexp_matches({cell}, '^\\d{{4}}[-/]'), try_cast({cell} as timestamptz), null)"
-    given = source.origin.options.date_format
+    given = table.location.options.date_format
     formats = [[given + time for time in TIMES]] if given else []
     if not formats and "written_date" in census:
         formats = _formats(census["written_date"].example)
-    readings = {own[0]: f"coalesce({_parsed(cell, own)}, {iso}::timestamp)" for own in formats}
+    readings = {
+        forms[0]: f"coalesce({_parsed(cell, forms)}, {iso}::timestamp)" for forms in formats
+    }
     readings = readings or {"": f"{iso}::timestamp"}
-    lost = {written: unread(con, source, name, reading) for written, reading in readings.items()}
+    lost = {written: unread(con, table, name, reading) for written, reading in readings.items()}
     whole = [written for written, example in lost.items() if example is None]
     if not whole:
         # A cell that no reading takes, or else one that contradicts the others' order.
         any_way = f"coalesce({', '.join(readings.values())})"
-        odd = unread(con, source, name, any_way) or min(map(str, lost.values()))
+        odd = unread(con, table, name, any_way) or min(map(str, lost.values()))
         years = " Write years in four digits." if any("%y" in form for form in readings) else ""
         raise SettingsError(
             f"{where} has {odd[:40]!r}, which is not a date like the others. Set read.date_format "
             f"or, if it means missing, add it to read.missing.{years}"
         )
     if len(whole) > 1:
-        slots = {"one": readings[whole[0]], "other": readings[whole[1]], "cell": cell}
-        if example := value(con, sql.load("sources/same_reading", source=source.relation, **slots)):
+        ways = {"one_way": readings[whole[0]], "other_way": readings[whole[1]]}
+        define_view(con, "readings", table.relation, cell=cell, **ways)
+        if example := fetch_value(con, sql.load("sources/same_reading")):
             raise SettingsError(
                 f"{where} has {example!r}, which could be day-first or month-first. Set "
                 f'read.date_format to "{whole[0]}" or "{whole[1]}".'

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from risklist.errors import SettingsError
 from risklist.tasks.sources.locations import Location
-from risklist.tasks.sources.types.cells import Census, bare, count
+from risklist.tasks.sources.types.shapes import Census, bare, count
 
 PLAIN = {"whole", "padded", "exponent"}
 BY_DECIMAL = {".": {"point", "point_or_thousands"}, ",": {"comma", "comma_or_thousands"}}
@@ -14,29 +14,29 @@ NUMBER_SHAPES = {*PLAIN, *BY_DECIMAL["."], *BY_DECIMAL[","], "dressed"}
 IF_CODES = "If the column holds codes, list it in data.categorical."
 
 
-def read_numbers(origin: Location, name: str, census: Census, others: Iterable[Census]) -> str:
+def read_numbers(location: Location, name: str, census: Census, others: Iterable[Census]) -> str:
     """`others` are the source's columns of numbers, which may show its decimal mark."""
-    decimal = origin.options.decimal_mark or _decimal_mark(origin, census, list(others))
+    decimal = location.options.decimal_mark or _decimal_mark(location, census, list(others))
     for shape in sorted(set(census) - {"mark", *PLAIN, *BY_DECIMAL.get(decimal or "", ())}):
         example = census[shape].example[:40]
         if shape != "formatted_date" or not example.isdigit():
-            fault = _fault(shape, example, origin.options.strip)
-            raise SettingsError(f"{name} in {origin.title} has {example!r}{fault}")
-    cell = bare(origin, name)
+            fault = _fault(shape, example, location.options.strip)
+            raise SettingsError(f"{name} in {location.title} has {example!r}{fault}")
+    cell = bare(location, name)
     if decimal == ",":
         cell = f"replace({cell}, ',', '.')"
     return f"try_cast({cell} as double)"
 
 
-def _decimal_mark(origin: Location, census: Census, others: list[Census]) -> str | None:
+def _decimal_mark(location: Location, census: Census, others: list[Census]) -> str | None:
     """The mark that the column, or else the file, shows beyond doubt. 1,234 shows nothing."""
     for evidence in ([census], others):
-        points = sum(count(own, {"point"}) for own in evidence)
-        commas = sum(count(own, {"comma"}) for own in evidence)
+        points = sum(count(column, {"point"}) for column in evidence)
+        commas = sum(count(column, {"comma"}) for column in evidence)
         if points or commas:
             return "." if points >= commas else ","
     # Semicolons separate cells where the comma is the decimal mark, and a point marks thousands.
-    return None if any(layout.delimiter == ";" for layout in origin.layouts) else "."
+    return None if any(layout.delimiter == ";" for layout in location.layouts) else "."
 
 
 def _fault(shape: str, example: str, stripped: tuple[str, ...]) -> str:

@@ -10,8 +10,8 @@ from studies import query
 
 from risklist import CheckError, flows
 from risklist.errors import TransientError
-from risklist.tasks.score import batching as scoring
 from risklist.tasks.score import population as population_tasks
+from risklist.tasks.score import scheduling
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
 
@@ -29,7 +29,7 @@ def test_kills_interrupts_and_full_disks_leave_no_partial_or_lost_result(tmp_pat
 
 
 def test_a_passing_fault_is_retried(tmp_path_factory, monkeypatch):
-    study, score_batch = scored_study(tmp_path_factory), scoring.score_batch
+    study, score_batch = scored_study(tmp_path_factory), scheduling.score_batch
     before, faults = risks(study), [TransientError("The disk hiccuped.")]
 
     def flaky(*arguments):
@@ -37,7 +37,7 @@ def test_a_passing_fault_is_retried(tmp_path_factory, monkeypatch):
             raise faults.pop()
         score_batch(*arguments)
 
-    monkeypatch.setattr(scoring, "score_batch", flaky)
+    monkeypatch.setattr(scheduling, "score_batch", flaky)
     flows.score(study)
     assert not faults
     assert risks(study).equals(before)

@@ -11,8 +11,8 @@ from studies import people, query, write_study
 
 from risklist import RisklistError, flows
 from risklist.settings.loading import load_study
-from risklist.tasks.runs.lifecycle import study_lock
-from risklist.tasks.score import batching as scoring
+from risklist.tasks.runs.lock import study_lock
+from risklist.tasks.score import scheduling
 from risklist.tasks.store import publishing
 from risklist.tasks.train import fitting as training
 
@@ -47,7 +47,7 @@ def test_a_reader_blocks_no_run_and_keeps_its_snapshot(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("flow", "module", "work"),
-    [("score", scoring, "score_batch"), ("train", training, "cross_fit")],
+    [("score", scheduling, "score_batch"), ("train", training, "cross_fit")],
 )
 def test_a_writer_is_named_and_the_next_attempt_recomputes_nothing(
     tmp_path_factory, monkeypatch, flow, module, work
@@ -55,13 +55,15 @@ def test_a_writer_is_named_and_the_next_attempt_recomputes_nothing(
     study = scored_study(tmp_path_factory, top="wait_seconds = 0.5")
     writers = []
 
-    def publish_while_held(run):
+    def publish_while_held(*arguments, **options):
+        if arguments[2] != "succeeded":
+            return publishing.publish_run(*arguments, **options)
         with held(study, "writer") as writer:
             writers.append(writer.pid)
-            publishing.publish_results(run)
+            publishing.publish_run(*arguments, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr("risklist.tasks.runs.finishing.publish_results", publish_while_held)
+        patch.setattr("risklist.tasks.runs.lifecycle.publish_run", publish_while_held)
         with pytest.raises(RisklistError, match="The work is kept") as refusal:
             getattr(flows, flow)(study)
     assert f"PID {writers[0]}" in str(refusal.value)
@@ -74,14 +76,14 @@ def test_a_writer_is_named_and_the_next_attempt_recomputes_nothing(
 
 
 def test_no_lock_is_held_while_a_run_works(tmp_path_factory, monkeypatch):
-    study, score_batch, seen = scored_study(tmp_path_factory), scoring.score_batch, []
+    study, score_batch, seen = scored_study(tmp_path_factory), scheduling.score_batch, []
 
     def look_then_score(*arguments):
         with held(study, "writer") as writer:
             seen.append(writer.communicate("select max(status = 'running') from risklist.runs")[0])
         score_batch(*arguments)
 
-    monkeypatch.setattr(scoring, "score_batch", look_then_score)
+    monkeypatch.setattr(scheduling, "score_batch", look_then_score)
     flows.score(study)
     assert seen == ["True\n"]
 

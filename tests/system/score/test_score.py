@@ -10,7 +10,7 @@ from studies import people, query, write_study
 
 import risklist
 from risklist import RisklistError, flows
-from risklist.tasks.score import batching as scoring
+from risklist.tasks.score import scheduling
 
 TODAY = people(3000, seed=1).drop(columns="event")
 TODAY.loc[:20, "smoker"] = "vapes"
@@ -86,7 +86,7 @@ def test_every_form_of_source_gives_the_same_risks(scored, again, tmp_path, sour
 
 @pytest.mark.parametrize("buckets", [2**16, 3])
 def test_cut_offs_are_exact_with_heavy_ties(again, monkeypatch, buckets):
-    monkeypatch.setattr(scoring, "BUCKETS", buckets)
+    monkeypatch.setattr("risklist.tasks.score.strata.BUCKETS", buckets)
     study = again("trees", today=TODAY.assign(age=TODAY["age"] // 20 * 20 + 9, bmi=27.0))
     flows.score(study, accept_drift=True)
     ranked = np.sort(risks(study))[::-1]
@@ -103,7 +103,7 @@ def test_cut_offs_are_exact_with_heavy_ties(again, monkeypatch, buckets):
 
 def interrupted(study, monkeypatch, after):
     """Fail the run once `after` batches are done. What is returned lists each batch scored."""
-    done, score_batch = [], scoring.score_batch
+    done, score_batch = [], scheduling.score_batch
 
     def failing_once(con, job, batch, stop):
         if len(done) >= after and not recovered:
@@ -112,7 +112,7 @@ def interrupted(study, monkeypatch, after):
         done.append(batch)
 
     recovered = False
-    monkeypatch.setattr(scoring, "score_batch", failing_once)
+    monkeypatch.setattr(scheduling, "score_batch", failing_once)
     with pytest.raises(RisklistError, match="Stopped"):
         flows.score(study)
     recovered = True
@@ -149,13 +149,13 @@ def test_nothing_is_resumed_after_a_change(again, monkeypatch, changed):
 
 
 def test_a_source_that_changes_between_batches_publishes_nothing(scored, again, monkeypatch):
-    study, score_batch = again(scoring="batch_rows = 1500\nthreads = 1"), scoring.score_batch
+    study, score_batch = again(scoring="batch_rows = 1500\nthreads = 1"), scheduling.score_batch
 
     def then_replace(*arguments):
         score_batch(*arguments)
         TODAY.assign(age=TODAY["age"] + 1).to_parquet(study.parent / "today.parquet")
 
-    monkeypatch.setattr(scoring, "score_batch", then_replace)
+    monkeypatch.setattr(scheduling, "score_batch", then_replace)
     with pytest.raises(RisklistError, match="changed while it was being read"):
         flows.score(study)
     assert risks(study).equals(risks(scored["logistic"]))

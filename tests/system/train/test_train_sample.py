@@ -10,7 +10,7 @@ import risklist
 from risklist.flows import train
 from risklist.settings.loading import load_study
 from risklist.tasks.runs.lifecycle import open_run
-from risklist.tasks.train.history import count_labels, open_history
+from risklist.tasks.train.history import count_labels, read_history
 from risklist.tasks.train.sampling import draw_sample
 
 HISTORY = people(6000)
@@ -25,8 +25,8 @@ def drawn(folder, history=HISTORY, *, seed=0, threads=1, ratio=3):
     study = write_study(folder, history, top=f"seed = {seed}", rest=rest)
     history.to_parquet(folder / "history.parquet", index=False, row_group_size=500)
     with open_run(load_study(study), "train") as run:
-        run.resume()
-        source = open_history.fn(run)
+        run.open_stage()
+        source = read_history.fn(run)
         sample = draw_sample.fn(run, source, count_labels.fn(run, source))
         return duckdb.read_parquet(str(sample.file)).df()
 

@@ -1,7 +1,0 @@
--- One row per reason for leaving people out, and one for those who are left in.
-select
-    reason,
-    count(*) as people,
-    avg(risk) as mean_risk
-from {screened}
-group by reason

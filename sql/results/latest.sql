@@ -1,4 +1,0 @@
--- A study's rows in one of the latest_ views.
-select *
-from {view_name}
-where study = $study

@@ -1,8 +1,0 @@
--- The rows of each study's current plan, with the scores that it used.
-create or replace view {view_name} as
-select
-    latest_runs.study,
-    own.*,
-    latest_runs.scores_run_id
-from risklist.{table_name} as own
-inner join risklist.latest_runs on own.run_id = latest_runs.run_id

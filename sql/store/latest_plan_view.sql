@@ -1,0 +1,8 @@
+-- The rows of each study's current plan, with the scores that it used.
+create or replace view {view_name} as
+select
+    latest_runs.study,
+    results.*,
+    latest_runs.scores_run_id
+from risklist.{table_name} as results
+inner join risklist.latest_runs on results.run_id = latest_runs.run_id

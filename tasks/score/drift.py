@@ -1,0 +1,92 @@
+"""Whether the population and its risks have drifted, from training and from the previous run."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from risklist.models.data.arrays import Floats
+from risklist.models.data.features import Feature
+from risklist.models.data.profile import Profile, drift, fold_change
+from risklist.settings.study import Drift
+from risklist.tasks.checks.drift import graded, is_accepted
+from risklist.tasks.checks.expectations import Check
+from risklist.tasks.score.strata import RiskSummary
+from risklist.wording import percent
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreviousRun:
+    """What the last successful scoring run let pass."""
+
+    people: int | None = None
+    is_new_source: bool = False
+    is_segment: bool = False
+    findings: Mapping[str, float] = field(default_factory=dict)
+
+    def knows(self, name: str, observed: float) -> bool:
+        check = name.partition(":")[0]
+        # A segment has other people, who may all lack a value, but no reason for new codes.
+        if self.is_segment and check != "unseen_categories":
+            return True
+        return is_accepted(check, observed, earlier=self.findings.get(name, 0))
+
+
+def size_drift(actions: Drift, previous: PreviousRun, people: int) -> Iterator[Check]:
+    if previous.people and people:
+        name, change = "population_size", fold_change(people, previous.people)
+        finding = f"The population has {people:,} rows; the last run had {previous.people:,}."
+        yield from graded(
+            actions, name, change, finding, name=name, is_known=previous.is_new_source
+        )
+
+
+def feature_drift(
+    actions: Drift,
+    previous: PreviousRun,
+    features: Sequence[Feature],
+    profiles: Sequence[Profile],
+    matrix: Floats,
+) -> Iterator[Check]:
+    """`matrix` is a coded sample of the population."""
+    for feature, trained, column in zip(features, profiles, matrix.T, strict=True):
+        for check, gap in drift(feature, trained, column).items():
+            name, finding = (
+                f"{check}:{feature.name}",
+                _finding(check, gap, feature, trained, column),
+            )
+            is_known = previous.knows(name, gap)
+            yield from graded(actions, check, gap, finding, name=name, is_known=is_known)
+
+
+def risk_drift(
+    actions: Drift, previous: PreviousRun, risks: RiskSummary, population_rate: float
+) -> Iterator[Check]:
+    # The risks of a few people stray from the rate by chance, the more as they differ.
+    error = max(risks.spread / (risks.mean_risk or 1), 1) / math.sqrt(risks.people)
+    name, change = "mean_risk", fold_change(risks.mean_risk, population_rate, log_error=error)
+    finding = (
+        f"The mean risk is {percent(risks.mean_risk)}; the model was trained for a rate of "
+        f"{percent(population_rate)}."
+    )
+    yield from graded(
+        actions, name, change, finding, name=name, is_known=previous.knows(name, change)
+    )
+
+
+def _finding(check: str, gap: float, feature: Feature, trained: Profile, column: Floats) -> str:
+    if check == "missing_share":
+        return (
+            f"{feature.name} is missing in {percent(np.isnan(column).mean())} of the population, "
+            f"against {percent(trained.missing)} in training."
+        )
+    if check == "unseen_categories":
+        return (
+            f"{feature.name} has a category that the model does not know in "
+            f"{percent((column == feature.other).mean())} of the population."
+        )
+    return (
+        f"{feature.name} is distributed unlike in training: at least {percent(gap, 2)} of the "
+        "population has moved."
+    )

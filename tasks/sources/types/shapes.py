@@ -1,0 +1,113 @@
+"""SQL for a column's cells as text, and the census of the shapes that such text takes."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from risklist import sql
+from risklist.models.data.features import Kind
+from risklist.tasks.db import Connection, fetch_all
+from risklist.tasks.sources.locations import Location
+from risklist.tasks.sources.tables import Table
+
+# Missing in a column of numbers, dates or labels. In a column of text, NA may be Namibia.
+MARKS = ["na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nan", "nat", "?", "-", ".", "\\n"]
+TIME_OF_DAY = r"([ T]\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)?"
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DAYS = (
+    r"\d\d?[-/]\d\d?[-/]\d\d(\d\d)?",
+    r"\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d|\d{4}\.\d\d\.\d\d",
+    r"(19|20)\d\d-(0\d|1[0-2])",
+    rf"\d\d?[- ]{MONTH}[- ]\d\d(\d\d)?|{MONTH} \d\d?, \d{{4}}",
+)
+WRITTEN_DATE = f"(?i)({'|'.join(DAYS)}){TIME_OF_DAY}"
+SIGNS = r"[-+−(\s\p{Zs}\p{Sc}']*"
+DRESSED_NUMBER = rf"{SIGNS}(\d{{1,3}}([.,'’\p{{Zs}}]\d\d\d)+|\d+)([.,]\d+)?[-)%\s\p{{Zs}}\p{{Sc}}]*"
+INTEGER = re.compile(r"U?(TINY|SMALL|BIG)?INT(EGER)?")
+
+
+@dataclass(frozen=True)
+class Shape:
+    row_count: int
+    distinct_count: int
+    example: str
+
+
+Census = Mapping[str, Shape]
+
+
+def count(census: Census, shapes: Collection[str], *, distinct: bool = False) -> int:
+    found = [census[shape] for shape in shapes if shape in census]
+    return sum(shape.distinct_count if distinct else shape.row_count for shape in found)
+
+
+def stored_kind(type_name: str) -> Kind | None:
+    """The kind that a DuckDB type holds; None for lists, structs, blobs and the like."""
+    if type_name.endswith("]"):
+        return None
+    if INTEGER.fullmatch(type_name) or re.match(
+        r"U?HUGEINT|BIGNUM|DECIMAL|DOUBLE|FLOAT", type_name
+    ):
+        return "number"
+    if re.match("DATE|TIMESTAMP", type_name):
+        return "date"
+    if re.match('VARCHAR|ENUM|UUID|"?NULL', type_name):
+        return "category"
+    return "boolean" if type_name == "BOOLEAN" else None
+
+
+def as_text(location: Location, name: str, *, marks: bool = True) -> str:
+    """The cell as it was typed, without outer spaces; NULL if blank or one of read.missing."""
+    cell, type_name = sql.name(name), location.types[name]
+    if type_name in ("DOUBLE", "FLOAT"):
+        # A code or id that a missing value once turned into a float is still 123, not 123.0.
+        cell = f"nullif(regexp_replace({cell}::varchar, '\\.0$', ''), 'nan')"
+    elif stored_kind(type_name) != "category":
+        cell = f"{cell}::varchar"
+    elif location.kind != "text":
+        cell = f"nullif(trim({cell}::varchar), '')"
+    if marks and location.options.missing:
+        given = [mark.strip().lower() for mark in location.options.missing]
+        # A column with decimals writes -999 as -999.0.
+        whole = [mark for mark in given if re.fullmatch(r"-?\d+", mark)]
+        zeros = [mark + end for mark in whole for end in (".0", ".00", ",0", ",00")]
+        missing = sql.literal(given + zeros)
+        return f"if(list_contains({missing}, lower({cell})), null, {cell})"
+    return cell
+
+
+def as_category(location: Location, name: str) -> str:
+    """Text that looks the same is one category, however its accents and spaces are encoded."""
+    cell = as_text(location, name)
+    if stored_kind(location.types[name]) != "category":
+        return cell
+    return f"nfc_normalize(replace({cell}, '\u00a0', ' '))"
+
+
+def bare(location: Location, name: str) -> str:
+    """The cell with a plain minus sign, and without the characters of read.strip."""
+    cell = f"replace({as_text(location, name)}, '−', '-')"
+    for symbol in location.options.strip:
+        if symbol in (".", ","):
+            # Only where it can mark thousands: 12,5 must not become 125.
+            cell = f"regexp_replace({cell}, '[{symbol}](\\d{{3}})\\b', '\\1', 'g')"
+        elif symbol.isspace():
+            cell = f"regexp_replace({cell}, '\\p{{Zs}}', '', 'g')"
+        else:
+            cell = f"replace({cell}, {sql.literal(symbol)}, '')"
+    return f"trim({cell}, ' \u00a0\u202f')" if location.options.strip else cell
+
+
+def take_census(con: Connection, table: Table, name: str) -> Census:
+    date_format = table.location.options.date_format
+    query = sql.load(
+        "sources/shapes",
+        cell=as_text(table.location, name),
+        bare=bare(table.location, name),
+        date_format=sql.literal(date_format) if date_format else "null::varchar",
+        source=table.relation,
+    )
+    found = fetch_all(
+        con, query, marks=MARKS, written_date=WRITTEN_DATE, dressed_number=DRESSED_NUMBER
+    )
+    return {row.pop("shape"): Shape(**row) for row in found}

@@ -1,0 +1,111 @@
+"""Measures the fitted candidates on held-out rows, and selects one."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from risklist.models.correction import shift
+from risklist.models.data.arrays import Floats
+from risklist.models.data.dataset import Dataset
+from risklist.models.evaluation.calibration import observed_over_expected
+from risklist.models.evaluation.measures import evaluate
+from risklist.models.evaluation.metrics import threshold_metrics
+from risklist.tasks.runs.run import Run, read_json
+from risklist.tasks.runs.step import step
+from risklist.tasks.train.fitting import Fit
+from risklist.tasks.train.sampling import Sample
+from risklist.wording import figure, span
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Selection:
+    best: Fit
+    tables: tuple[Path, ...]
+
+
+@step
+def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
+    """Stage every candidate with its held-out figures, and select that of the lowest log-loss."""
+    log.info("Measuring the candidates on held-out rows")
+    study = run.study
+    best = min(fits, key=lambda fit: fit.log_loss)
+    held = sample.load(run).take(sample.held_out())
+    risks = {fit.model_id: fit.risks() for fit in fits}
+    ruled = [fit for fit in fits if (fit.folder / "order.npy").exists()]
+    measured = evaluate(
+        held.cases,
+        held.weights,
+        risks,
+        pairs=[(best.model_id, fit.model_id) for fit in fits if fit != best],
+        strata=study.scoring.strata,
+        seed=study.seed,
+        orders={fit.model_id: np.load(fit.folder / "order.npy") for fit in ruled},
+    )
+    stored = {fit.model_id: read_json(fit.folder / "fit.json") for fit in fits}
+    threshold = study.model.threshold or sample.population_rate
+    at_threshold = pd.DataFrame(
+        {"model": model_id, "metric": metric, "value": measure}
+        for model_id in risks
+        for metric, measure in (
+            threshold_metrics(
+                held.cases, risks[model_id], threshold=threshold, sample_weight=held.weights
+            )
+            | {"threshold": threshold}
+        ).items()
+    )
+    metrics = pd.concat([measured.metrics, at_threshold])
+    calibration = measured.calibration.assign(basis="holdout")
+    calibration["uncorrected_risk"] = [
+        _uncorrected(stored[row["model"]]["model"], risks[row["model"]], held, row)
+        for row in calibration.to_dict("records")
+    ]
+    tables = {
+        "models": pd.DataFrame(
+            fitted["model"] | {"is_selected": model_id == best.model_id}
+            for model_id, fitted in stored.items()
+        ),
+        "importances": pd.DataFrame(
+            row | {"model": model_id}
+            for model_id, fitted in stored.items()
+            for row in fitted["importances"]
+        ),
+        "holdout_risks": pd.concat(
+            pd.DataFrame(
+                {"model": model_id, "is_case": held.cases, "weight": held.weights, "risk": risk}
+            )
+            for model_id, risk in risks.items()
+        ),
+        "metrics": metrics.assign(is_selected=metrics["model"] == best.model_id),
+        "lift_strata": measured.lift_strata.assign(basis="holdout"),
+        "calibration": calibration,
+        "comparisons": measured.comparisons.rename(columns={"other": "other_model_id"}),
+        "curves": measured.curves,
+    }
+    renamed = {name: frame.rename(columns={"model": "model_id"}) for name, frame in tables.items()}
+    staged = run.stage_tables(renamed | {"models": tables["models"]})
+    ratio, low, high = observed_over_expected(
+        held.cases, risks[best.model_id], held.weights, low=0, high=1
+    )
+    if not low <= 1 <= high and not 0.9 < ratio < 1.1:
+        run.warn(
+            f"Held-out rows had {figure(ratio, 2)} times the events that {best.name} predicted "
+            f"({span(low, high)}), so its risks may be off by as much."
+        )
+    return Selection(best, staged)
+
+
+def _uncorrected(
+    model: dict[str, object], risks: Floats, held: Dataset, bin_: dict[object, float]
+) -> float:
+    """A bin's mean risk at the sample's rate, as a model with no correction would give it."""
+    inside = (risks >= bin_["min_risk"]) & (risks <= bin_["max_risk"])
+    before = risks[inside]
+    if model["correction"] != "none":
+        rates = float(str(model["population_rate"])), float(str(model["sample_rate"]))
+        before = shift(before, sample_rate=rates[0], population_rate=rates[1])
+    return float(np.average(before, weights=held.weights[inside]))

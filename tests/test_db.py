@@ -1,0 +1,64 @@
+"""DuckDB has no types for some causes, so tasks/db.py reads its text. Each is provoked here."""
+
+import errno
+import logging
+import subprocess
+import sys
+
+import duckdb
+import pytest
+
+from risklist import RisklistError, sql
+from risklist.tasks import db
+
+HOLD = "import sys, duckdb; con = duckdb.connect(sys.argv[1]); print(flush=True); input()"
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return db.Workspace(tmp_path, tmp_path)
+
+
+def test_a_file_that_another_process_holds_is_told_by_its_pid(workspace, tmp_path):
+    file = tmp_path / "held.duckdb"
+    with subprocess.Popen([sys.executable, "-c", HOLD, file], stdin=-1, stdout=-1) as holder:
+        holder.stdout.readline()
+        with db.connect(workspace) as con, pytest.raises(db.LockedError, match=f"PID {holder.pid}"):
+            db.attach(con, file, "held")
+        holder.communicate(b"\n")
+
+
+def test_a_file_that_is_no_database_is_not_a_passing_fault(workspace, tmp_path):
+    (tmp_path / "text.duckdb").write_text("no database" * 1000)
+    with (
+        pytest.raises(RisklistError, match="not a valid DuckDB") as refusal,
+        db.connect(workspace) as con,
+    ):
+        db.attach(con, tmp_path / "text.duckdb", "text")
+    assert type(refusal.value) is RisklistError
+
+
+def test_a_full_disk_is_an_os_error(workspace, tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="No space") as refusal, db.connect(workspace) as con:
+            db.write_plain_parquet(con, "from range(100000)", tmp_path / "large.parquet")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert refusal.value.errno == errno.ENOSPC
+
+
+def test_an_unknown_column_is_named():
+    with pytest.raises(db.SQL_MISTAKES) as mistake:
+        duckdb.sql("select agee from (select 1 as age)")
+    assert db.unknown_column(mistake.value) == "agee"
+
+
+def test_a_query_is_logged_by_its_name_and_never_by_its_values(workspace, caplog):
+    with caplog.at_level(logging.DEBUG, "risklist"), db.connect(workspace) as con:
+        db.define_view(con, "cells", "range(3)", cell="'secret'")
+        assert db.fetch_value(con, sql.load("sources/filled_cells")) == 3
+    assert "Query sources/filled_cells took" in caplog.text
+    assert "secret" not in caplog.text

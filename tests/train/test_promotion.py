@@ -1,0 +1,21 @@
+import pytest
+
+from risklist.tasks.train.promotion import Comparison, Keep, Promote, decide
+
+
+@pytest.mark.parametrize(
+    ("comparison", "has_skill", "expected"),
+    [
+        (None, False, Promote.FIRST),
+        (Comparison(is_champion_allowed=False), False, Promote.CHAMPION_RULED_OUT),
+        (Comparison(unseen_lead=5), False, Keep.NO_SKILL),
+        (Comparison(), True, Promote.NOT_COMPARED),
+        (Comparison(unseen_lead=-1.9), True, Promote.NOT_WORSE),
+        (Comparison(unseen_lead=-2.1), True, Keep.WORSE),
+    ],
+)
+def test_a_model_is_promoted_by_the_rules_unless_promotion_is_manual(
+    comparison, has_skill, expected
+):
+    assert decide(comparison, has_skill=has_skill, is_manual=False) is expected
+    assert decide(comparison, has_skill=has_skill, is_manual=True) is Keep.MANUAL
