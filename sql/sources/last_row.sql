@@ -8,5 +8,5 @@ with firsts as (
 
 select min(cell) as cell
 from firsts
-where cell = (select arg_max_null(candidates.cell, candidates.file_row_number) from firsts as candidates)
+where cell = (select arg_max_null(ends.cell, ends.file_row_number) from firsts as ends)
 having count(*) = 1
