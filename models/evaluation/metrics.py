@@ -114,9 +114,9 @@ def row_losses(cases: Flags, risks: Floats) -> Floats:
     return -np.log(np.maximum(np.where(cases, risks, 1 - risks), EPSILON))
 
 
-def loss_advantage(cases: Flags, weights: Floats, *, risks: Floats, rival: Floats) -> float:
-    """By how many standard errors the log-loss of `risks` is below the rival's on the same rows."""
-    gain = weights * (row_losses(cases, rival) - row_losses(cases, risks))
+def loss_advantage(cases: Flags, weights: Floats, *, risks: Floats, other: Floats) -> float:
+    """By how many standard errors the log-loss of `risks` is below that of `other` on the same rows."""
+    gain = weights * (row_losses(cases, other) - row_losses(cases, risks))
     variance = sum(gain[rows].var() * rows.sum() for rows in (cases, ~cases))
     return float(gain.sum() / np.sqrt(variance)) if variance > 1e-20 else 0.0
 
@@ -129,7 +129,7 @@ def skill(cases: Flags, weights: Floats, risks: Floats) -> float:
     logits = safe_logit(risks)
     levelled = expit(logits + offset_to_reach(float(weights @ cases), logits, weights))
     constant = np.full(len(cases), np.average(cases, weights=weights))
-    return loss_advantage(cases, weights, risks=levelled, rival=constant)
+    return loss_advantage(cases, weights, risks=levelled, other=constant)
 
 
 def offset_to_reach(events: float, logits: Floats, weights: Floats) -> float:

@@ -32,10 +32,10 @@ from risklist.settings.fields import (
     Text,
 )
 from risklist.settings.reading import ReadOptions
-from risklist.tasks.db import Record, Workspace, aliased, connect, matrix
-from risklist.tasks.sources.ids import read_labels
+from risklist.tasks.db import Record, Workspace, aliased, connect, fetch_matrix
+from risklist.tasks.sources.labels import read_labels
 from risklist.tasks.sources.locations import locate
-from risklist.tasks.sources.tables import open_source
+from risklist.tasks.sources.tables import fix_rows
 from risklist.tasks.sources.types.columns import read_columns
 from risklist.wording import labelled_rows
 
@@ -120,13 +120,13 @@ def _read(
 ) -> tuple[str, Flags, dict[str, Floats], int]:
     with TemporaryDirectory() as scratch:
         workspace = Workspace(Path.cwd(), Path(scratch))
-        origin = locate(workspace, text, options, [question.label, *question.score])
-        label = origin.require(question.label, "--label")
-        names = list(dict.fromkeys(origin.require(name, "--score") for name in question.score))
-        source = open_source(workspace, origin)
+        location = locate(workspace, text, options, [question.label, *question.score])
+        label = location.require(question.label, "--label")
+        names = list(dict.fromkeys(location.require(name, "--score") for name in question.score))
+        source = fix_rows(workspace, location)
         if not 0 < source.row_count <= limits.EVALUATED_ROWS:
             raise RisklistError(
-                f"{origin.title} has {source.row_count or 'no'} rows; "
+                f"{location.title} has {source.row_count or 'no'} rows; "
                 f"expected 1 to {limits.EVALUATED_ROWS:,}."
             )
         with connect(source.workspace) as con:
@@ -135,7 +135,7 @@ def _read(
             columns = read_columns(con, source, dict.fromkeys(names, "number"))
             selected = {"is_case": f"({labels.is_case})::double"}
             selected |= {f"s{j}": columns[name].reading for j, name in enumerate(names)}
-            table = matrix(con, f"select {aliased(selected)} from {source.relation}")
+            table = fetch_matrix(con, f"select {aliased(selected)} from {source.relation}")
     table = table[~np.isnan(table[:, 0])]
     scores = dict(zip(names, table.T[1:], strict=True))
     for name, score in scores.items():
@@ -143,7 +143,7 @@ def _read(
             raise RisklistError(
                 f"{name} is missing in {missing:,} labelled rows. Score them, or remove them."
             )
-    return origin.title, table[:, 0] == 1, scores, labels.unknown
+    return location.title, table[:, 0] == 1, scores, labels.unknown
 
 
 def _budget(question: Question, cases: Flags, scores: Floats, weights: Floats) -> Record:

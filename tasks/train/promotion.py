@@ -149,4 +149,4 @@ def _unseen_lead(run: Run, sample: Sample, fit: Fit, current: CurrentModel) -> f
     # The champion's sample took more cases than controls, so what is left is weighted anew.
     weights = prevalence_weights(unseen.cases, population_rate=everyone.take(held).population_rate)
     risks = fit.risks()[~current.seen[held]]
-    return loss_advantage(unseen.cases, weights, risks=risks, rival=model.risks(unseen.matrix))
+    return loss_advantage(unseen.cases, weights, risks=risks, other=model.risks(unseen.matrix))

@@ -11,8 +11,9 @@ from risklist.settings.loading import load_study
 from risklist.settings.study import Settings
 from risklist.tasks.plan import export as exporting
 from risklist.tasks.score import pruning
-from risklist.tasks.store import models as registry
+from risklist.tasks.store.models import list_models
 from risklist.tasks.store.summary import Summary, read_summary
+from risklist.tasks.train import approval
 
 log = logging.getLogger(__name__)
 
@@ -56,11 +57,11 @@ def export(args: Namespace) -> None:
 
 
 def models(args: Namespace) -> None:
-    terminal.show_models(registry.list_models(load_study(args.study)))
+    terminal.show_models(list_models(load_study(args.study)))
 
 
 def promote(args: Namespace) -> None:
-    model = registry.promote(load_study(args.study), args.model_id)
+    model = approval.promote(load_study(args.study), args.model_id)
     if not model["has_skill"]:
         log.warning("This model showed no skill on held-out rows.")
     state = "was already" if model["is_champion"] else "is now"

@@ -10,9 +10,9 @@ from risklist import flows
 from risklist.cli.engine import configured_api, quiet_prefect, require_answer, server_faults_worded
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
-from risklist.tasks.runs.run import digest
+from risklist.tasks.digests import digest
+from risklist.tasks.runs.preflight import preflight
 from risklist.tasks.runs.server import starting_server
-from risklist.tasks.sources.study_sources import preflight
 
 log = logging.getLogger(__name__)
 
