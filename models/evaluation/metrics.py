@@ -115,7 +115,7 @@ def row_losses(cases: Flags, risks: Floats) -> Floats:
 
 
 def loss_advantage(cases: Flags, weights: Floats, *, risks: Floats, other: Floats) -> float:
-    """By how many standard errors the log-loss of `risks` is below that of `other` on the same rows."""
+    """By how many standard errors the log-loss of `risks` is below that of `other`."""
     gain = weights * (row_losses(cases, other) - row_losses(cases, risks))
     variance = sum(gain[rows].var() * rows.sum() for rows in (cases, ~cases))
     return float(gain.sum() / np.sqrt(variance)) if variance > 1e-20 else 0.0
