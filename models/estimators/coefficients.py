@@ -19,13 +19,19 @@ class Linear:
 
     def logits(self, matrix: Floats) -> Floats:
         total = np.full(len(matrix), self.intercept, dtype=float)
-        for column, term, is_category in zip(matrix.T, self.terms, self.is_category, strict=True):
-            missing = np.isnan(column)
-            if is_category:
-                total += np.array(term)[np.where(missing, -1, column).astype(int)]
-            else:
-                total += np.where(missing, term[1], column * term[0])
+        for j, column in enumerate(matrix.T):
+            total += self._part(j, column)
         return total
+
+    def parts(self, matrix: Floats) -> Floats:
+        """What each feature adds to each row's logit."""
+        return np.column_stack([self._part(j, column) for j, column in enumerate(matrix.T)])
+
+    def _part(self, j: int, column: Floats) -> Floats:
+        missing, term = np.isnan(column), self.terms[j]
+        if self.is_category[j]:
+            return np.array(term)[np.where(missing, -1, column).astype(int)]
+        return np.where(missing, term[1], column * term[0])
 
     def rescaled(self, *, slope: float, offset: float) -> Self:
         terms = [[value * slope for value in term] for term in self.terms]

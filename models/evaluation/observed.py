@@ -32,7 +32,7 @@ def observed_strata(groups: pd.DataFrame, top: Fractions) -> pd.DataFrame:
             ("band_", np.diff(people, prepend=0), np.diff(events, prepend=0)),
         ):
             share = np.where((known > 0) & (all_events > 0), known / all_people, np.nan)
-            low, high = _jeffreys(found, np.full(len(found), all_events))
+            low, high = jeffreys(found, np.full(len(found), all_events))
             table[f"{band}people"], table[f"{band}events"] = known, found
             table[f"{band}precision"] = found / known
             table[f"{band}lift"] = found / all_events / share
@@ -48,7 +48,7 @@ def observed_calibration(groups: pd.DataFrame) -> pd.DataFrame:
     totals = {"min_risk": "min", "max_risk": "max"}
     totals |= dict.fromkeys(("people", "events", "predicted"), "sum")
     table = known.groupby(bins).agg(totals).reset_index(drop=True)
-    low, high = _jeffreys(table["events"].to_numpy(), table["people"].to_numpy())
+    low, high = jeffreys(table["events"].to_numpy(), table["people"].to_numpy())
     return table.drop(columns="predicted").assign(
         bin=table.index + 1,
         mean_risk=table["predicted"] / table["people"],
@@ -58,7 +58,7 @@ def observed_calibration(groups: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _jeffreys(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
+def jeffreys(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
     failures = np.maximum(trials - successes, 0)
     low, high = (betaincinv(successes + 0.5, failures + 0.5, tail) for tail in (0.025, 0.975))
     share = successes / np.maximum(trials, 1e-300)

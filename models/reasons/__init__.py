@@ -1,0 +1,1 @@
+"""Why a person's risk is high: each feature's Shapley value, and the largest in words."""
