@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from risklist.models.data.arrays import Floats
 from risklist.models.data.features import Feature
+from risklist.models.data.ranges import Range, held_to, range_of
 
 # Scaled values beyond this would overflow the float32 that some estimators work in.
 FARTHEST = 1e18
@@ -22,6 +23,7 @@ class Design:
     is_category: list[bool]
     centres: list[float]
     scales: list[float]
+    ranges: list[Range] | None = None  # The first release stored none.
 
     @classmethod
     def learn(cls, features: Sequence[Feature], matrix: Floats) -> Self:
@@ -32,7 +34,11 @@ class Design:
             varies = known.size and known.min() < known.max()
             scales.append(float(np.clip(known, -1e150, 1e150).std()) if varies else 1.0)
         widths = [feature.other + 2 if feature.is_category else 2 for feature in features]
-        return cls(widths, [feature.is_category for feature in features], centres, scales)
+        ranges = [
+            None if feature.is_category else range_of(column)
+            for feature, column in zip(features, matrix.T, strict=True)
+        ]
+        return cls(widths, [feature.is_category for feature in features], centres, scales, ranges)
 
     @property
     def starts(self) -> list[int]:
@@ -47,6 +53,7 @@ class Design:
             place = column if self.is_category[j] else 0
             columns[:, j] = start + np.where(missing, self.widths[j] - 1, place)
             if not self.is_category[j]:
+                column = held_to(self.ranges[j] if self.ranges else None, column)
                 scaled = np.clip((column - self.centres[j]) / self.scales[j], -FARTHEST, FARTHEST)
                 values[:, j] = np.where(missing, 1, scaled)
         rows = np.arange(0, matrix.size + 1, matrix.shape[1])

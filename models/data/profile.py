@@ -8,10 +8,14 @@ import numpy as np
 
 from risklist.models.data.arrays import Floats
 from risklist.models.data.features import Feature
+from risklist.models.data.ranges import Range, range_of
 
 QUANTILES = np.linspace(0.05, 0.95, 19)
 # Gaps are reported less this many standard errors, so that chance alone raises no alarm.
 NOISE = 4
+# A value is far out when it lies this many widths beyond the whole range, or the middle 90%.
+FAR_FROM_RANGE = 5
+FAR_FROM_MIDDLE = 1_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Profile:
     edges: list[float]
     # Among the rows with a value: the share in each category, or at or below each edge.
     shares: list[float]
+    range: Range = None  # The first release stored none.
 
     @classmethod
     def of(
@@ -39,7 +44,8 @@ class Profile:
                 # Both sides of each cut, so that a pile-up on either side of one shows.
                 edges = np.unique(np.r_[cuts, np.nextafter(cuts, -np.inf)]).tolist()
             shares = np.bincount(np.searchsorted(edges, values), weights, len(edges) + 1).cumsum()
-        return cls(float(1 / (weights @ weights)), missing, edges, shares.tolist())
+        ends = None if feature.is_category else range_of(values)
+        return cls(float(1 / (weights @ weights)), missing, edges, shares.tolist(), ends)
 
 
 def drift(feature: Feature, trained: Profile, column: Floats) -> dict[str, float]:
@@ -61,6 +67,23 @@ def drift(feature: Feature, trained: Profile, column: Floats) -> dict[str, float
     else:
         distance = np.abs(change).max()
     return gaps | {"distribution": _beyond_noise(distance, trained.rows, now.rows)}
+
+
+def far_out(trained: Profile, column: Floats) -> int:
+    """How many values lie far beyond those of training, as a placeholder or a wrong unit does."""
+    if trained.range:
+        return _beyond(trained.range, FAR_FROM_RANGE, column)
+    return far_from_the_rest(trained, column)
+
+
+def far_from_the_rest(trained: Profile, column: Floats) -> int:
+    # The first edge is the float just below the lowest cut.
+    return _beyond(trained.edges[1:], FAR_FROM_MIDDLE, column) if trained.edges else 0
+
+
+def _beyond(ends: list[float], widths: float, column: Floats) -> int:
+    margin = widths * (ends[-1] - ends[0])
+    return int(((column < ends[0] - margin) | (column > ends[-1] + margin)).sum()) if margin else 0
 
 
 def _beyond_noise(gap: float, rows: float, other_rows: float) -> float:

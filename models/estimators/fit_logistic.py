@@ -62,7 +62,7 @@ def fit_logistic(
             slope = float(term[0] / design.scales[j])
             intercept -= slope * design.centres[j]
             terms.append([slope, float(term[1]) + slope * design.centres[j]])
-    linear = Linear(intercept, terms, design.is_category)
+    linear = Linear(intercept, terms, design.is_category, design.ranges)
     verify(linear.logits(rows.matrix), model.decision_function(matrix))
     return linear
 

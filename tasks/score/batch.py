@@ -18,6 +18,7 @@ from risklist.tasks.db import (
     STREAMED_ROWS,
     Connection,
     Workspace,
+    aliased,
     as_floats,
     write_plain_parquet,
 )
@@ -99,21 +100,29 @@ def _linear_query(
 ) -> str:
     """A batch's risks under a logistic model."""
     terms, quick, careful = [sql.literal(linear.intercept)], ["0::double"], ["0::double"]
-    for feature, term, reading in zip(features, linear.terms, readings, strict=True):
+    numbers, is_odd = {}, ["not isfinite(risklist_sum)"]
+    for j, (feature, term) in enumerate(zip(features, linear.terms, strict=True)):
         if feature.is_category:
-            terms.append(by_category(feature, reading, term))
-        else:
-            number, slope, missing = as_number(feature, reading), *map(sql.literal, term)
-            quick.append(f"coalesce({number} * {slope}, {missing})")
-            careful.append(f"if(isfinite({number}), {number} * {slope}, {missing})")
-    # A NaN or an infinity shows in the quick sum, so only such rows need each number tested.
-    terms.append(f"if(isfinite(risklist_sum), risklist_sum, {_sum(careful)})")
-    source = f"(select {_sum(quick)} as risklist_sum, * from {slots['source']})"
-    risk = f"1 / (1 + exp(-{_sum(terms)})) as risk"
+            terms.append(by_category(feature, readings[j], term))
+            continue
+        number, slope, missing = f"risklist_{j}", *map(sql.literal, term)
+        numbers[number], held = as_number(feature, readings[j]), number
+        if linear.ranges and (trained := linear.ranges[j]):
+            least, greatest = map(sql.literal, trained)
+            held = f"least(greatest({number}, {least}), {greatest})"
+            is_odd.append(f"{number} not between {least} and {greatest}")
+        quick.append(f"coalesce({number} * {slope}, {missing})")
+        careful.append(f"if(isfinite({number}), {held} * {slope}, {missing})")
+    # Only rows with a NaN, an infinity or a value out of range need each number tested.
+    terms.append(f"if({_tree(is_odd, 'or')}, {_tree(careful)}, risklist_sum)")
+    source = f"(select *, {aliased(numbers)} from {slots['source']})"
+    source = f"(select {_tree(quick)} as risklist_sum, * from {source})"
+    risk = f"1 / (1 + exp(-{_tree(terms)})) as risk"
     return sql.load("score/batch", **slots | {"selected": risk, "source": source})
 
 
-def _sum(terms: list[str]) -> str:
-    """As a balanced tree: a chain of hundreds of terms passes DuckDB's depth limit."""
-    half = len(terms) // 2
-    return f"({_sum(terms[:half])} + {_sum(terms[half:])})" if half else terms[0]
+def _tree(terms: list[str], operator: str = "+") -> str:
+    """Balanced: a chain of hundreds of terms passes DuckDB's depth limit."""
+    if not (half := len(terms) // 2):
+        return terms[0]
+    return f"({_tree(terms[:half], operator)} {operator} {_tree(terms[half:], operator)})"
