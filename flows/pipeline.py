@@ -1,5 +1,6 @@
 """The flows that chain the others."""
 
+from datetime import date
 from pathlib import Path
 
 from prefect import flow
@@ -9,15 +10,15 @@ from risklist.tasks.runs.preflight import read_study
 
 
 @flow(name="risklist-run")
-def run(study: Path, accept_drift: bool = False) -> None:
+def run(study: Path, accept_drift: bool = False, as_of: date | None = None) -> None:
     """Train, score and, if the study has campaigns, plan."""
-    flows.train(study, accept_drift)
-    refresh.fn(study, accept_drift)
+    flows.train(study, accept_drift, as_of)
+    refresh.fn(study, accept_drift, as_of)
 
 
 @flow(name="risklist-refresh")
-def refresh(study: Path, accept_drift: bool = False) -> None:
+def refresh(study: Path, accept_drift: bool = False, as_of: date | None = None) -> None:
     """Score with the champion and, if the study has campaigns, plan."""
-    flows.score(study, accept_drift)
+    flows.score(study, accept_drift, as_of)
     if read_study(study).campaigns:
-        flows.plan(study)
+        flows.plan(study, as_of=as_of)

@@ -1,5 +1,6 @@
 """population ─ check ─ batches ─ cut-offs ─► scores, lift_strata"""
 
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +23,14 @@ from risklist.tasks.store.records import Results, RunFacts
 
 
 @flow(name="risklist-score")
-def score(study: Path, accept_drift: bool = False) -> str:
-    """Give everyone in the population the champion's risk. Returns the run's id."""
+def score(study: Path, accept_drift: bool = False, as_of: date | None = None) -> str:
+    """Give everyone in the population the champion's risk. Returns the run's id.
+
+    With `as_of`, the population is that of the day, and nothing later is known of it.
+    """
     with open_run(read_study(study, accept_drift=accept_drift), "score") as run:
         champion = load_champion(run)
-        population = read_population(run, champion)
+        population = read_population(run, champion, as_of)
         previous = find_previous_run(run, population, champion)
         check_population(run, population, champion, previous)
         job = plan_batches(run, population, champion)
@@ -40,6 +44,7 @@ def score(study: Path, accept_drift: bool = False) -> str:
         strata = cut_strata(run, champion.model_id, risks)
         facts = RunFacts(
             model_id=champion.model_id,
+            as_of=population.as_of,
             source=run.study.data.population or run.study.data.history,
             source_fingerprint=population.fingerprint,
             people=population.row_count,

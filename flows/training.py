@@ -1,5 +1,6 @@
 """history ─ count ─ check ─ sample ─ fit ─ correct ─ evaluate ─► models, metrics, lift_strata"""
 
+from datetime import date
 from pathlib import Path
 
 from prefect import flow
@@ -18,13 +19,15 @@ from risklist.tasks.train.selection import select_model
 
 
 @flow(name="risklist-train")
-def train(study: Path, accept_drift: bool = False) -> str:
-    """Fit the study's candidates on its history and select one. Returns the run's id."""
+def train(study: Path, accept_drift: bool = False, as_of: date | None = None) -> str:
+    """Fit the study's candidates on its history and select one. Returns the run's id.
+
+    With `as_of`, it learns only from what was known on that day.
+    """
     with open_run(read_study(study, accept_drift=accept_drift), "train") as run:
-        history = read_history(run)
-        publish(
-            run, run.resume(history.fingerprint, champion_of(run.study)) or _train(run, history)
-        )
+        history = read_history(run, as_of)
+        resumed = run.resume(history.fingerprint, history.as_of, champion_of(run.study))
+        publish(run, resumed or _train(run, history))
     return run.run_id
 
 
@@ -33,16 +36,17 @@ def _train(run: Run, history: Source) -> Results:
     check_labels(run, history, counts)
     sample = draw_sample(run, history, counts)
     check_sample(run, sample)
-    current = find_current_model(run, sample)
+    current = find_current_model(run, sample, history.as_of)
     warn_of_leaks(run, sample)
     fits = [fit_candidate(run, sample, candidate) for candidate in run.study.model.candidates]
     selection = select_model(run, sample, fits)
     promotion = decide_promotion(run, sample, selection.best, current)
     facts = RunFacts(
         model_id=selection.best.model_id,
+        as_of=history.as_of,
         source=run.study.data.history,
         source_fingerprint=history.fingerprint,
-        people=history.row_count,
+        people=counts.labels.cases + counts.labels.controls + counts.labels.unknown,
         cases=counts.labels.cases,
         unknown_labels=counts.labels.unknown,
     )

@@ -6,7 +6,9 @@ unseen. Missing is NaN.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, Self
+
+from risklist.models.data.recipes import Recipe
 
 Kind = Literal["number", "boolean", "date", "category"]
 
@@ -20,6 +22,17 @@ class Feature:
     name: str
     kind: Kind
     categories: tuple[str, ...] = ()
+    recipe: Recipe | None = None  # How a timeline computes it.
+
+    @classmethod
+    def from_data(cls, stored: dict[str, Any]) -> Self:
+        recipe = Recipe(**stored["recipe"]) if stored.get("recipe") else None
+        return cls(stored["name"], stored["kind"], tuple(stored["categories"]), recipe)
+
+    @property
+    def description(self) -> str:
+        """What to call it in a sentence."""
+        return self.recipe.description if self.recipe else self.name
 
     @property
     def is_category(self) -> bool:

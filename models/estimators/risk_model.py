@@ -51,10 +51,7 @@ class RiskModel:
         stored = json.loads(text)
         if stored["format"] > FORMAT:
             raise RisklistError("This model is from a newer release of risklist. Upgrade risklist.")
-        features = tuple(
-            Feature(feature["name"], feature["kind"], tuple(feature["categories"]))
-            for feature in stored["features"]
-        )
+        features = tuple(map(Feature.from_data, stored["features"]))
         if "linear" in stored:
             return cls(features, Linear(**stored["linear"]))
         if "forest" in stored:

@@ -14,6 +14,7 @@ LIMITS = {
     "unseen_categories": (0.05, 0.3),
     "distribution": (0.1, 0.7),
     "mean_risk": (1.3, 3.0),
+    "stalled_events": (1.0, 3.0),
 }
 ACCEPTED_GROWTH = 1.25
 

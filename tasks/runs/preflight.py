@@ -8,16 +8,29 @@ from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.study import BUILT_IN, Drift, Settings
 from risklist.tasks.sources.study_sources import find_history, find_ids, find_population
+from risklist.tasks.sources.timeline.entities import find_entities
+from risklist.tasks.sources.timeline.events import find_events
 from risklist.tasks.store.models import trusted_estimators
+
+# A timeline's features grow with the calendar, and a new intake changes everything at once.
+MOVES_WITH_CALENDAR = (
+    "prevalence",
+    "population_size",
+    "unseen_categories",
+    "distribution",
+    "mean_risk",
+)
 
 
 def read_study(path: str | os.PathLike[str], *, accept_drift: bool = False) -> Settings:
     """With `accept_drift`, every drift check that is not off only warns."""
     study = load_study(path)
     check_results_path(study)
-    if not accept_drift:
-        return study
-    actions = {check: "off" if action == "off" else "warn" for check, action in study.checks.drift}
+    actions = dict(study.checks.drift)
+    if accept_drift:
+        actions = {check: "off" if action == "off" else "warn" for check, action in actions.items()}
+    elif study.timeline:
+        actions |= {check: "warn" for check in MOVES_WITH_CALENDAR if actions[check] == "auto"}
     checks = study.checks.model_copy(update={"drift": Drift.model_validate(actions)})
     return study.model_copy(update={"checks": checks})
 
@@ -47,9 +60,14 @@ def check_results_path(study: Settings) -> None:
 def preflight(study: Settings, *flows: str) -> None:
     """Refuse, all at once, the mistakes that show without reading any rows."""
     probes: list[Callable[[], object]] = [partial(check_results_path, study)]
+    if study.timeline and flows:
+        probes.append(partial(find_entities, study, study.timeline))
+        probes += [partial(find_events, study, name) for name in study.events]
+    if "train" in flows and not study.timeline:
+        probes.append(partial(find_history, study))
     if "train" in flows:
-        probes += [partial(find_history, study), partial(check_candidates, study)]
-    if "score" in flows:
+        probes.append(partial(check_candidates, study))
+    if "score" in flows and not study.timeline:
         probes.append(partial(find_population, study))
     if "plan" in flows:
         lists = {text for campaign in study.campaigns for text in campaign.exclude}

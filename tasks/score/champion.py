@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from risklist.models.data.features import Feature
@@ -9,7 +10,7 @@ from risklist.models.data.profile import Profile
 from risklist.tasks.digests import digest
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.store.models import require_champion, risk_model
+from risklist.tasks.store.models import first_usable_day, require_champion, risk_model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,7 @@ class Champion:
     stored_profiles: str  # As JSON, which Prefect passes on without walking through it.
     population_rate: float | None  # None if its risks were left at the sample's rate.
     history_rows: int
+    first_usable_day: date
 
     def profiles(self) -> list[Profile]:
         return [Profile(**stored) for stored in json.loads(self.stored_profiles)]
@@ -40,4 +42,5 @@ def load_champion(run: Run) -> Champion:
         stored_profiles=stored["profile"],
         population_rate=None if stored["correction"] == "none" else stored["population_rate"],
         history_rows=stored["people"],
+        first_usable_day=first_usable_day(run.study, stored),
     )

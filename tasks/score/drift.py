@@ -56,7 +56,8 @@ def feature_drift(
                 f"{check}:{feature.name}",
                 _finding(check, gap, feature, trained, column),
             )
-            is_known = previous.knows(name, gap)
+            # A new intake has no events yet.
+            is_known = previous.knows(name, gap) or bool(feature.recipe)
             yield from graded(actions, check, gap, finding, name=name, is_known=is_known)
 
 

@@ -1,9 +1,12 @@
 """Opens the population and checks it, before and after it is scored."""
 
+from datetime import date
+
 from risklist import sql
-from risklist.errors import suggest
+from risklist.errors import RisklistError, suggest
 from risklist.tasks.checks.expectations import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks
+from risklist.tasks.checks.stalls import stall_checks
 from risklist.tasks.db import connect, fetch_matrix
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
@@ -13,6 +16,7 @@ from risklist.tasks.score.strata import RiskSummary
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.study_sources import open_population
 from risklist.tasks.sources.tables import some_rows
+from risklist.tasks.sources.timeline.building import Built
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.tasks.store.results_file import lookup
 
@@ -20,8 +24,22 @@ DRIFT_ROWS = 50_000
 
 
 @step
-def read_population(run: Run, champion: Champion) -> Source:
-    return open_population(run.study, run.workspace, champion.features)
+def read_population(run: Run, champion: Champion, as_of: date | None) -> Source:
+    _refuse_later_model(champion, as_of)
+    population = open_population(run.study, run.workspace, champion.features, as_of)
+    _refuse_later_model(champion, population.as_of)
+    for text in population.warnings:
+        run.warn(text)
+    return population
+
+
+def _refuse_later_model(champion: Champion, as_of: date | None) -> None:
+    if as_of and as_of < champion.first_usable_day:
+        raise RisklistError(
+            f"The champion {champion.model_id} was trained on days later than {as_of}, so it would "
+            f"know the future. Use --as-of {champion.first_usable_day} or later, promote a model "
+            "that was trained as of then, or replay the past with `risklist backtest`."
+        )
 
 
 def find_previous_run(run: Run, population: Source, champion: Champion) -> PreviousRun:
@@ -49,6 +67,8 @@ def check_population(
         Check("population_rows", people, f"{population.title} has no rows to score.", low=1),
         Check("population_features", len(absent), lacking, high=0),
     ]
+    if isinstance(population, Built):
+        checks += stall_checks(actions, population.silences, may_fail=True)
     with connect(population.workspace) as con:
         checks += id_checks(run.study.data, "population", population.id_faults(con))
         if people and not absent:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from datetime import date
 
 from risklist import sql
 from risklist.models.data.features import Feature, Kind
@@ -19,6 +20,7 @@ class Source(Table):
     observed_at: str | None  # SQL for the row's time.
     columns: Mapping[str, Column]  # Those that were asked for, under the names that were given.
     warnings: tuple[str, ...]  # Columns that were left out, or read otherwise than one may expect.
+    as_of: date | None = None  # The day that it is seen as of, knowing nothing later.
 
     @property
     def title(self) -> str:

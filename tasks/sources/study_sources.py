@@ -1,6 +1,8 @@
 """A study's sources. `find_…` checks the columns that it names, and `open_…` reads the rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from risklist import limits, sql
@@ -8,9 +10,12 @@ from risklist.errors import SettingsError
 from risklist.models.data.features import Feature
 from risklist.settings.study import Settings
 from risklist.tasks.db import Workspace, connect, write_parquet
+from risklist.tasks.sources.as_of import rows_through
 from risklist.tasks.sources.locations import Location, locate
 from risklist.tasks.sources.source import Source, kinds_of, open_source, typed
-from risklist.tasks.sources.tables import fix_rows, snapshot
+from risklist.tasks.sources.tables import Table, fix_rows, snapshot
+from risklist.tasks.sources.timeline.building import build_history, build_population
+from risklist.tasks.sources.timeline.tables import open_tables
 
 
 def find_history(study: Settings) -> Location:
@@ -89,27 +94,57 @@ def id_column(study: Settings, location: Location) -> str:
     return location.find(name) or location.find("entity_id") or location.require(name, "The id")
 
 
-def open_history(study: Settings, workspace: Workspace) -> Source:
-    """With every column that may be a feature, and those that rules rank by."""
-    data, location = study.data, find_history(study)
+def open_history(
+    study: Settings, workspace: Workspace, as_of: date | None = None, also: Sequence[str] = ()
+) -> Source:
+    """With every column that may be a feature, and those that rules rank by.
+
+    A timeline also builds the features named in `also`, where it can.
+    """
+    if study.timeline:
+        return build_history(open_tables(study, workspace), as_of, also)
+    return history_of(study, fix_rows(workspace, find_history(study)), as_of)
+
+
+def history_of(study: Settings, table: Table, as_of: date | None) -> Source:
+    data, location = study.data, table.location
+    time_name = data.time and location.find(data.time)
     ruled = [location.require(c.rank_by, "rank_by") for c in study.model.candidates if c.rank_by]
-    return open_source(
-        workspace,
-        location,
+    history = typed(
+        rows_through(table, time_name, as_of) if as_of and time_name else table,
         id_name=data.id and location.find(data.id),
-        time_name=data.time and location.find(data.time),
+        time_name=time_name,
         kinds=kinds_of(location, [*feature_names(study, location), *ruled], data.categorical),
     )
+    return _seen_as_of(history, as_of, is_dated=bool(time_name))
+
+
+def _seen_as_of(source: Source, as_of: date | None, *, is_dated: bool) -> Source:
+    if not as_of or is_dated:
+        return replace(source, as_of=as_of)
+    undated = (
+        f"{source.title} has no column of dates (data.time), so it is read as it is today, and not "
+        f"as it was on {as_of}."
+    )
+    return replace(source, as_of=as_of, warnings=(*source.warnings, undated))
 
 
 def open_population(
-    study: Settings, workspace: Workspace, features: Sequence[Feature] = ()
+    study: Settings,
+    workspace: Workspace,
+    features: Sequence[Feature] = (),
+    as_of: date | None = None,
 ) -> Source:
     """With those of a model's features that it has."""
+    if study.timeline:
+        return build_population(open_tables(study, workspace), as_of, features)
     data = study.data
     location = find_population(study, tuple(feature.name for feature in features))
     id_name = data.id and location.find(data.id)
     table = fix_rows(workspace, location, as_parquet=bool(study.scoring.dask_address))
+    time_name = data.time and location.find(data.time)
+    if as_of and time_name:
+        table = rows_through(table, time_name, as_of)
     if id_name and data.time and not data.population:
         # History holds several rows an entity, of which only the latest is scored.
         dated = typed(table, id_name=id_name, time_name=location.require(data.time, "data.time"))
@@ -117,7 +152,8 @@ def open_population(
         latest = f"with risklist_dated as (select *, {keys} from {table.relation})\n"
         table = snapshot(table.workspace, location, latest + sql.load("sources/latest_rows"))
     present = [feature for feature in features if location.find(feature.name)]
-    return typed(table, id_name=id_name, features=present)
+    population = typed(table, id_name=id_name, features=present)
+    return _seen_as_of(population, as_of, is_dated=bool(time_name))
 
 
 def copy_id_list(study: Settings, workspace: Workspace, text: str, to: Path) -> None:

@@ -109,6 +109,12 @@ def _of_text(workspace: Workspace, location: Location) -> Table:
     return _by_content(table)
 
 
+def of_copies(workspace: Workspace, location: Location, files: list[Path]) -> Table:
+    """The rows of scratch files that hold the location's columns as c0, c1 and so on."""
+    names = {name: f"c{place}" for place, name in enumerate(location.types)}
+    return _by_content(_measured(workspace, location, _parquet_rows(files, names), ()))
+
+
 def _parquet_rows(files: Iterable[Path], names: dict[str, str], *, hive: bool = False) -> str:
     selected = aliased({name: sql.name(stored) for name, stored in names.items()})
     listed = sql.literal(map(exactly, files))

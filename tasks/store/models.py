@@ -1,6 +1,7 @@
 """A study's stored models, and which of them is the champion."""
 
 import sys
+from datetime import date
 from typing import TYPE_CHECKING
 
 from risklist import sql
@@ -30,6 +31,12 @@ def require_champion(study: Settings) -> Record:
     raise RisklistError(
         f"No model has been approved yet. `risklist promote STUDY {newest}` approves one."
     )
+
+
+def first_usable_day(study: Settings, model: Record) -> date:
+    """As of an earlier day, the model would know the future."""
+    (found,) = lookup(study, sql.load("store/first_usable_day"), run_id=model["run_id"])
+    return found["first_day"] or date.min
 
 
 def risk_model(study: Settings, stored: Record) -> "RiskModel":

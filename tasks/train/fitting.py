@@ -23,7 +23,7 @@ from risklist.models.evaluation.importances import (
 )
 from risklist.models.evaluation.metrics import row_losses, skill
 from risklist.settings.study import Candidate
-from risklist.tasks.runs.run import Run, write_json
+from risklist.tasks.runs.run import Run, read_json, write_json
 from risklist.tasks.runs.step import step
 from risklist.tasks.store.models import trusted_estimators
 from risklist.tasks.train.sampling import Sample
@@ -45,6 +45,9 @@ class Fit:
     def risks(self) -> Floats:
         return np.asarray(np.load(self.folder / "risks.npy"))
 
+    def stored_model(self) -> str:
+        return str(read_json(self.folder / "fit.json")["model"]["model"])
+
 
 @step
 def warn_of_leaks(run: Run, sample: Sample) -> None:
@@ -56,7 +59,8 @@ def warn_of_leaks(run: Run, sample: Sample) -> None:
 
 
 @step
-def fit_candidate(run: Run, sample: Sample, candidate: Candidate) -> Fit:
+def fit_candidate(run: Run, sample: Sample, candidate: Candidate, *, explain: bool = True) -> Fit:
+    """Without `explain`, its importances are not worked out."""
     log.info("Fitting %s", candidate.name)
     study, seed = run.study, run.study.seed
     features = (sample.rules[candidate.rank_by],) if candidate.rank_by else sample.features
@@ -79,7 +83,9 @@ def fit_candidate(run: Run, sample: Sample, candidate: Candidate) -> Fit:
         stored.risks(unseen.matrix[:2000]), fitted.model.risks(unseen.matrix[:2000])
     ):
         raise RisklistError(f"{candidate.name} scores differently once stored, so it was not kept.")
-    if isinstance(stored.scorer, Linear):
+    if not explain:
+        importances = []
+    elif isinstance(stored.scorer, Linear):
         importances = list(coefficients(stored, stored.scorer, rows))
     else:
         importances = list(permutation_importances(explained, unseen, seed))

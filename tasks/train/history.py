@@ -1,10 +1,11 @@
 """Opens history, counts its labels and checks them."""
 
+import json
 import logging
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 
 from risklist import sql
 from risklist.models.data.profile import fold_change
@@ -12,14 +13,18 @@ from risklist.settings.study import Settings
 from risklist.tasks.checks.drift import graded
 from risklist.tasks.checks.expectations import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks, positive_check
+from risklist.tasks.checks.stalls import stall_checks
 from risklist.tasks.db import Record, connect, define_view, fetch_all
 from risklist.tasks.runs.preflight import check_candidates
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
+from risklist.tasks.sources.as_of import day_literal
 from risklist.tasks.sources.ids import IdFaults
 from risklist.tasks.sources.labels import Labels, read_labels
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.study_sources import open_history
+from risklist.tasks.sources.timeline.building import SampledHistory
+from risklist.tasks.store.models import champion_of
 from risklist.tasks.store.results_file import lookup
 from risklist.wording import percent
 
@@ -38,9 +43,12 @@ class Counts:
 
 
 @step
-def read_history(run: Run) -> Source:
+def read_history(run: Run, as_of: date | None = None) -> Source:
     check_candidates(run.study)
-    history = open_history(run.study, run.workspace)
+    # A timeline builds the champion's features too, so that the two models can be compared.
+    champion = run.study.timeline and champion_of(run.study)
+    also = [feature["name"] for feature in json.loads(champion["features"])] if champion else []
+    history = open_history(run.study, run.workspace, as_of, also)
     for text in history.warnings:
         run.warn(text)
     return history
@@ -48,6 +56,8 @@ def read_history(run: Run) -> Source:
 
 @step
 def count_labels(run: Run, history: Source) -> Counts:
+    if isinstance(history, SampledHistory):
+        return _counts(run.study, history.labels, IdFaults(), 0, "true")
     data, is_settled, missing_times = run.study.data, "true", 0
     with connect(history.workspace) as con:
         if history.observed_at:
@@ -56,14 +66,22 @@ def count_labels(run: Run, history: Source) -> Counts:
             missing_times = span["missing_times"]
             if through := data.outcomes_through or span["last_day"]:
                 last = through - timedelta(days=data.horizon_days)
-                is_settled = f"({history.observed_at}::date <= {sql.literal(str(last))}::date)"
+                if history.as_of:
+                    last = min(last, history.as_of - timedelta(days=max(data.horizon_days, 1)))
+                is_settled = f"({history.observed_at}::date <= {day_literal(last)})"
         label = history.location.require(data.label, "data.label")
         labels = read_labels(con, history, label, data.positive, is_settled)
         id_faults = history.id_faults(con)
+    return _counts(run.study, labels, id_faults, missing_times, is_settled)
+
+
+def _counts(
+    study: Settings, labels: Labels, id_faults: IdFaults, missing_times: int, is_settled: str
+) -> Counts:
     if labels.is_understood:
         found = (f"{count:,}" for count in (labels.cases, labels.controls, labels.unknown))
         log.info("History has %s cases, %s controls and %s unknown labels", *found)
-    rate = data.population_rate or labels.cases / max(labels.cases + labels.controls, 1)
+    rate = study.data.population_rate or labels.cases / max(labels.cases + labels.controls, 1)
     return Counts(labels, rate, id_faults, missing_times, is_settled)
 
 
@@ -76,9 +94,12 @@ def check_labels(run: Run, history: Source, counts: Counts) -> None:
         earlier = lookup(run.study, sql.load("train/earlier_rate"), **event)
         checks += label_checks(run.study, counts, earlier[0] if earlier else None)
         checks += id_checks(data, "history", counts.id_faults)
+    if isinstance(history, SampledHistory):
+        # Labels stop where the predicted events do, so training can go on.
+        checks += stall_checks(run.study.checks.drift, history.silences, may_fail=False)
     enforce(run, "history", checks)
     is_declared = run.study.checks.prevalence or run.study.data.population_rate
-    if not is_declared and counts.population_rate >= SAMPLE_LIKE_RATE:
+    if not is_declared and not run.study.timeline and counts.population_rate >= SAMPLE_LIKE_RATE:
         run.warn(
             f"{_rate_finding(run.study, counts)}, which looks like a sample's rate. If history "
             "is a case/control sample, set data.population_rate; if not, set checks.prevalence."
@@ -96,6 +117,8 @@ def label_checks(study: Settings, counts: Counts, previous: Record | None) -> It
         fix = "If one means unknown, add it to read.missing."
     elif data.horizon_days:
         fix += " Rows within data.horizon_days of the last date count as unknown."
+    if study.timeline:
+        fix = "History needs both cases and controls: check [timeline] and data.horizon_days."
     values = f"{data.label} has {labels.listed()}; expected exactly two values. {fix}"
     yield Check("label_values", len(labels.counts), values, low=2, high=2)
     if len(labels.counts) != 2:
@@ -109,7 +132,7 @@ def label_checks(study: Settings, counts: Counts, previous: Record | None) -> It
         yield Check(f"enough_{kind}", found, f"History has {found:,} {kind}; {fix}", low=fewest)
     low, high = study.checks.prevalence or (0, 1)
     fix = "Check the labels, or widen checks.prevalence."
-    if counts.population_rate > high and not data.population_rate:
+    if counts.population_rate > high and not data.population_rate and not study.timeline:
         fix = "If history is already a case/control sample, set data.population_rate."
     outside = f"{_rate_finding(study, counts)}; expected {percent(low)} to {percent(high)}. {fix}"
     yield Check("prevalence", counts.population_rate, outside, low=low, high=high)

@@ -3,12 +3,14 @@
 import json
 import logging
 from dataclasses import dataclass
+from datetime import date
 from enum import Enum
 
 from risklist import sql
 from risklist.errors import RisklistError
 from risklist.models.correction import prevalence_weights
 from risklist.models.data.arrays import Flags
+from risklist.models.data.features import Feature
 from risklist.models.evaluation.metrics import loss_advantage
 from risklist.settings.study import Data, Settings
 from risklist.tasks.db import Record, exactly, fetch_frame
@@ -16,7 +18,8 @@ from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.labels import canonical
 from risklist.tasks.sources.names import fold
-from risklist.tasks.store.models import champion_of, risk_model
+from risklist.tasks.sources.timeline.design import is_offered
+from risklist.tasks.store.models import champion_of, first_usable_day, risk_model
 from risklist.tasks.store.results_file import reading
 from risklist.tasks.train.fitting import CLEARLY, Fit
 from risklist.tasks.train.sampling import Sample
@@ -39,6 +42,7 @@ class Keep(Enum):
     """Each with what to tell the user."""
 
     MANUAL = "Promotion is manual, so {model} does not score yet."
+    EARLIER = "The champion {champion} stays: it was trained on later days than {model}."
     NO_SKILL = "The champion {champion} stays: {model} shows no skill."
     WORSE = "The champion {champion} stays: {model} is clearly worse on rows that neither saw."
 
@@ -47,10 +51,12 @@ class Keep(Enum):
 class CurrentModel:
     stored: Record
     seen: Flags  # For each row of the new sample, whether the champion's sample held it too.
+    is_later: bool  # Whether it knows what the new model, trained as of a day, may not.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
+    is_champion_later: bool = False
     is_champion_allowed: bool = True
     # The new model's lead in log-loss, in standard errors, on rows that neither saw.
     unseen_lead: float | None = None
@@ -62,6 +68,8 @@ def decide(comparison: Comparison | None, *, has_skill: bool, is_manual: bool) -
         return Keep.MANUAL
     if comparison is None:
         return Promote.FIRST
+    if comparison.is_champion_later:
+        return Keep.EARLIER
     if not comparison.is_champion_allowed:
         return Promote.CHAMPION_RULED_OUT
     if not has_skill:
@@ -72,14 +80,15 @@ def decide(comparison: Comparison | None, *, has_skill: bool, is_manual: bool) -
 
 
 @step
-def find_current_model(run: Run, sample: Sample) -> CurrentModel | None:
+def find_current_model(run: Run, sample: Sample, as_of: date | None) -> CurrentModel | None:
     """Read before the fits, so that a writer who opens the results file meanwhile loses none."""
     if not (champion := champion_of(run.study)):
         return None
     with reading(run.study, run.scratch) as con:
         values = {"run_id": champion["run_id"], "file": exactly(sample.staged_ids)}
         seen = fetch_frame(con, sql.load("train/seen_by_champion"), **values)["is_seen"]
-    return CurrentModel(champion, seen.to_numpy(bool))
+    is_later = bool(as_of and as_of < first_usable_day(run.study, champion))
+    return CurrentModel(champion, seen.to_numpy(bool), is_later)
 
 
 @step
@@ -105,6 +114,8 @@ def decide_promotion(
 
 
 def _compare(run: Run, sample: Sample, fit: Fit, current: CurrentModel) -> Comparison:
+    if current.is_later:
+        return Comparison(is_champion_later=True)
     if not is_allowed(run.study, current.stored):
         return Comparison(is_champion_allowed=False)
     return Comparison(unseen_lead=_unseen_lead(run, sample, fit, current))
@@ -123,12 +134,17 @@ def is_allowed(study: Settings, champion: Record) -> bool:
     data = study.data
     if _event(_trained_under(champion)) != _event(data):
         return False
-    used = {fold(feature["name"]) for feature in json.loads(champion["features"])}
+    features = list(map(Feature.from_data, json.loads(champion["features"])))
+    if not all(is_offered(study, feature.recipe) for feature in features if feature.recipe):
+        return False
+    used = {fold(feature.name) for feature in features}
     if champion["estimator"] == "rule":
         used -= {fold(rule.rank_by) for rule in study.model.candidates if rule.rank_by}
     if data.features:
         return used <= set(map(fold, data.features))
-    roles = (data.id, data.time, *data.ignore, *data.carry)
+    # A timeline's own feature stays one when it is carried.
+    built = {fold(feature.name) for feature in features if feature.recipe}
+    roles = (data.id, data.time, *data.ignore, *(n for n in data.carry if fold(n) not in built))
     return used.isdisjoint(fold(name) for name in roles if name)
 
 

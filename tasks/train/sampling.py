@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -10,12 +11,13 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from risklist import limits, sql
+from risklist import sql
 from risklist.errors import SettingsError
 from risklist.models.data.arrays import Flags
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.features import FEWEST_ROWS_A_CATEGORY, MAX_CATEGORIES, Feature
 from risklist.models.data.periods import holdout_start
+from risklist.models.data.recipes import Recipe
 from risklist.tasks.checks.expectations import Check, enforce
 from risklist.tasks.db import (
     Connection,
@@ -32,9 +34,10 @@ from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.study_sources import feature_names
+from risklist.tasks.sources.timeline.building import SampledHistory
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.tasks.sources.types.columns import Column
-from risklist.tasks.sources.types.usefulness import reason_to_leave_out
+from risklist.tasks.sources.types.usefulness import Useless, reason_to_leave_out
 from risklist.tasks.train.history import Counts
 from risklist.wording import percent
 
@@ -89,28 +92,24 @@ class Sample:
 @step
 def draw_sample(run: Run, history: Source, counts: Counts) -> Sample:
     study, labels = run.study, counts.labels
-    cases = min(labels.cases, study.sample.max_cases)
-    controls = min(labels.controls, cases * study.sample.controls_per_case)
-    if cases + controls > limits.SAMPLE_ROWS:
-        raise SettingsError(
-            f"The sample would have {cases + controls:,} rows; the limit is "
-            f"{limits.SAMPLE_ROWS:,}. Lower sample.max_cases or sample.controls_per_case."
-        )
+    cases, controls = study.sample.sizes(cases=labels.cases, controls=labels.controls)
     log.info("Sampling %s cases and %s controls", f"{cases:,}", f"{controls:,}")
     if not history.columns:
         raise SettingsError(f"{history.title} has no column that could be a feature.")
     file = run.scratch / "sample.parquet"
     columns = _write_sample(run, history, counts, file, cases=cases, controls=controls)
-    allowed = [columns[name] for name in feature_names(study, history.location) if name in columns]
+    built = history if isinstance(history, SampledHistory) else None
+    names = built.feature_names if built else feature_names(study, history.location)
+    allowed, recipes = [columns[n] for n in names if n in columns], built.recipes if built else {}
     with connect(run.workspace.without_database()) as con:
-        features = _features(con, run, file, allowed)
+        features = _features(con, run, file, allowed, recipes)
         staged_ids = _stage_ids(con, run, file, columns)
     rules = {}
     for given in filter(None, (candidate.rank_by for candidate in study.model.candidates)):
         name = history.location.require(given, "rank_by")
         if name not in columns or columns[name].kind == "category":
             raise SettingsError(f"rank_by is {name!r}, which holds no numbers or dates to rank by.")
-        rules[given] = Feature(name, columns[name].kind)
+        rules[given] = Feature(name, columns[name].kind, recipe=recipes.get(name))
     rate = counts.population_rate
     sample = Sample(file, staged_ids, columns, features, rules, cases, controls, labels.cases, rate)
     if not study.data.time:
@@ -139,6 +138,8 @@ def _write_sample(
         "case_limit": _limit(cases, labels.cases),
         "control_limit": _limit(controls, labels.controls),
     }
+    if isinstance(history, SampledHistory):
+        highest = dict.fromkeys(highest, 2**64 - 1)
     with connect(history.workspace) as con:
         write_parquet(con, query, drawn, seed=run.study.seed, **highest)
         sizes = {"cases": cases, "controls": controls}
@@ -152,20 +153,30 @@ def _limit(wanted: int, available: int) -> int:
     return min(2**64 - 1, int(2**64 * (wanted + 8 * math.sqrt(wanted) + 64) / available))
 
 
-def _features(con: Connection, run: Run, file: Path, columns: list[Column]) -> tuple[Feature, ...]:
-    data, features = run.study.data, []
+def _features(
+    con: Connection, run: Run, file: Path, columns: list[Column], recipes: Mapping[str, Recipe]
+) -> tuple[Feature, ...]:
+    data, features, unvarying = run.study.data, [], []
     for column in columns:
         is_declared = data.features or column.name.casefold() in map(str.casefold, data.categorical)
         if not is_declared and (reason := reason_to_leave_out(con, parquet(file), column)):
-            run.warn(f"{column.name} is left out: {reason}.")
-            continue
+            if column.name not in recipes:
+                run.warn(f"{column.name} is left out: {reason}.")
+                continue
+            if reason in (Useless.EMPTY, Useless.CONSTANT):
+                unvarying.append(column.name)
+                continue
         categories = []
         if column.kind == "category":
             define_view(con, "cells", parquet(file), cell=column.reading)
             bounds = {"fewest": FEWEST_ROWS_A_CATEGORY, "most": MAX_CATEGORIES}
             found = fetch_all(con, sql.load("train/categories"), **bounds)
             categories = [row["category"] for row in found]
-        features.append(Feature(column.name, column.kind, tuple(categories)))
+        features.append(
+            Feature(column.name, column.kind, tuple(categories), recipes.get(column.name))
+        )
+    if unvarying:
+        log.info("Left out, as they never vary: %s", ", ".join(unvarying))
     if not features and any(candidate.estimator for candidate in run.study.model.candidates):
         raise SettingsError(
             "No column is left to learn from. Check data.ignore, or set data.features."

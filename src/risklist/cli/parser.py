@@ -93,6 +93,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         flow.add_argument(
             "--accept-drift", action="store_true", help="let drift checks warn, not fail, this once"
         )
+        _add(flow, "--as-of YYYY-MM-DD", "act as on that day, knowing nothing later", type=day)
 
     plan = command("plan", "running:plan", "turn the scores into contact lists")
     _add(plan, "--budget [CAMPAIGN=]AMOUNT", "try another budget; repeats", action="append")

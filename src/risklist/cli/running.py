@@ -28,7 +28,7 @@ def run(args: Namespace) -> None:
     with prefect_ready(
         CHECKS, "risklist.flows.training", "risklist.flows.scoring", verbose=args.verbose
     ):
-        flows.run(args.study, args.accept_drift)
+        flows.run(args.study, args.accept_drift, args.as_of)
     summary = read_summary(study)
     terminal.show(summary)
     print(f"\nReport: {write_study_report(study, summary)}")
@@ -37,7 +37,7 @@ def run(args: Namespace) -> None:
 def train(args: Namespace) -> None:
     study = _prepared(args, "train")
     with prefect_ready(CHECKS, "risklist.flows.training", verbose=args.verbose):
-        flows.train(args.study, args.accept_drift)
+        flows.train(args.study, args.accept_drift, args.as_of)
     terminal.show(read_summary(study), "model", "strata")
 
 
@@ -46,7 +46,7 @@ def score(args: Namespace) -> None:
     if not study.results_path.exists():
         require_champion(study)
     with prefect_ready(CHECKS, "risklist.flows.scoring", verbose=args.verbose):
-        flows.score(args.study, args.accept_drift)
+        flows.score(args.study, args.accept_drift, args.as_of)
     terminal.show(read_summary(study), "strata")
 
 
@@ -85,7 +85,7 @@ def demo(args: Namespace) -> None:
 
     log.info("Building a synthetic health plan in %s", args.folder)
     file = build_demo(args.folder)
-    run(Namespace(study=file, accept_drift=False, verbose=args.verbose))
+    run(Namespace(study=file, accept_drift=False, as_of=None, verbose=args.verbose))
     print(f"\nTry this on {args.folder / 'results.duckdb'} in any DuckDB client:\n\n{QUERY}")
 
 

@@ -22,6 +22,7 @@ class Drift(Section):
     unseen_categories: DriftAction = "auto"
     distribution: DriftAction = "auto"
     mean_risk: DriftAction = "auto"
+    stalled_events: DriftAction = "auto"
 
 
 class Checks(Section):

@@ -11,6 +11,7 @@ from pydantic import (
 )
 
 from risklist import limits
+from risklist.errors import SettingsError
 from risklist.settings.fields import (
     DEFAULT_STRATA,
     Rate,
@@ -39,6 +40,17 @@ Resampler = Literal[
 class Sample(Section):
     controls_per_case: Annotated[int, Field(ge=1, le=10_000)] = 20
     max_cases: Annotated[int, Field(ge=100)] = 20_000
+
+    def sizes(self, *, cases: int, controls: int) -> tuple[int, int]:
+        """How many cases and controls to draw from so many."""
+        cases = min(cases, self.max_cases)
+        controls = min(controls, cases * self.controls_per_case)
+        if cases + controls > limits.SAMPLE_ROWS:
+            raise SettingsError(
+                f"The sample would have {cases + controls:,} rows; the limit is "
+                f"{limits.SAMPLE_ROWS:,}. Lower sample.max_cases or sample.controls_per_case."
+            )
+        return cases, controls
 
 
 class Candidate(Section):

@@ -77,6 +77,9 @@ class Read(ReadOptions):
     outcomes: ReadOptions | None = None
 
     def options(self, role: Role) -> ReadOptions:
+        return self.overridden_by(getattr(self, role))
+
+    def overridden_by(self, particular: ReadOptions | None) -> ReadOptions:
         shared = self.model_dump(include=set(ReadOptions.model_fields))
-        for_role = getattr(self, role) or ReadOptions()
-        return ReadOptions.model_construct(**shared | for_role.model_dump(exclude_unset=True))
+        given = particular.model_dump(exclude_unset=True) if particular else {}
+        return ReadOptions.model_construct(**shared | given)

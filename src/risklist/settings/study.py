@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -18,6 +18,7 @@ from risklist.settings.data import Data
 from risklist.settings.fields import DEFAULT_STRATA, Label, Section, Text, require_distinct
 from risklist.settings.model import BUILT_IN, Candidate, Correction, Model, Sample, Scoring, cores
 from risklist.settings.reading import Read, ReadOptions, Role
+from risklist.settings.timeline import Events, Timeline, require_consistent, with_implied_keys
 
 __all__ = [
     "BUILT_IN",
@@ -43,6 +44,8 @@ class Settings(Section):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     wait_seconds: Annotated[float, Field(ge=0, le=86_400)] = 60
     data: Data
+    timeline: Timeline | None = None
+    events: dict[str, Events] = Field(default_factory=dict, max_length=limits.EVENT_TABLES)
     read: Read = Read()
     sample: Sample = Sample()
     checks: Checks = Checks()
@@ -52,8 +55,14 @@ class Settings(Section):
     # Set by load_study, never by the file.
     folder: Path = Field(exclude=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _history_from_timeline(cls, given: Any) -> Any:
+        return with_implied_keys(given) if isinstance(given, dict) else given
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        require_consistent(self.timeline, self.events, self.data.id)
         require_distinct("campaigns", (campaign.name for campaign in self.campaigns))
         if not self.data.id and any(c.cooldown_days or c.exclude for c in self.campaigns):
             raise ValueError(

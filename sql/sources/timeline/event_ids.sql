@@ -1,0 +1,8 @@
+-- One row per id in some shards of the events, shaped as the entities table is.
+select distinct
+    risklist_shard,
+    risklist_id,
+    null::date as risklist_enters,
+    null::date as risklist_leaves
+from risklist_all_events
+where risklist_shard between $low and $high

@@ -1,0 +1,10 @@
+-- One row per wanted entity and day, with the entity's columns and the features of its events.
+select {selected}
+from risklist_wanted as wanted
+inner join risklist_stays as stays
+    on
+        wanted.risklist_id = stays.risklist_id
+        and wanted.as_of >= stays.risklist_enters
+        and wanted.as_of < stays.risklist_until
+where stays.risklist_shard between $low and $high
+order by wanted.place

@@ -1,0 +1,7 @@
+-- One row per day.
+select
+    as_of,
+    count(*) as people,
+    count(*) filter (where is_case) as cases
+from ({labelled}) as labelled
+group by as_of

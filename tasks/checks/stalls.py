@@ -1,0 +1,20 @@
+"""Whether a timeline's event tables stop well before the day."""
+
+from collections.abc import Iterable, Iterator
+
+from risklist.settings.study import Drift
+from risklist.tasks.checks.drift import graded
+from risklist.tasks.checks.expectations import Check
+from risklist.tasks.sources.timeline.findings import Silence
+
+
+def stall_checks(actions: Drift, silences: Iterable[Silence], *, may_fail: bool) -> Iterator[Check]:
+    for silence in silences:
+        yield from graded(
+            actions,
+            "stalled_events",
+            silence.times_usual,
+            silence.finding,
+            name=f"stalled_events:{silence.events}",
+            is_known=not (may_fail and silence.is_steady),
+        )
