@@ -11,6 +11,7 @@ from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.score.batch import Batch, Job
 from risklist.tasks.score.champion import load_champion
 from risklist.tasks.score.cluster import await_batches, dask_runner, score_on_worker
+from risklist.tasks.score.groups import stage_groups
 from risklist.tasks.score.population import (
     check_population,
     check_risks,
@@ -29,11 +30,12 @@ def score(study: Path, accept_drift: bool = False, as_of: date | None = None) ->
     With `as_of`, the population is that of the day, and nothing later is known of it.
     """
     with open_run(read_study(study, accept_drift=accept_drift), "score") as run:
-        champion = load_champion(run)
+        data, champion = run.study.data, load_champion(run)
         population = read_population(run, champion, as_of)
         previous = find_previous_run(run, population, champion)
         check_population(run, population, champion, previous)
         job = plan_batches(run, population, champion)
+        groups = stage_groups(run, population) if data.person or data.audit else ()
         if run.study.scoring.dask_address:
             on_cluster = score_on_cluster.with_options(task_runner=dask_runner(run.study))
             on_cluster(job, unfinished(run, population, job), run.study.wait_seconds)
@@ -45,11 +47,11 @@ def score(study: Path, accept_drift: bool = False, as_of: date | None = None) ->
         facts = RunFacts(
             model_id=champion.model_id,
             as_of=population.as_of,
-            source=run.study.data.population or run.study.data.history,
+            source=data.population or data.history,
             source_fingerprint=population.fingerprint,
             people=population.row_count,
         )
-        publish(run, Results(facts, strata, scores=risks.files))
+        publish(run, Results(facts, (*strata, *groups), scores=risks.files))
     return run.run_id
 
 

@@ -17,7 +17,7 @@ NEAR, NEAR_AT_MOST = 40, 1_000
 ENOUGH_STEPS, MOST_STEPS = 40, 1_000
 HAIR = 1e-7
 # Floats hold every whole number up to here.
-MOST_MONEY = 2**53 - 1
+EXACT = 2**53
 
 
 class InfeasibleError(RisklistError):
@@ -53,7 +53,8 @@ def assign(offers: Offers, limits: Limits, is_control: Flags | None = None) -> A
     contacts = offers.take(places)
     if np.isfinite(limits.budget) and (coin := int(np.gcd.reduce(contacts.cost))):
         # Change that buys nothing is not on offer.
-        limits = replace(limits, budget=min(limits.budget, MOST_MONEY) // coin * coin)
+        budget = limits.budget if limits.budget < EXACT else limits.budget * (1 - 1e-12)
+        limits = replace(limits, budget=budget // coin * coin)
     solved = _make_whole(relax(contacts, limits), limits)
     taken = places[solved.choices[solved.choices != NO_CONTACT]]
     if taken.size and (is_open & is_held).any():

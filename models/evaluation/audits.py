@@ -51,7 +51,8 @@ def audit_held_out(rows: Dataset, risks: Floats, groups: pd.DataFrame, top: floa
         for name in groups
     ]
     tally = pd.concat(tallies).reset_index(names="group_name")
-    return audit(tally, case_weight=weights[cases].mean(), control_weight=weights[~cases].mean())
+    table = audit(tally, case_weight=weights[cases].mean(), control_weight=weights[~cases].mean())
+    return table.assign(basis="holdout")
 
 
 def audit(
@@ -69,7 +70,8 @@ def audit(
     for gap in gaps:
         side = pd.Series(np.where(np.signbit(table[gap]), "lower", "higher"))
         table[gap] = side.where(table[gap].abs() < level)
-    return table
+    top = table["listed"].sum() / table["people"].sum()
+    return table.assign(position=table.index + 1, top_fraction=top)
 
 
 def _regrouped(tally: pd.DataFrame) -> pd.DataFrame:

@@ -33,7 +33,8 @@ def load_model(study: str | os.PathLike[str]) -> "StoredModel":
     Returns
     -------
     model
-        Has ``model_id``, ``name`` and ``predict_proba(frame)``, whose second column is the risk.
+        Has ``model_id``, ``name``, ``predict_proba(frame)``, whose second column is the risk, and
+        ``explain(frame)``, which gives each feature's contribution to the logit.
 
     Examples
     --------

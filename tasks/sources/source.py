@@ -11,7 +11,7 @@ from risklist.tasks.sources.ids import IdFaults, entity_id, find_id_faults
 from risklist.tasks.sources.locations import Location
 from risklist.tasks.sources.tables import Table, fix_rows
 from risklist.tasks.sources.types.columns import Column, count_filled, read_columns, read_features
-from risklist.tasks.sources.types.shapes import as_text
+from risklist.tasks.sources.types.shapes import as_category, as_text
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,14 @@ class Source(Table):
     def as_typed(self, name: str) -> str:
         """SQL for a column's cells as text, to be copied."""
         return as_text(self.location, name, marks=False)
+
+    def as_id(self, name: str, setting: str) -> str:
+        """SQL for another column of ids, as text."""
+        return entity_id(self, self.location.require(name, setting))
+
+    def as_group(self, name: str, setting: str) -> str:
+        """SQL for the name of each row's group."""
+        return as_category(self.location, self.location.require(name, setting))
 
     def for_condition(self, names: Collection[str], codes: Iterable[str]) -> dict[str, str]:
         """SQL for columns in the types that a user's condition expects. `codes` stay text."""

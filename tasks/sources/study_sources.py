@@ -25,6 +25,7 @@ def find_history(study: Settings) -> Location:
     rules = [candidate.rank_by for candidate in study.model.candidates]
     named: dict[str, list[str | None]] = {"data.label": [data.label], "data.id": [data.id]}
     named |= {"data.time": [data.time], "data.features": [*(data.features or ())], "rank_by": rules}
+    named |= {"data.person": [data.person], "data.audit": [*data.audit]}
     # Without a separate population, there is nowhere else that these could be.
     loose = {"data.ignore": data.ignore, "data.categorical": data.categorical}
     if data.population:
@@ -54,7 +55,7 @@ def feature_names(study: Settings, history: Location) -> list[str]:
     data = study.data
     if data.features:
         return list(dict.fromkeys(history.require(name, "data.features") for name in data.features))
-    roles = (data.id, data.label, data.time, *data.ignore, *data.carry)
+    roles = (data.id, data.label, data.time, *data.set_aside)
     taken = {history.find(name) for name in roles if name}
     return [name for name in history.types if name not in taken]
 
@@ -69,7 +70,8 @@ def find_population(study: Settings, features: tuple[str, ...] = ()) -> Location
     options = study.read.options("population" if data.population else "history")
     wanted = [data.id] if data.id else [data.label, *features]
     location = locate(Workspace.of(study), data.population or data.history, options, wanted)
-    _require(location, {"data.id": [data.id], "data.carry": [*data.carry]})
+    named: dict[str, list[str | None]] = {"data.id": [data.id], "data.carry": [*data.carry]}
+    _require(location, named | {"data.person": [data.person], "data.audit": [*data.audit]})
     return location
 
 

@@ -1,5 +1,6 @@
 """A study's stored models, and which of them is the champion."""
 
+import json
 import sys
 from datetime import date
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from risklist.tasks.store.results_file import lookup
 
 if TYPE_CHECKING:
     from risklist.models.estimators.risk_model import RiskModel
+    from risklist.models.reasons.shapley import Background
 
 
 def list_models(study: Settings) -> list[Record]:
@@ -43,6 +45,21 @@ def risk_model(study: Settings, stored: Record) -> "RiskModel":
     from risklist.models.estimators.risk_model import RiskModel
 
     return RiskModel.from_json(stored["model"], trusted_estimators(study))
+
+
+def stored_model(study: Settings, model_id: str) -> Record:
+    return lookup(study, sql.load("store/model"), model_id=model_id)[0]
+
+
+def background_of(stored: Record, model: "RiskModel") -> "Background":
+    """What a model's reasons are measured against. The first release stored only profiles."""
+    from risklist.models.data.profile import Profile
+    from risklist.models.reasons.shapley import Background
+
+    if stored.get("background"):
+        return Background.from_json(stored["background"])
+    profiles = [Profile(**profile) for profile in json.loads(stored["profile"])]
+    return Background.of_profiles(model.features, profiles)
 
 
 def trusted_estimators(study: Settings) -> list[str]:

@@ -22,6 +22,7 @@ from risklist.models.evaluation.importances import (
     permutation_importances,
 )
 from risklist.models.evaluation.metrics import row_losses, skill
+from risklist.models.reasons.shapley import Background
 from risklist.settings.study import Candidate
 from risklist.tasks.runs.run import Run, read_json, write_json
 from risklist.tasks.runs.step import step
@@ -111,6 +112,7 @@ def fit_candidate(run: Run, sample: Sample, candidate: Candidate, *, explain: bo
         "features": json.dumps([asdict(feature) for feature in features]),
         "profile": json.dumps([asdict(profile) for profile in profiles]),
         "model": text,
+        "background": Background.draw(rows, stored.risks(rows.matrix)).to_json(),
     }
     fit.folder.mkdir()
     write_json(fit.folder / "fit.json", {"model": model, "importances": importances})

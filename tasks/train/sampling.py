@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -60,7 +60,7 @@ class Sample:
     holdout_from: date | None = None
 
     def load(self, run: Run, features: tuple[Feature, ...] = ()) -> Dataset:
-        keys = pq.read_table(self.file, columns=["entity_id", "is_case"]).to_pandas()
+        keys = pq.read_table(self.file, columns=["entity_id", "person_id", "is_case"]).to_pandas()
         cases = keys["is_case"].to_numpy(bool)
         population_controls = self.population_cases * (1 / self.population_rate - 1)
         weights = np.where(
@@ -71,7 +71,16 @@ class Sample:
             selected = coded_columns(features, [self.columns[f.name].reading for f in features])
             with connect(run.workspace.without_database()) as con:
                 values = fetch_matrix(con, f"select {selected} from {parquet(self.file)}")
-        return Dataset(features, values, cases, weights, pd.factorize(keys["entity_id"])[0])
+        # A person's rows stay in one fold. A row with no person goes by its id.
+        entities, persons = (pd.factorize(keys[key])[0] for key in ("entity_id", "person_id"))
+        wholes = np.where(persons < 0, entities, len(cases) + persons)
+        return Dataset(features, values, cases, weights, pd.factorize(wholes)[0])
+
+    def groups(self, audit: Sequence[str]) -> pd.DataFrame:
+        """Each row's group in each of data.audit."""
+        stored = [f"group{j}" for j in range(len(audit))]
+        frame: pd.DataFrame = pq.read_table(self.file, columns=stored).to_pandas()
+        return frame.set_axis(list(audit), axis=1)
 
     def days(self) -> np.ndarray:
         times = pq.read_table(self.file, columns=["observed_at"])[0].to_numpy()
@@ -124,6 +133,13 @@ def _write_sample(
     """Return history's columns as the sample's file holds them."""
     labels, drawn = counts.labels, run.scratch / "drawn.parquet"
     stored = {f"c{j}": column for j, column in enumerate(history.columns.values())}
+    data, cells = run.study.data, {place: column.reading for place, column in stored.items()}
+    cells |= {
+        f"group{j}": history.as_group(name, "data.audit") for j, name in enumerate(data.audit)
+    }
+    cells["person_id"] = (
+        history.as_id(data.person, "data.person") if data.person else "null::varchar"
+    )
     query = sql.load(
         "train/draw",
         source=history.relation,
@@ -132,7 +148,7 @@ def _write_sample(
         observed_at=history.observed_at or "null::timestamp",
         is_case=labels.is_case,
         is_settled=counts.is_settled,
-        selected=aliased({place: column.reading for place, column in stored.items()}),
+        selected=aliased(cells),
     )
     highest = {
         "case_limit": _limit(cases, labels.cases),

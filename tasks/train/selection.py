@@ -10,6 +10,7 @@ import pandas as pd
 from risklist.models.correction import shift
 from risklist.models.data.arrays import Floats
 from risklist.models.data.dataset import Dataset
+from risklist.models.evaluation.audits import audit_held_out
 from risklist.models.evaluation.calibration import observed_over_expected
 from risklist.models.evaluation.measures import evaluate
 from risklist.models.evaluation.metrics import threshold_metrics
@@ -17,7 +18,7 @@ from risklist.tasks.runs.run import Run, read_json
 from risklist.tasks.runs.step import step
 from risklist.tasks.train.fitting import Fit
 from risklist.tasks.train.sampling import Sample
-from risklist.wording import figure, span
+from risklist.wording import HEADLINE_TOP, figure, span
 
 log = logging.getLogger(__name__)
 
@@ -86,6 +87,11 @@ def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
         "comparisons": measured.comparisons.rename(columns={"other": "other_model_id"}),
         "curves": measured.curves,
     }
+    if study.data.audit:
+        groups = sample.groups(study.data.audit)[sample.held_out()]
+        lines = groups.to_json(orient="records", lines=True).rstrip("\n").split("\n")
+        tables["holdout_risks"]["audit_groups"] = lines * len(fits)
+        tables["audits"] = audit_held_out(held, risks[best.model_id], groups, HEADLINE_TOP)
     renamed = {name: frame.rename(columns={"model": "model_id"}) for name, frame in tables.items()}
     staged = run.stage_tables(renamed | {"models": tables["models"]})
     ratio, low, high = observed_over_expected(

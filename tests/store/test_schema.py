@@ -117,3 +117,10 @@ def test_every_table_view_and_column_has_a_comment(either_study):
 def test_the_file_has_the_storage_format_of_duckdb_1(either_study):
     header = either_study.with_name("results.duckdb").read_bytes()[8:20]
     assert (header[:4], int.from_bytes(header[4:], "little")) == (b"DUCK", 64)
+
+
+def test_the_releases_model_is_explained_although_it_has_no_background(study):
+    model, frame = risklist.load_model(study), read(study, "today.csv")
+    risks = model.predict_proba(frame)[:, 1]
+    constants = np.log(risks / (1 - risks)) - model.explain(frame).sum(axis=1)
+    assert np.ptp(constants) < 1e-9

@@ -15,6 +15,7 @@ from risklist.settings.fields import (
     Rate,
     Section,
     Text,
+    require_distinct,
 )
 
 
@@ -34,6 +35,13 @@ class Data(Section):
     categorical: Names = ()
     ignore: Names = ()
     carry: Names = ()
+    person: Text | None = None
+    audit: Annotated[Names, Field(max_length=limits.AUDITED_COLUMNS)] = ()
+
+    @property
+    def set_aside(self) -> tuple[str, ...]:
+        """The columns with another job, which are no features unless `features` lists them."""
+        return (*self.ignore, *self.carry, *self.audit, *filter(None, [self.person]))
 
     @model_validator(mode="after")
     def _one_role_a_column(self) -> Self:
@@ -42,6 +50,10 @@ class Data(Section):
         roles = [name.casefold() for name in (self.id, self.label, self.time) if name]
         if len(set(roles)) < len(roles):
             raise ValueError("id, label and time must be different columns")
+        grouping = [name.casefold() for name in (self.person, *self.audit) if name]
+        if self.label.casefold() in grouping:
+            raise ValueError("the label cannot be the person, or be audited")
+        require_distinct("audited columns", (name.casefold() for name in self.audit))
         taken = {*roles, *(name.casefold() for name in self.ignore)}
         if both := [name for name in self.features or () if name.casefold() in taken]:
             raise ValueError(

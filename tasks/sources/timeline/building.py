@@ -164,6 +164,7 @@ def _require_named_columns(study: Settings, design: Design) -> None:
     choices = [str(data.id), *design.entities.cells, *design.catalogue.choices]
     known = {fold(name) for name in (*choices, *design.catalogue.recipes)}
     named = {"data.features": data.features or (), "data.carry": data.carry, "rank_by": rules}
+    named |= {"data.person": [data.person] if data.person else [], "data.audit": data.audit}
     if mistakes := [
         f"{setting} is {name!r}, but the timeline has no such column. {suggest(name, choices)}"
         for setting, names in named.items()
@@ -180,9 +181,8 @@ def _feature_names(study: Settings, design: Design, location: Location) -> tuple
             dict.fromkeys(location.require(name, "data.features") for name in data.features)
         )
     # A feature of the events stays one when it is carried too.
-    taken = {location.find(name) for name in (*data.ignore, *data.carry)} - {
-        *design.catalogue.defaults
-    }
+    taken = {location.find(name) for name in data.set_aside} - {*design.catalogue.defaults}
+    taken |= {location.find(name) for name in data.audit}
     names = tuple(name for name in design.default_features if name not in taken)
     if len(names) > limits.FEATURES:
         raise SettingsError(

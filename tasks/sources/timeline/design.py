@@ -132,7 +132,7 @@ def _entity_columns(
     chosen = {location.find(name) for name in (*(data.features or ()), *ruled)}
     carried = {location.find(name) for name in data.carry}
     ignored = {location.find(name) for name in data.ignore}
-    unused = {*carried, *ignored, stays.leaves} - chosen
+    unused = {*map(location.find, data.set_aside), stays.leaves} - chosen
     if stays.enters not in ignored:
         unused.discard(stays.enters)
     kinds = kinds_of(

@@ -1,0 +1,10 @@
+-- The newest audit of each study and basis: held-out rows are audited again at each plan's cut.
+create or replace view latest_audits as
+select
+    latest_runs.study,
+    audits.*
+from risklist.audits
+inner join risklist.latest_runs on audits.run_id = latest_runs.run_id
+qualify rank() over (
+    partition by latest_runs.study, audits.basis order by latest_runs.finished_at desc
+) = 1
