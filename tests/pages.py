@@ -37,3 +37,17 @@ def require_rounding(text, *values):
     for (whole, decimals, percent), value in zip(figures, values, strict=True):
         shown = float(f"{whole.replace(',', '')}.{decimals}")
         assert abs(shown - value * (100 if percent else 1)) <= 0.5001 * 10 ** -len(decimals)
+
+
+def cells(page, table):
+    rows = page.locator(f"#{table} tbody tr").all()
+    return [row.locator("th, td").all_text_contents() for row in rows]
+
+
+def smallest_chart_text(page):
+    """In pixels on the screen."""
+    size = """text => {
+        const { a, b } = text.getScreenCTM();
+        return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(a, b);
+    }"""
+    return min(page.locator("svg text").evaluate_all(f"texts => texts.map({size})"))

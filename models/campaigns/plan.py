@@ -1,5 +1,6 @@
 """From a ranked shortlist to a campaign's list, funnel and budget curve."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -22,6 +23,8 @@ from risklist.settings.study import Campaign, Intervention
 
 # Multiples of the campaign's budget, or of its cost if it has no budget.
 SPENDING_LEVELS = [Decimal(level) / 20 for level in (0, 1, *range(2, 21, 2), *range(24, 41, 4))]
+# Multiples of what the plan spends, which the report sets beside it.
+WHAT_IFS = (Decimal("0.25"), Decimal("0.5"), Decimal(2))
 CURVE_FIGURES = (
     "cost",
     "contacted",
@@ -106,18 +109,28 @@ class Plan:
         }
 
     def curve(self, holdout: Holdout, everyone: Queue) -> Iterator[Record]:
-        """What each spend would buy if money and capacities were the only bounds."""
+        """What each spend would buy. The curve passes through the plan."""
         if not any(option.cost for option in self.options):
             return
         base = self.campaign.budget or self.cost
-        for spend in sorted({as_money(base * level) for level in SPENDING_LEVELS}):
-            counts = allocate(self.queue, self.options, Bounds(spend))
+        spends = {self.cost, *(as_money(base * level) for level in SPENDING_LEVELS)}
+        spends |= set(what_if_spends(bound=self.bound(), budget=base, cost=self.cost))
+        for spend in sorted(spends):
+            people = self._people_at(spend)
+            counts = allocate(self.queue, self.options, Bounds(spend, people))
             totals = replace(self, counts=counts).totals(holdout)
             yield {
                 "spend": spend,
                 **{key: totals[key] for key in CURVE_FIGURES},
-                "events_prevented_at_random": self.at_random(everyone, spend),
+                "events_prevented_at_random": self.at_random(everyone, spend, people),
             }
+
+    def _people_at(self, spend: Decimal) -> int | None:
+        """A limit on people grows with the money, and shrinks with it if it ended the list."""
+        most = self.bounds.people
+        if most is None or not self.cost or (spend < self.cost and self.contacted < most):
+            return most
+        return math.ceil(most * spend / self.cost)
 
     def at_random(self, everyone: Queue, spend: Decimal, people: int | None = None) -> float:
         """The most that the same money could prevent with no ranking."""
@@ -140,6 +153,11 @@ class Plan:
             "cost_per_event_prevented": cost_per_event(cost, prevented),
             "net_value": None if value is None else as_money(Decimal(prevented) * value - cost),
         }
+
+
+def what_if_spends(*, bound: str, budget: Decimal, cost: Decimal) -> list[Decimal]:
+    """A budget that ended the list is a rounder figure than the cost, and all but equal to it."""
+    return [as_money((budget if bound == "budget" else cost) * level) for level in WHAT_IFS]
 
 
 def funnel(option: Intervention, *, contacted: int, events: float) -> Record:

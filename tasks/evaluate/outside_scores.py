@@ -1,6 +1,8 @@
 """Reads and measures scores that were made anywhere."""
 
+import math
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,9 +19,9 @@ from risklist.models.correction import prevalence_weights
 from risklist.models.data.arrays import Flags, Floats
 from risklist.models.evaluation.calibration import observed_ratio
 from risklist.models.evaluation.lift import people_for_recall
-from risklist.models.evaluation.measures import Evaluation, evaluate
+from risklist.models.evaluation.measures import Evaluation, compared_strata, evaluate
 from risklist.models.evaluation.metrics import threshold_metrics
-from risklist.models.evaluation.strata import Ranking
+from risklist.models.evaluation.strata import Ranking, people_in_top
 from risklist.settings.campaigns import Campaign, Intervention
 from risklist.settings.fields import (
     DEFAULT_STRATA,
@@ -37,9 +39,12 @@ from risklist.tasks.sources.labels import read_labels
 from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.tables import fix_rows
 from risklist.tasks.sources.types.columns import read_columns
-from risklist.wording import labelled_rows
+from risklist.wording import HEADLINE_TOP, best_score, labelled_rows, nearest, ranks_backwards
 
 FUNNEL = ("reach", "participation", "efficacy")
+# In standard errors. One useless score in 200 falls this far.
+BACKWARDS_ERRORS = 2.58
+MOST_COMPARED_IN_FULL = 4
 
 
 class Question(Section):
@@ -69,6 +74,8 @@ class Answer:
     at_threshold: dict[str, dict[str, float]]
     people_for_recall: dict[str, int]
     budgets: list[Record]
+    top: float  # The stratum in which the scores are ranked.
+    best_first: list[str]
 
     def rows(self, table: str, model: str | None = None) -> list[Record]:
         """One of the evaluation's tables, as a study's results are read: NaN is None."""
@@ -78,6 +85,25 @@ class Answer:
 
     def metrics(self, model: str) -> dict[str, float | None]:
         return {row["metric"]: row["value"] for row in self.rows("metrics", model)}
+
+    @property
+    def verdict(self) -> str:
+        """Whether the best score beats the runner-up."""
+        pair = self.best_first[:2]
+        compared = [r for r in self.rows("comparisons") if {r["model"], r["other"]} == set(pair)]
+        return best_score(pair[0], pair[1], nearest(compared, self.top)) if compared else ""
+
+    @property
+    def backwards(self) -> dict[str, str]:
+        """A warning for each score whose ROC AUC is too far below a half to be chance."""
+        rows = self.cases + self.controls
+        error = math.sqrt((rows + 1) / (12 * self.cases * self.controls))
+        areas = {name: self.metrics(name)["roc_auc"] or 0.0 for name in self.at_threshold}
+        return {
+            name: ranks_backwards(name, area)
+            for name, area in areas.items()
+            if area < 0.5 - BACKWARDS_ERRORS * error
+        }
 
     @property
     def rows_in_words(self) -> str:
@@ -97,9 +123,14 @@ def answer(text: str, options: ReadOptions, question: Question) -> Answer:
         # People are counted in the population that holds just these cases.
         weights = prevalence_weights(cases, population_rate=question.population_rate)
         weights /= weights[cases][0]
+    top = min(
+        compared_strata(question.top) or [Decimal(1)],
+        key=lambda own: abs(float(own) - HEADLINE_TOP),
+    )
+    best_first = _best_first(cases, scores, weights, top)
     pairs = list(combinations(scores, 2))
-    # With many scores, each is compared with the first alone.
-    pairs = pairs if len(scores) <= 4 else pairs[: len(scores) - 1]
+    if len(scores) > MOST_COMPARED_IN_FULL:
+        pairs = [(best_first[0], other) for other in best_first[1:]]
     at_threshold, for_recall, budgets = {}, {}, []
     for name, score in scores.items():
         at_threshold[name] = threshold_metrics(
@@ -112,7 +143,32 @@ def answer(text: str, options: ReadOptions, question: Question) -> Answer:
     measured = evaluate(cases, weights, scores, pairs=pairs, strata=question.top, seed=0)
     counts = int(cases.sum()), int((~cases).sum()), unknown
     rate = float(np.average(cases, weights=weights))
-    return Answer(title, question, *counts, rate, measured, at_threshold, for_recall, budgets)
+    return Answer(
+        title,
+        question,
+        *counts,
+        rate,
+        measured,
+        at_threshold,
+        for_recall,
+        budgets,
+        float(top),
+        best_first,
+    )
+
+
+def _best_first(
+    cases: Flags, scores: dict[str, Floats], weights: Floats, top: Decimal
+) -> list[str]:
+    """By the events in the top stratum and, where those tie, by the events all the way down."""
+
+    def found(name: str) -> tuple[float, float]:
+        ranking = Ranking.of(scores[name], people=weights, events=weights * cases)
+        in_top = ranking.events_among(people_in_top([top], ranking.people[-1]))[0]
+        area = np.trapezoid(np.r_[0, ranking.events], np.r_[0, ranking.people])
+        return round(float(in_top), 6), float(area)
+
+    return sorted(scores, key=found, reverse=True) if len(scores) > 1 else list(scores)
 
 
 def _read(

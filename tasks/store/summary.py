@@ -79,6 +79,13 @@ class Summary:
         return sorted(self.tables["campaigns"], key=lambda row: row["position"])
 
     @property
+    def may_overlap(self) -> bool:
+        """Whether the plan lets someone be on two lists."""
+        planned = self.run("plan")
+        campaigns = json.loads(planned["settings"])["campaigns"] if planned else []
+        return any(campaign["allow_overlap"] for campaign in campaigns[1:])
+
+    @property
     def headline_top(self) -> float:
         """The share of people that the first campaign contacts, or a usual one."""
         scored = self.run("score")

@@ -30,6 +30,8 @@ def evaluate(args: Namespace) -> None:
         found = answer(args.source, options, question)
     if found.unknown:
         log.warning("%s rows have no label, and are left out.", f"{found.unknown:,}")
+    for warning in found.backwards.values():
+        log.warning("%s", warning)
     if args.budget and not args.efficacy:
         log.warning(
             "With no --efficacy, contact is taken to prevent every event of those it reaches."
@@ -73,6 +75,8 @@ def _as_json(found: Answer) -> None:
             for row in found.rows("lift_strata")
         ],
         "calibration": found.rows("calibration"),
+        "best_first": found.best_first,
+        "backwards": list(found.backwards),
         "comparisons": _comparisons(found),
         "people_for_recall": found.people_for_recall,
         "budgets": found.budgets,
@@ -123,6 +127,7 @@ def _as_tables(found: Answer) -> None:
             )
     if compared := _comparisons(found):
         heading("Do they differ?")
+        say(found.verdict)
         for row in compared:
             say(row["verdict"])
     if found.people_for_recall:

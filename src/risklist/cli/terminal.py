@@ -79,6 +79,9 @@ def _plan(summary: Summary) -> None:
         say(wording.left_out(summary.of_campaign("exclusions", campaign)))
         if campaign["controls"]:
             say(wording.control_arm(campaign))
+    if len(summary.campaigns) > 1:
+        heading("All campaigns")
+        say(wording.total_purchase(summary.campaigns, may_overlap=summary.may_overlap))
 
 
 def _purchase(campaign: Record, budgets: list[Record]) -> None:

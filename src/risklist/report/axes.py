@@ -115,10 +115,11 @@ def legend(ax: Axes, corner: Corner, **style: Any) -> None:
         labelled,
         ["label"] * len(labelled),
         loc=corner,
-        fontsize="small",
         labelcolor=INK,
         edgecolor="none",
         framealpha=0.85,
+        labelspacing=0.25,
+        borderaxespad=0.2,
         **style,
     )
     for text, artist in zip(box.get_texts(), labelled, strict=True):

@@ -99,10 +99,10 @@ def plot_split(budgets: pd.DataFrame, *, ax: Axes) -> Axes:
         rows = np.arange(len(budgets)) + (place - 1) * 0.27
         bars = ax.barh(rows, shares, 0.25, color=colours[place], label=label)
         labels = [percent(share, 2) for share in shares]
-        ax.bar_label(bars, labels, padding=3, color=axes.INK, fontsize="small")
-    axes.name_rows(ax, budgets["intervention"])
-    ax.set_xlim(0, ax.get_xlim()[1] * 1.12)
-    axes.as_percent(ax.xaxis)
+        ax.bar_label(bars, labels, padding=3, color=axes.INK)
+    axes.name_rows(ax, (axes.short(name, 18) for name in budgets["intervention"]))
+    # Each bar has its figure, and long names leave no room for a scale.
+    ax.set(xlim=(0, ax.get_xlim()[1] * 1.2), xticks=[])
     axes.legend(
         ax, "lower right", ncols=3, bbox_to_anchor=(1, 0.98), handlelength=1, columnspacing=1
     )

@@ -14,10 +14,10 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-# In inches. At this width, text is legible on a phone and in two columns on a desk.
-WIDTH, HEIGHT = 4.7, 3.1
-LEFT, RIGHT, BOTTOM, TOP = 0.75, 0.25, 0.5, 0.1
-FONT_SIZE = 9.5
+# In inches. At this width, text is 12 pixels high on a phone, and 14 in two columns on a desk.
+WIDTH, HEIGHT = 4.7, 3.3
+LEFT, RIGHT, BOTTOM, TOP = 0.85, 0.25, 0.58, 0.1
+FONT_SIZE = 11.5
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """Charts of the `lift_strata` table."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,6 +9,8 @@ from matplotlib.axes import Axes
 from risklist.report import axes
 
 TOP = "Share of people, from the highest risk down"
+# Where the bands end when several rankings share a chart.
+WIDE_BANDS = (0.01, 0.03, 0.1, 0.2, 0.5, 1.0)
 
 
 def plot_lift(strata: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -43,6 +47,8 @@ def plot_lift(strata: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 def plot_band_lift(strata: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Draw the lift within each band between one top fraction and the next, with its interval.
 
+    Several rankings are drawn in a few wide bands, and without intervals, which would hide them.
+
     Parameters
     ----------
     strata, ax
@@ -57,10 +63,13 @@ def plot_band_lift(strata: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     >>> plot_band_lift(con.sql("from risklist.latest_lift_strata").df())  # doctest: +SKIP
     """
     needed = ("top_fraction", "band_lift", "lift", "precision")
-    found = axes.lines(strata, needed, ("band_lift_low", "band_lift_high"), label="Model")
+    optional = ("band_lift_low", "band_lift_high", "people")
+    found = axes.lines(strata, needed, optional, label="Model")
     ax = axes.prepared(ax, x=TOP, y="Lift within the band")
+    if len(found) > 1:
+        found = [replace(line, rows=_in_wide_bands(line.rows)) for line in found]
     # The first band starts at 0, which a log scale lacks.
-    start = _log_shares(ax, found, room=1.6)[0]
+    start = _log_shares(ax, found, room=1.6 if len(found) == 1 else 2.5)[0]
     for line in found:
         rows = line.rows.iloc[[0, *range(len(line.rows))]]
         edges = np.r_[start, line.rows["top_fraction"]]
@@ -115,6 +124,18 @@ def plot_gain(strata: pd.DataFrame, *, ax: Axes | None = None, log: bool = False
     axes.as_percent(ax.yaxis)
     axes.legend(ax, "upper left" if log else "lower right")
     return ax
+
+
+def _in_wide_bands(strata: pd.DataFrame) -> pd.DataFrame:
+    if len(strata) > 2 * len(WIDE_BANDS):
+        tops = strata["top_fraction"]
+        ends = {(tops - end).abs().idxmin() for end in WIDE_BANDS}
+        strata = strata[strata.index.isin(ends)]
+        # Whole people make the true share a little larger than the nominal one.
+        people = strata["people"].fillna(strata["top_fraction"])
+        events = np.diff(strata["lift"] * people, prepend=0)
+        strata = strata.assign(band_lift=events / np.diff(people, prepend=0))
+    return strata.assign(band_lift_low=np.nan, band_lift_high=np.nan)
 
 
 def _rate(strata: pd.DataFrame) -> float | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from risklist.models.campaigns.plan import what_if_spends
 from risklist.report import budget_charts, lift_charts, model_charts, ranking
 from risklist.report.gallery import Gallery
 from risklist.report.ranking import Record
@@ -43,7 +44,7 @@ def _campaign(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
     if used:
         gallery.draw("funnel" + suffix, budget_charts.plot_funnel, pd.DataFrame(used))
     if len(used) > 1:
-        room = {"height": max(2.4, 0.9 + 0.55 * len(used)), "headroom": 0.3}
+        room = {"height": max(2.4, 0.9 + 0.68 * len(used)), "headroom": 0.35}
         gallery.draw("split" + suffix, budget_charts.plot_split, pd.DataFrame(used), **room)
     if len(curve) > 1:
         plan = pd.DataFrame([campaign])
@@ -53,9 +54,19 @@ def _campaign(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
         "suffix": suffix,
         "budgets": budgets,
         "used": used,
+        "what_ifs": _what_ifs(summary, campaign) if len(curve) > 1 else {},
         "left_out": left_out(summary.of_campaign("exclusions", campaign)),
         "confusion": next(confusion, None),
     }
+
+
+def _what_ifs(summary: Summary, campaign: Record) -> dict[str, Record]:
+    curve = {row["spend"]: row for row in summary.of_campaign("budget_curves", campaign)}
+    spends = what_if_spends(**{key: campaign[key] for key in ("bound", "budget", "cost")})
+    # An earlier release's curve lacks some of these.
+    quarter, half, double = (curve.get(spend) if spend else None for spend in spends)
+    rows = {"A quarter": quarter, "Half": half, "The plan": campaign, "Double": double}
+    return {title: row for title, row in rows.items() if row}
 
 
 def _champion(summary: Summary, gallery: Gallery) -> dict[str, Any]:
@@ -114,7 +125,7 @@ def _explained(summary: Summary, gallery: Gallery) -> list[Record]:
     for kind, entry in explained.items():
         name = "coefficients" if kind == "coefficient" else "importances"
         entry |= {"chart": name, "omitted": max(len(entry["rows"]) - MOST_FEATURES, 0)}
-        table, height = pd.DataFrame(entry["rows"]), 0.9 + 0.21 * bars
+        table, height = pd.DataFrame(entry["rows"]), 0.9 + 0.23 * bars
         gallery.draw(name, model_charts.plot_importances, table, most=MOST_FEATURES, height=height)
     return list(explained.values())
 

@@ -1,4 +1,5 @@
 """Figures and sentences for users, written once for the terminal and the report."""
 
+from risklist.wording.choices import *  # noqa: F403
 from risklist.wording.figures import *  # noqa: F403
 from risklist.wording.sentences import *  # noqa: F403

@@ -2,8 +2,8 @@ import re
 
 import pytest
 from matplotlib.figure import Figure
-from pages import launched, require_rounding, sections, visit
-from scored_studies import campaign, command, configure, latest, population, scored_study
+from pages import cells, launched, require_rounding, sections, smallest_chart_text, visit
+from scored_studies import campaign, command, configure, latest, population, risks, scored_study
 from studies import people, query
 
 from risklist import flows, report
@@ -51,6 +51,37 @@ class TestInABrowser:
         for line, (_, row) in zip(lines, strata.iterrows(), strict=True):
             interval = row[["lift_low", "lift_high"]] if "(" in line else []
             require_rounding(line, *row[columns], *interval)
+
+    def test_charts_can_be_read_on_a_phone(self, study, browser):
+        assert smallest_chart_text(visit(browser, study.with_name("study-report.html"), 375)) >= 12
+
+    def test_other_budgets_and_the_total_agree_with_the_plans(
+        self, prefect_api, tmp_path_factory, browser
+    ):
+        bounds = ("recall = 0.4", "budget = 201", "budget = 300\ncontacts = 200")
+        plans = [campaign(f"c{n}", bound, MIX) for n, bound in enumerate(bounds)]
+        plans[1] = campaign("c1", bounds[1])
+        study = scored_study(tmp_path_factory, *plans)
+        flows.plan(study)
+        assert command("report", study) == 0
+        page = visit(browser, study.with_name("study-report.html"), 375)
+        plans, curves = latest(study, "campaigns", "position"), latest(study, "budget_curves")
+        for plan in plans.itertuples():
+            (point,) = curves.query(
+                "campaign == @plan.campaign and spend == @plan.cost"
+            ).itertuples()
+            assert point.events_prevented_at_random == pytest.approx(
+                plan.events_prevented_at_random
+            )
+            assert point.events_prevented == pytest.approx(plan.events_prevented)
+        ranked = risks(study).sort_values(ascending=False).to_numpy()
+        for row, share in zip(cells(page, "what-ifs-1"), (0.25, 0.5, 1, 2), strict=True):
+            assert abs(int(row[2].replace(",", "")) - share * plans["contacted"][0]) < 3
+        left = ranked[plans["contacted"][0] :]
+        for row, calls in zip(cells(page, "what-ifs-2"), (25, 50, 100, 201), strict=True):
+            require_rounding(" ".join(row[1:]), 2 * calls, calls, 0.3 * left[:calls].sum())
+        summed = plans[["contacted", "cost", "events_prevented"]].sum()
+        require_rounding(" ".join(cells(page, "total")[-1]), *summed)
 
     def test_users_text_stays_text(self, study, browser):
         page = visit(browser, study.with_name("study-report.html"))

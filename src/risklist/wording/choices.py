@@ -1,0 +1,50 @@
+"""Sentences that weigh several things: campaigns in total, and scores against each other."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from risklist.wording.figures import count, estimated, figure, money, percent, rough
+from risklist.wording.sentences import Row, is_noise
+
+SUMMED = (
+    "contacted",
+    "cost",
+    "events_prevented",
+    "events_prevented_low",
+    "events_prevented_high",
+    "events_prevented_at_random",
+)
+
+
+def total_of(campaigns: Sequence[Row]) -> dict[str, Any]:
+    """The intervals' ends add up, since one model's errors move every campaign together."""
+    return {key: sum(campaign[key] or 0 for campaign in campaigns) for key in SUMMED}
+
+
+def total_purchase(campaigns: Sequence[Row], *, may_overlap: bool) -> str:
+    total = total_of(campaigns)
+    prevented = estimated(total, "events_prevented")
+    twice = " Someone on two lists counts twice, so this may be a little high." * may_overlap
+    return (
+        f"In all, {count(total['contacted'])} contacts for {money(total['cost'])} prevent about "
+        f"{prevented.value} events{prevented.aside}, if the assumed effects hold.{twice} "
+        f"Random contact would prevent about {rough(total['events_prevented_at_random'])}."
+    )
+
+
+def best_score(best: str, runner_up: str, difference: Row) -> str:
+    """`difference` compares the two, in either order, in the stratum that ranked them."""
+    where = f"the top {percent(difference['top_fraction'], 6)}"
+    if is_noise(difference):
+        return (
+            f"No score finds more events in {where} than {best}, but it does not clearly beat "
+            f"the runner-up, {runner_up}: the difference may be noise."
+        )
+    return f"{best} finds the most events in {where}, and clearly beats the runner-up, {runner_up}."
+
+
+def ranks_backwards(score: str, roc_auc: float) -> str:
+    return (
+        f"{score} ranks backwards: its ROC AUC is {figure(roc_auc, 2)}, where chance gives 0.5. "
+        "Higher scores are taken to be riskier. Reverse the score, or check which label is a case."
+    )
