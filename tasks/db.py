@@ -15,7 +15,9 @@ import duckdb
 
 from risklist import sql
 from risklist.errors import RisklistError, SettingsError, TransientError
+from risklist.settings.databases import locate_database
 from risklist.settings.study import Settings, cores
+from risklist.tasks.digests import digest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,11 +40,33 @@ Record = dict[str, Any]
 
 MEGABYTES_A_THREAD = 160
 POLL_SECONDS = 0.2
+ROWS_A_GROUP = (61_440, 8_192, 2_048)
 STREAMED_ROWS = 32_768
 
 
 class LockedError(RisklistError):
     """Another connection holds a database file."""
+
+
+@dataclass(frozen=True)
+class Watch:
+    """Files that must not change while a source is read."""
+
+    title: str
+    files: tuple[Path, ...]
+    state: str
+
+    @classmethod
+    def of(cls, title: str, files: tuple[Path, ...]) -> Self:
+        stats = [(file, file.stat()) for file in files if file.exists()]
+        state = digest([(file, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in stats])
+        return cls(title, files, state)
+
+    def require_unchanged(self) -> None:
+        if self != self.of(self.title, self.files):
+            raise RisklistError(
+                f"{self.title} changed while it was being read. Run again."
+            ) from None
 
 
 @dataclass(frozen=True)
@@ -56,6 +80,10 @@ class Workspace:
     memory_limit: str | None = None
     threads: int | None = None
     wait_seconds: float = 60
+    database_url: str | None = None  # Of SQLite or PostgreSQL, which DuckDB does not open.
+    frames: Path | None = None
+    # If these files have changed, that is the cause of any failure to read them.
+    watch: Watch | None = None
 
     @classmethod
     def of(cls, study: Settings, scratch: Path | None = None) -> Self:
@@ -67,7 +95,15 @@ class Workspace:
             study.scoring.memory_limit,
             study.scoring.threads,
             study.wait_seconds,
+            study.database_url,
+            study.frames,
         )
+
+    @classmethod
+    def here(cls, scratch: Path | None, database: str | None) -> Self:
+        """For a command that has no study."""
+        file, url = locate_database(database, Path.cwd())
+        return cls(Path.cwd(), scratch, file, database_url=url)
 
     def without_database(self) -> Self:
         return replace(self, database=None)
@@ -78,7 +114,10 @@ def connect(workspace: Workspace, *, threads: int | None = None) -> Iterator[Con
     """An in-memory connection, with the workspace's database, if it has one, attached read-only."""
     allowed = workspace.threads or cores()
     # A folder of its own: connections that spill to one folder overwrite each other's files.
-    with TemporaryDirectory(dir=workspace.scratch, prefix="spill-") as spill, _errors_explained():
+    with (
+        TemporaryDirectory(dir=workspace.scratch, prefix="spill-") as spill,
+        _errors_explained(workspace.watch),
+    ):
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "python_enable_replacements": False,
@@ -88,6 +127,8 @@ def connect(workspace: Workspace, *, threads: int | None = None) -> Iterator[Con
         }
         with duckdb.connect(config=config) as con:
             con.execute("set enable_progress_bar = false; set global timezone = 'UTC'")
+            # Else each query of one column would parse what a file says of all of them.
+            con.execute("set global parquet_metadata_cache = true")
             con.execute(f"set global file_search_path = {sql.literal(workspace.folder)}")
             if workspace.database:
                 if not workspace.database.is_file():
@@ -112,6 +153,10 @@ def attach(
             con.execute(f"attach {sql.literal(path)}{named} ({options})")
         except duckdb.Error as error:
             holder = _holder(error)
+            if holder is None and "sqlite" in headline(error).replace(str(path), ""):
+                raise SettingsError(
+                    f"{path.name} is a SQLite file. Name it as sqlite:///{path.name}."
+                ) from None
             if holder is None:
                 raise
         else:
@@ -147,10 +192,15 @@ def _holder(error: duckdb.Error) -> str | None:
 
 
 @contextmanager
-def _errors_explained() -> Iterator[None]:
+def _errors_explained(watch: Watch | None = None) -> Iterator[None]:
     # Never chained: further down, DuckDB's messages can quote a whole row.
     try:
-        yield
+        try:
+            yield
+        except Exception:
+            if watch:
+                watch.require_unchanged()
+            raise
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
     except duckdb.Error as error:
@@ -237,10 +287,16 @@ def column_types(con: Connection, query: str) -> dict[str, str]:
 
 
 def write_parquet(con: Connection, query: str, file: Path, /, **values: object) -> None:
-    # Small row groups keep a wide table's buffers inside the memory limit.
-    options = "format parquet, row_group_size 61440"
-    with _timed(query):
-        con.execute(f"copy (\n{query}\n) to {sql.literal(file)} ({options})", values or None)
+    # A group is held in memory until it is whole, so wide or long rows need smaller ones.
+    for rows in ROWS_A_GROUP:
+        copy = f"copy (\n{query}\n) to {sql.literal(file)} (format parquet, row_group_size {rows})"
+        try:
+            with _timed(query):
+                con.execute(copy, values or None)
+            return
+        except duckdb.OutOfMemoryException:
+            if rows == ROWS_A_GROUP[-1]:
+                raise
 
 
 def write_plain_parquet(con: Connection, query: str, file: Path) -> None:

@@ -50,3 +50,22 @@ def prefect_api():
 def _imports_frozen():
     """Keeps the garbage collector from walking the libraries' millions of objects."""
     gc.freeze()
+
+
+@pytest.fixture(scope="session")
+def _postgresql_server():
+    from postgresql import running_server
+
+    with running_server() as url:
+        yield url
+
+
+@pytest.fixture
+def postgresql(_postgresql_server, monkeypatch):
+    """The URL of an empty database, whose password is in the environment."""
+    from postgresql import PASSWORD, execute
+
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    emptying = "drop schema if exists public, crm cascade; create schema public"
+    execute(_postgresql_server, emptying)
+    return _postgresql_server

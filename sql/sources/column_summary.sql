@@ -2,7 +2,7 @@
 select
     count(*) as row_count,
     count(cell) as filled,
-    count(distinct cell) as distinct_count,
+    count(distinct left(cell::varchar, 200)) as distinct_count,
     avg(length(cell::varchar)) as mean_length,
     min(try_cast(cell as double)) as least_value,
     max(try_cast(cell as double)) as greatest_value,

@@ -3,4 +3,4 @@ select
     {selected},
     file_index as risklist_part,
     file_row_number as risklist_position
-from read_parquet({files}, union_by_name = true, hive_partitioning = {hive})
+from read_parquet({files}, union_by_name = {several}, hive_partitioning = false)

@@ -1,11 +1,22 @@
 -- One row per shape that the text in a column takes.
 with cells as (
     select
-        {cell} as cell,
-        {bare} as bare,
+        -- No number or date is longer, and whole notes would fill the memory.
+        left({cell}, 200) as cell,
         count(*) as row_count
     from {source}
     group by all
+),
+
+bared as (
+    select
+        *,
+        {stripped} as stripped,
+        regexp_matches(stripped, '[^\d.,+-]|-$')
+        and regexp_full_match(stripped, $dressed_number) as is_dressed,
+        if(is_dressed, {undressed}, stripped) as bare
+    from cells
+    where cell is not null
 )
 
 select
@@ -15,10 +26,13 @@ select
         when regexp_full_match(bare, '0\d{2,}') then 'padded'
         when regexp_full_match(bare, '[+-]?\d+') then 'whole'
         when regexp_full_match(bare, '[+-]?[1-9]\d{0,2}\.\d\d\d') then 'point_or_thousands'
-        when regexp_full_match(bare, '[+-]?[1-9]\d{0,2},\d\d\d') then 'comma_or_thousands'
-        when regexp_full_match(bare, '(?i)[+-]?(\d+e[+-]?\d+|inf|infinity)') then 'exponent'
         when regexp_full_match(bare, '(?i)[+-]?(\d+\.\d*|\.\d+)(e[+-]?\d+)?') then 'point'
+        when regexp_full_match(bare, '[+-]?[1-9]\d{0,2},\d\d\d') then 'comma_or_thousands'
         when regexp_full_match(bare, '(?i)[+-]?\d*,\d+(e[+-]?\d+)?') then 'comma'
+        when regexp_full_match(bare, '(?i)[+-]?(\d+e[+-]?\d+|inf|infinity)') then 'exponent'
+        when regexp_full_match(bare, '[+-]?[1-9]\d{0,2}(,\d{2,3})*,\d\d\d(\.\d+)?')
+            then 'grouped_point'
+        when regexp_full_match(bare, '[+-]?[1-9]\d{0,2}(\.\d\d\d)+(,\d+)?') then 'grouped_comma'
         when regexp_matches(cell, '^\d\d\d\d[-/]\d\d?[-/]\d\d?($|[ T])') then 'iso_date'
         when regexp_full_match(cell, $written_date) then 'written_date'
         when regexp_full_match(cell, $dressed_number) then 'dressed'
@@ -27,7 +41,8 @@ select
     end as shape,
     sum(row_count)::bigint as row_count,
     count(*) as distinct_count,
-    arg_max(cell, (row_count, cell)) as example
-from cells
-where cell is not null
+    arg_max(cell, (row_count, cell)) as example,
+    string_agg(distinct if(is_dressed, regexp_extract(stripped, $currency), null), '')
+        as currencies
+from bared
 group by shape

@@ -1,6 +1,7 @@
 """The sizes past which risklist refuses at once. docs/study.md lists them."""
 
 COLUMNS = 2_000
+LINE_BYTES = 2_000_000
 FEATURES = 500
 CANDIDATES = 20
 WINDOWS = 10

@@ -4,6 +4,8 @@ from datetime import date
 
 from risklist import sql
 from risklist.errors import RisklistError, suggest
+from risklist.models.data.arrays import Floats
+from risklist.models.data.profile import far_out
 from risklist.tasks.checks.expectations import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks
 from risklist.tasks.checks.stalls import stall_checks
@@ -19,6 +21,7 @@ from risklist.tasks.sources.tables import some_rows
 from risklist.tasks.sources.timeline.building import Built
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.tasks.store.results_file import lookup
+from risklist.wording import percent
 
 DRIFT_ROWS = 50_000
 
@@ -77,7 +80,24 @@ def check_population(
                 con, f"select {selected} from {some_rows(population, DRIFT_ROWS)}"
             )
             checks += feature_drift(actions, previous, features, champion.profiles(), matrix)
+            _warn_of_far_values(run, champion, matrix)
     enforce(run, "population", [*checks, *size_drift(actions, previous, people)])
+
+
+def _warn_of_far_values(run: Run, champion: Champion, matrix: Floats) -> None:
+    for feature, trained, column in zip(
+        champion.features, champion.profiles(), matrix.T, strict=True
+    ):
+        # A timeline's counts and ages grow with the calendar.
+        if not feature.recipe and (found := far_out(trained, column)):
+            fix = (
+                "" if trained.range else " Then train again, so that the model keeps to its range."
+            )
+            run.warn(
+                f"{feature.name} is far outside its range in training for "
+                f"{percent(found / len(column))} of the population. Check its unit. If a value "
+                f"such as 9999-12-31 or -999 means missing, add it to read.missing.{fix}"
+            )
 
 
 @step

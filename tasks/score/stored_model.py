@@ -60,7 +60,7 @@ class StoredModel:
             location = Location(
                 "the frame", "query", column_types(con, "from frame"), options=self._options
             )
-            table = Table(location, workspace, "frame", len(frame), (len(frame),), (), "", "")
+            table = Table(location, workspace, "frame", len(frame), (len(frame),), "")
             columns = read_features(con, table, features).values()
             selected = coded_columns(features, [column.reading for column in columns])
             return fetch_matrix(con, f"select {selected} from frame")

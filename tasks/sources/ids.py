@@ -21,7 +21,10 @@ def entity_id(table: Table, name: str | None, *, as_stored: bool = False) -> str
         return table.row_number + cast
     if INTEGER.fullmatch(table.location.types[name]):
         return sql.name(name) + cast
-    return as_text(table.location, name, marks=False)
+    cell = as_text(table.location, name, marks=False)
+    # Warehouses such as BigQuery and Oracle give every number decimals.
+    is_decimal = table.location.types[name].startswith("DECIMAL")
+    return rf"regexp_replace({cell}, '\.0+$', '')" if is_decimal else cell
 
 
 def find_id_faults(

@@ -1,56 +1,62 @@
 """Works out what a study's text names (files, a table or a query) and its columns, cheaply."""
 
-import glob
 import os
 import re
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from risklist import limits, sql
 from risklist.errors import SettingsError, suggest
+from risklist.settings.databases import refuse_password
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import (
     Connection,
     QueryError,
-    Record,
     Workspace,
+    aliased,
     column_types,
     connect,
     exactly,
-    fetch_all,
     headline,
     is_one_select,
 )
+from risklist.tasks.sources.databases.catalogue import find_table, list_tables
+from risklist.tasks.sources.databases.drivers import engine_of, title_of
+from risklist.tasks.sources.databases.reading import column_names
+from risklist.tasks.sources.files.frames import frame_file
+from risklist.tasks.sources.files.parts import FILE_NAME, find_parts, partitions, require_alike
 from risklist.tasks.sources.files.text import Layout, find_layout
 from risklist.tasks.sources.names import fold
+from risklist.tasks.sources.user_sql import NOT_A_SELECT, QUERY, STATEMENT, from_folder
 
-FILE_NAME = re.compile(r"\.(csv|tsv|tab|txt|gz|parquet|pq|xlsx|xlsm)$|[*/\\]", re.IGNORECASE)
 OTHER_FORMATS = (".xls", ".ods", ".json", ".jsonl", ".zip", ".duckdb", ".db", ".sqlite", ".feather")
-COMMENTS = r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*"
-QUERY = re.compile(rf"{COMMENTS}(select|with|from|values)\b[\s(*'\"]", re.IGNORECASE | re.DOTALL)
-STATEMENT = re.compile(
-    rf"{COMMENTS}(alter|attach|call|copy|create|delete|drop|export|insert|install|load|merge|"
-    r"pivot|pragma|set|truncate|update)\s|.*;",
-    re.IGNORECASE | re.DOTALL,
-)
+# pandas stores its index only in the parts where it is out of order.
+PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 @dataclass(frozen=True)
 class Location:
     title: str
-    kind: Literal["text", "parquet", "table", "query"]
-    types: dict[str, str]
+    kind: Literal["text", "parquet", "table", "query", "sqlite", "postgresql"]
+    types: dict[str, str]  # SQLite's and PostgreSQL's are VARCHAR until their rows are read.
     # A table's quoted name, or a SELECT.
     relation: str = ""
     files: tuple[Path, ...] = ()
     layouts: tuple[Layout, ...] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
+    partitions: dict[str, str] = field(default_factory=dict)  # SQL for columns that are folders.
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, str]:
+        return {fold(column): column for column in reversed(self.types)}
 
     def find(self, name: str) -> str | None:
-        return next((column for column in self.types if fold(column) == fold(name)), None)
+        return self._by_folded_name.get(fold(name))
 
     def require(self, name: str, setting: str) -> str:
         if found := self.find(name):
@@ -65,20 +71,30 @@ def locate(
     workspace: Workspace, text: str, options: ReadOptions, wanted: Collection[str] = ()
 ) -> Location:
     """`wanted` are columns that the source should have. They help to find a file's header."""
+    refuse_password(text)
     path = workspace.folder / os.path.expanduser(text)
-    if os.path.isfile(path):
-        location = _files(workspace, path.name, [path], options, wanted)
-    elif table := _table(workspace, text, options):
-        location = table
+    has_database = workspace.database or workspace.database_url
+    frame = workspace.frames and frame_file(workspace.frames, text)
+    is_file = os.path.isfile(path) or (frame and frame.exists()) or FILE_NAME.search(text)
+    tables = list_tables(workspace) if has_database and not is_file else []
+    if frame and frame.exists():
+        location = _parquet(workspace, text, {text: frame}, options)
+    elif os.path.isfile(path):
+        location = _files(workspace, path.name, {path.name: path}, options, wanted)
+    elif table := find_table(tables, text):
+        location = _select(workspace, text, f"select * from {table.quoted}", options)
+        if location.kind == "query" and not table.definition:
+            location = replace(location, kind="table", relation=table.quoted)
     elif QUERY.match(text):
-        location = _query(workspace, text, options)
+        location = _select(workspace, "the query", _checked(workspace, text), options)
     elif STATEMENT.match(text) and not re.search(r"\.(csv|tsv|gz|parquet|xlsx)$", text):
-        raise _not_a_select()
-    elif FILE_NAME.search(text) or path.is_dir():
-        location = _files(workspace, text, _matching(workspace, text), options, wanted)
-    elif workspace.database:
-        hint = suggest(text, _tables(workspace))
-        raise SettingsError(f"{workspace.database.name} has no table {text!r}. {hint}")
+        raise SettingsError(NOT_A_SELECT)
+    elif FILE_NAME.search(text) or os.path.isdir(path):
+        location = _files(workspace, text, find_parts(workspace.folder, text), options, wanted)
+    elif has_database:
+        title = has_database.name if isinstance(has_database, Path) else title_of(has_database)
+        hint = suggest(text, [table.title for table in tables])
+        raise SettingsError(f"{title} has no table {text!r}. {hint}")
     else:
         raise SettingsError(
             f"There is no file {text!r}. If it is a table, set the database that holds it."
@@ -91,89 +107,94 @@ def locate(
     return location
 
 
-def _matching(workspace: Workspace, text: str) -> list[Path]:
-    pattern = os.path.expanduser(text)
-    found = sorted(glob.glob(pattern, root_dir=workspace.folder, recursive=True))
-    if files := [workspace.folder / name for name in found if (workspace.folder / name).is_file()]:
-        return files
-    path = workspace.folder / pattern
-    if path.is_dir():
-        raise SettingsError(f"{text} is a folder. Name its files, as in {text.rstrip('/')}/*.csv.")
-    nearby = [other.name for other in path.parent.glob("*") if FILE_NAME.search(other.name)]
-    hint = f" {suggest(path.name, nearby)}" if nearby else ""
-    raise SettingsError(f"There is no file {path}.{hint}")
-
-
 def _files(
     workspace: Workspace,
     title: str,
-    files: list[Path],
+    parts: dict[str, Path],
     options: ReadOptions,
     wanted: Collection[str],
 ) -> Location:
-    suffixes = {file.suffix.lower() for file in files}
+    suffixes = {file.suffix.lower() for file in parts.values()}
     if other := suffixes.intersection(OTHER_FORMATS):
         raise SettingsError(
             f"{title}: {min(other)} files are not read. Use CSV, TSV, Parquet or xlsx, or name a "
-            "DuckDB file as the database and one of its tables here."
+            "DuckDB or SQLite file as the database and one of its tables here."
         )
     if suffixes & {".parquet", ".pq"}:
+        return _parquet(workspace, title, parts, options)
+    layouts = {part: find_layout(file, options, wanted) for part, file in parts.items()}
+    for part, layout in layouts.items():
+        _refuse_twice(part, layout.names, " or, if that row is not the header, set read.skip")
+    require_alike({part: layout.names for part, layout in layouts.items()})
+    names = next(iter(layouts.values())).names
+    # A glob of text files has never had partitions, and a new column would become a feature.
+    is_folder = os.path.isdir(workspace.folder / os.path.expanduser(title))
+    found = partitions(list(parts), names) if is_folder else {}
+    return Location(
+        title,
+        "text",
+        dict.fromkeys([*names, *found], "VARCHAR"),
+        files=tuple(parts.values()),
+        layouts=tuple(layouts.values()),
+        options=options,
+        partitions={name: f"{cell}::varchar" for name, cell in found.items()},
+    )
+
+
+def _parquet(
+    workspace: Workspace, title: str, parts: dict[str, Path], options: ReadOptions
+) -> Location:
+    def reader(*files: Path) -> str:
         listed = sql.literal(map(exactly, files))
-        hive = str(title != files[0].name)
-        query = f"from read_parquet({listed}, union_by_name = true, hive_partitioning = {hive})"
-        with connect(workspace.without_database()) as con:
-            types = _types(con, title, query)
-        return Location(title, "parquet", types, query, tuple(files), options=options)
-    layouts = tuple(find_layout(file, options, wanted) for file in files)
-    for file, layout in zip(files, layouts, strict=True):
-        folded = [fold(name) for name in layout.names]
-        if twice := [name for name in layout.names if folded.count(fold(name)) > 1]:
-            raise SettingsError(
-                f"{file.name} has two columns named {twice[0][:40]!r}. Rename one or, if that row "
-                "is not the header, set read.skip."
-            )
-        if odd := set(folded) ^ {fold(name) for name in layouts[0].names}:
-            raise SettingsError(
-                f"Only one of {files[0].name} and {file.name} has a column {min(odd)!r}."
-            )
-    types = dict.fromkeys(layouts[0].names, "VARCHAR")
-    return Location(title, "text", types, "", tuple(files), layouts, options)
+        return f"from read_parquet({listed}, union_by_name = true, hive_partitioning = false)"
+
+    files = tuple(parts.values())
+    with connect(workspace.without_database()) as con:
+        columns = {
+            part: [n for n in _types(con, part, reader(file)) if not PANDAS_INDEX.fullmatch(n)]
+            for part, file in parts.items()
+        }
+        require_alike(columns)
+        found = partitions(list(parts), next(iter(columns.values())))
+        query = f"select *, {aliased(found)} {reader(*files)}"
+        types = _types(con, title, query)
+    if found and "file_index" in map(fold, types):
+        raise SettingsError(f"{title} has both partitions and a column file_index. Rename it.")
+    return Location(title, "parquet", types, query, files, options=options, partitions=found)
 
 
-def _query(workspace: Workspace, text: str, options: ReadOptions) -> Location:
-    with connect(workspace) as con:
+def _checked(workspace: Workspace, text: str) -> str:
+    """A user's SELECT, fit to be a subquery."""
+    if workspace.database_url:
+        return re.sub(r";\s*(--[^\n']*\s*)*$", "", text)
+    with connect(workspace.without_database()) as con:
         try:
             is_select = is_one_select(con, text)
         except QueryError as error:
             raise SettingsError(f"The query cannot be read: {headline(error)}") from None
         if not is_select:
-            raise _not_a_select()
+            raise SettingsError(NOT_A_SELECT)
         # query() takes the text as it is, with any closing semicolon or comment.
-        relation = f"from query({sql.literal(text)})"
-        return Location(
-            "the query", "query", _types(con, "The query", relation), relation, options=options
-        )
+        return f"from query({sql.literal(from_folder(con, text, workspace.folder))})"
 
 
-def _tables(workspace: Workspace) -> dict[str, Record]:
+def _select(workspace: Workspace, title: str, query: str, options: ReadOptions) -> Location:
+    if url := workspace.database_url:
+        names = column_names(workspace, url, query)
+        _refuse_twice(title, names)
+        types = dict.fromkeys(names, "VARCHAR")
+        return Location(title, engine_of(url), types, query, options=options)
     with connect(workspace) as con:
-        found = fetch_all(con, sql.load("sources/tables"))
-    return {f"{t['table_schema']}.{t['table_name']}".removeprefix("main."): t for t in found}
+        types = _types(con, "The query" if title == "the query" else title, query)
+    return Location(title, "query", types, query, options=options)
 
 
-def _table(workspace: Workspace, text: str, options: ReadOptions) -> Location | None:
-    if not workspace.database or FILE_NAME.search(text):
-        return None
-    spellings = {fold(text), fold(text.replace('"', ""))}
-    for name, table in _tables(workspace).items():
-        if spellings & {fold(name), fold(f"main.{name}")}:
-            quoted = f"{sql.name(table['table_schema'])}.{sql.name(table['table_name'])}"
-            with connect(workspace) as con:
-                types = _types(con, text, f"from {quoted}")
-            if table["is_table"]:
-                return Location(text, "table", types, quoted, options=options)
-            return Location(text, "query", types, f"from {quoted}", options=options)
-    return None
+def _refuse_twice(title: str, names: list[str], other_fix: str = "") -> None:
+    counts = Counter(map(fold, names))
+    if twice := [name for name in names if counts[fold(name)] > 1]:
+        raise SettingsError(
+            f"{title} has two columns named {twice[0][:40]!r}. Rename one{other_fix}."
+        )
 
 
 def _types(con: Connection, title: str, query: str) -> dict[str, str]:
@@ -181,9 +202,3 @@ def _types(con: Connection, title: str, query: str) -> dict[str, str]:
         return column_types(con, query)
     except QueryError as error:
         raise SettingsError(f"{title} cannot be read: {headline(error)}") from None
-
-
-def _not_a_select() -> SettingsError:
-    return SettingsError(
-        "A source must be a file, a table, a view or a single SELECT. Nothing was run."
-    )

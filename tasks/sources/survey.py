@@ -1,5 +1,6 @@
 """A first look at a source: its label, its likely id and the columns that need a decision."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,11 +11,12 @@ from risklist.tasks.db import Connection, Workspace, connect
 from risklist.tasks.sources.ids import IdFaults, find_id_faults
 from risklist.tasks.sources.labels import Labels, read_labels
 from risklist.tasks.sources.locations import locate
+from risklist.tasks.sources.people import find_repeated_person
 from risklist.tasks.sources.source import kinds_of
 from risklist.tasks.sources.tables import Table, fix_rows, some_rows
 from risklist.tasks.sources.types.columns import read_columns
 from risklist.tasks.sources.types.numbers import NUMBER_SHAPES
-from risklist.tasks.sources.types.shapes import count, take_census
+from risklist.tasks.sources.types.shapes import Census, count, take_census
 from risklist.tasks.sources.types.usefulness import ID_NAME, Useless, reason_to_leave_out
 
 SURVEYED_ROWS = 200_000
@@ -33,13 +35,14 @@ class Survey:
     dates: list[str]
     ignored: dict[str, str]  # Each column with its reason.
     categorical: dict[str, str]
+    person: tuple[str, str] | None  # A column that repeats, and what was found.
 
 
 def survey(
-    text: str, database: Path | None, options: ReadOptions, label: str, positive: str | None
+    text: str, database: str | None, options: ReadOptions, label: str, positive: str | None
 ) -> Survey:
     with TemporaryDirectory() as scratch:
-        workspace = Workspace(Path.cwd(), Path(scratch), database and database.resolve())
+        workspace = Workspace.here(Path(scratch), database)
         location = locate(workspace, text, options, [label])
         label = location.require(label, "--label")
         table = fix_rows(workspace, location)
@@ -48,31 +51,35 @@ def survey(
         with connect(table.workspace) as con:
             labels = _labels(con, table, label, positive)
             names = [name for name in location.types if name != label]
+            is_text = location.kind == "text"
+            taken = {name: take_census(con, table, name) for name in names if is_text}
             categorical = {
-                name: "its numbers look like codes"
-                for name in names
-                if _holds_codes(con, table, name)
+                name: "its numbers look like codes" for name in taken if _holds_codes(taken[name])
             }
             named_id = _first_unique(con, table, [name for name in names if ID_NAME.search(name)])
             names = [name for name in names if name != named_id]
-            columns = read_columns(con, table, kinds_of(location, names, categorical))
+            columns = read_columns(con, table, kinds_of(location, names, categorical), taken=taken)
             ignored = {
                 name: f"a {location.types[name][:40]} cannot be a feature"
                 for name in names
                 if name not in columns
             }
-            con.execute(f"create temp table surveyed as {some_rows(table, SURVEYED_ROWS)}")
             for column in columns.values():
-                if reason := reason_to_leave_out(con, "surveyed", column):
+                surveyed = some_rows(table, SURVEYED_ROWS, column.name)
+                if reason := reason_to_leave_out(con, surveyed, column):
                     ignored[column.name] = reason
             like_ids = [n for n in ignored if ignored[n] in (Useless.ID, Useless.ALL_DIFFERENT)]
             found_id = named_id or _first_unique(con, table, like_ids)
+            others = [name for name in names if name != found_id]
+            person = find_repeated_person(con, table, others, labels.is_case)
     ignored.pop(found_id or "", None)
     dates = [column.name for column in columns.values() if column.kind == "date"]
     categorical = {
         name: why for name, why in categorical.items() if name not in (found_id, *ignored)
     }
-    return Survey(bool(location.files), label, labels, found_id, dates, ignored, categorical)
+    return Survey(
+        bool(location.files), label, labels, found_id, dates, ignored, categorical, person
+    )
 
 
 def _labels(con: Connection, table: Table, label: str, positive: str | None) -> Labels:
@@ -85,14 +92,13 @@ def _labels(con: Connection, table: Table, label: str, positive: str | None) -> 
     return labels
 
 
-def _holds_codes(con: Connection, table: Table, name: str) -> bool:
-    if table.location.kind != "text":
-        return False
-    census = take_census(con, table, name)
+def _holds_codes(census: Census) -> bool:
     numbers, words = count(census, NUMBER_SHAPES, distinct=True), census.get("text")
     if not words:
         return "padded" in census and census.keys() <= {"padded", "whole", "mark"}
-    if words.distinct_count > MOST_MISSING_MARKS:
+    # A few plain words, such as "refused", do not make codes of hundreds of numbers.
+    is_marked = numbers > FEW_NUMBERS * words.distinct_count and not re.search(r"\d", words.example)
+    if words.distinct_count > MOST_MISSING_MARKS and not is_marked:
         return count(census, NUMBER_SHAPES) >= words.row_count or numbers > words.distinct_count
     # 3+ beside 0, 1 and 2 is a code; "about 27" beside hundreds of numbers is a slip.
     return 0 < numbers <= FEW_NUMBERS and any(c.isdigit() for c in words.example)

@@ -1,22 +1,25 @@
 """Fixes a source's rows for a run, so that every step and every batch sees the same ones.
 
-Tables and Parquet files are read in place. Text files, views and queries are copied to Parquet
-once. Either way a row has a part and a position, and a range of positions is cheap to read.
+Tables and Parquet files are read in place. Text files, views, queries and other databases' rows
+are copied to Parquet once. Either way a row has a part and a position, and a range of positions is
+cheap to read.
 """
 
 import logging
+import re
 import secrets
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
 from risklist import sql
-from risklist.errors import RisklistError
 from risklist.tasks.db import (
     Connection,
+    Watch,
     Workspace,
     aliased,
+    column_types,
     connect,
     define_view,
     exactly,
@@ -25,6 +28,7 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.digests import digest
+from risklist.tasks.sources.databases.reading import copy_rows
 from risklist.tasks.sources.files.text import copy_cells
 from risklist.tasks.sources.locations import Location
 from risklist.tasks.sources.names import fold
@@ -33,8 +37,27 @@ log = logging.getLogger(__name__)
 
 # A column of one of these names hides DuckDB's own.
 PLACE_COLUMNS = {"rowid", "file_index", "file_row_number"}
-# Parquet would store these as floats, and lose digits of an id.
-LONG_INTEGERS = ("HUGEINT", "UHUGEINT", "BIGNUM")
+# Parquet has none of these types. They are stored as text, and given back when they are read.
+UNSTORED = re.compile(r"\b(U?HUGEINT|BIGNUM|ENUM|BIT|INTERVAL|TIME WITH)\b")
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Parquet files, and SQL over their columns for each of the source's."""
+
+    files: tuple[Path, ...]
+    cells: dict[str, str]
+
+    def rows(self, *names: str) -> str:
+        """A relation of the named columns, or of all."""
+        selected = aliased({name: self.cells[name] for name in names or self.cells})
+        files, several = sql.literal(map(exactly, self.files)), str(len(self.files) > 1)
+        query = sql.load("sources/parquet_rows", selected=selected, files=files, several=several)
+        return f"(\n{query})"
+
+    @cached_property
+    def relation(self) -> str:
+        return self.rows()
 
 
 @dataclass(frozen=True)
@@ -44,20 +67,22 @@ class Table:
     relation: str  # The source's columns, then risklist_part and risklist_position.
     row_count: int
     extents: tuple[int, ...]  # One past each part's last position.
-    watched: tuple[Path, ...]  # The files that must not change while it is read.
-    state: str
     fingerprint: str
+    parts: Parts | None = field(default=None, kw_only=True)
 
     @property
     def row_number(self) -> str:
         before = sql.literal([0, *accumulate(self.extents)])
         return f"({before}[risklist_part::bigint + 1] + risklist_position::bigint + 1)"
 
+    def only(self, name: str) -> str:
+        """A relation with this column. Naming them all for each would take time as their square."""
+        is_whole = self.parts and self.parts.relation == self.relation
+        return self.parts.rows(name) if self.parts and is_whole else self.relation
+
     def require_unchanged(self) -> None:
-        if _state(self.watched) != self.state:
-            raise RisklistError(
-                f"{self.location.title} changed while it was being read. Run again."
-            )
+        if self.workspace.watch:
+            self.workspace.watch.require_unchanged()
 
 
 def fix_rows(workspace: Workspace, location: Location, *, as_parquet: bool = False) -> Table:
@@ -65,77 +90,94 @@ def fix_rows(workspace: Workspace, location: Location, *, as_parquet: bool = Fal
     if location.kind == "text":
         return _of_text(workspace.without_database(), location)
     if location.kind == "parquet" and not hides_place:
-        hive = location.title != location.files[0].name
-        names = {name: name for name in location.types}
-        relation = _parquet_rows(location.files, names, hive=hive)
-        return _measured(workspace.without_database(), location, relation, location.files)
+        cells = {name: sql.name(name) for name in location.types} | location.partitions
+        watching = _watching(workspace.without_database(), location, location.files)
+        table = _measured(watching, location, Parts(location.files, cells))
+        # A frame is written anew for each run.
+        return _by_content(table) if location.files[0].parent == workspace.frames else table
     if location.kind == "table" and workspace.database and not as_parquet and not hides_place:
         relation = (
             f"(select *, 0 as risklist_part, rowid as risklist_position from {location.relation})"
         )
         watched = (workspace.database, Path(f"{workspace.database}.wal"))
-        table = _measured(workspace, location, relation, watched)
+        table = _measured(_watching(workspace, location, watched), location, relation)
         # Deleted rows leave gaps, and a rowid is then no row number.
         if sum(table.extents) == table.row_count:
             # Each run's own record changes a database that is also the results file.
             return _by_content(table) if workspace.database == workspace.results else table
+    log.info("Reading %s", location.title)
+    if location.kind in ("sqlite", "postgresql") and (url := workspace.database_url):
+        raw = _new_file(workspace)
+        query = copy_rows(workspace, url, location.relation, list(location.types), raw)
+        table = snapshot(workspace, location, query)
+        raw.unlink()
+        return table
     query = f"from {location.relation}" if location.kind == "table" else location.relation
-    return snapshot(workspace, location, query)
+    return snapshot(_watching(workspace, location, location.files), location, query)
 
 
 def snapshot(workspace: Workspace, location: Location, query: str) -> Table:
-    log.info("Reading %s", location.title)
-    file = _new_file(workspace)
-    stored = {
-        f"c{place}": sql.name(name) + ("::varchar" if kind in LONG_INTEGERS else "")
-        for place, (name, kind) in enumerate(location.types.items())
-    }
+    """Copy a query that has the location's columns. Each keeps the type that it has there."""
+    file, stored, cells = _new_file(workspace), {}, {}
     with connect(workspace) as con:
+        found = column_types(con, query)
+        types = {name: found[name] for name in location.types}
+        caseless = _caseless(con, query, [name for name in types if types[name] == "VARCHAR"])
+        for place, (name, kind) in enumerate(types.items()):
+            copy, as_text = f"c{place}", bool(UNSTORED.search(kind))
+            stored[copy] = sql.name(name) + "::varchar" * as_text
+            cells[name] = copy + f"::{kind}" * as_text + " collate nocase" * (name in caseless)
         write_parquet(con, f"select {aliased(stored)} from (\n{query}\n)", file)
-    relation = _parquet_rows([file], dict(zip(location.types, stored, strict=True)))
-    return _by_content(_measured(workspace.without_database(), location, relation, ()))
+    if workspace.watch:
+        workspace.watch.require_unchanged()
+    copied = replace(workspace, database=None, watch=None)
+    return _by_content(_measured(copied, replace(location, types=types), Parts((file,), cells)))
+
+
+def _caseless(con: Connection, query: str, names: list[str]) -> list[str]:
+    """The columns that compare without regard to letter case, which their type does not show."""
+    if not names:
+        return []
+    capitals = aliased(dict.fromkeys(names, "'A'"))
+    selected = ", ".join(map(sql.name, names))
+    probe = sql.load("sources/caseless", selected=selected, source=query, capitals=capitals)
+    answers = fetch_all(con, probe)[0].values()
+    return [name for name, is_equal in zip(names, answers, strict=True) if is_equal]
 
 
 def _of_text(workspace: Workspace, location: Location) -> Table:
     log.info("Reading %s", location.title)
-    before = _state(location.files)
+    watch = Watch.of(location.title, location.files)
     copies = [_new_file(workspace) for _ in location.files]
-    with connect(workspace) as con:
+    names = [name for name in location.types if name not in location.partitions]
+    with connect(replace(workspace, watch=watch)) as con:
         for file, layout, copy in zip(location.files, location.layouts, copies, strict=True):
-            copy_cells(con, file, layout, location.options, list(location.types), copy)
-    names = {name: f"c{place}" for place, name in enumerate(location.types)}
-    table = _measured(workspace, location, _parquet_rows(copies, names), ())
-    replace(table, watched=location.files, state=before).require_unchanged()
-    return _by_content(table)
+            copy_cells(con, file, layout, location.options, names, copy)
+    watch.require_unchanged()
+    return of_copies(workspace, location, copies)
 
 
 def of_copies(workspace: Workspace, location: Location, files: list[Path]) -> Table:
     """The rows of scratch files that hold the location's columns as c0, c1 and so on."""
-    names = {name: f"c{place}" for place, name in enumerate(location.types)}
-    return _by_content(_measured(workspace, location, _parquet_rows(files, names), ()))
+    cells = {name: f"c{place}" for place, name in enumerate(location.types)} | location.partitions
+    return _by_content(_measured(workspace, location, Parts(tuple(files), cells)))
 
 
-def _parquet_rows(files: Iterable[Path], names: dict[str, str], *, hive: bool = False) -> str:
-    selected = aliased({name: sql.name(stored) for name, stored in names.items()})
-    listed = sql.literal(map(exactly, files))
-    return (
-        f"(\n{sql.load('sources/parquet_rows', selected=selected, files=listed, hive=str(hive))})"
-    )
+def _watching(workspace: Workspace, location: Location, files: tuple[Path, ...]) -> Workspace:
+    return replace(workspace, watch=Watch.of(location.title, files))
 
 
-def _measured(
-    workspace: Workspace, location: Location, relation: str, watched: tuple[Path, ...]
-) -> Table:
-    state = _state(watched)
+def _measured(workspace: Workspace, location: Location, rows: Parts | str) -> Table:
+    relation, parts = (rows, None) if isinstance(rows, str) else (rows.relation, rows)
     with connect(workspace) as con:
         define_view(con, "source", relation)
-        parts = {part["part"]: part for part in fetch_all(con, sql.load("sources/extents"))}
+        found = {part["part"]: part for part in fetch_all(con, sql.load("sources/extents"))}
     extents = tuple(
-        parts[i]["extent"] if i in parts else 0 for i in range(max(parts, default=0) + 1)
+        found[i]["extent"] if i in found else 0 for i in range(max(found, default=0) + 1)
     )
-    row_count = sum(part["row_count"] for part in parts.values())
-    fingerprint = digest(location.relation, state)
-    return Table(location, workspace, relation, row_count, extents, watched, state, fingerprint)
+    row_count = sum(part["row_count"] for part in found.values())
+    fingerprint = digest(location.relation, workspace.watch and workspace.watch.state)
+    return Table(location, workspace, relation, row_count, extents, fingerprint, parts=parts)
 
 
 def _by_content(table: Table) -> Table:
@@ -150,17 +192,12 @@ def content_digest(con: Connection, relation: str) -> str | None:
     return content
 
 
-def some_rows(table: Table, count: int) -> str:
-    """A relation of about so many of the table's rows, drawn at random."""
+def some_rows(table: Table, count: int, name: str | None = None) -> str:
+    """A relation of about so many rows, drawn at random. With `name`, one column will do."""
     highest = min(2**64 - 1, 2**64 * count // table.row_count)
     draw = "hash(risklist_position, risklist_part)"
-    return f"(from {table.relation} where {draw} <= {highest}::ubigint)"
-
-
-def _state(files: Iterable[Path]) -> str:
-    stats = [(file, file.stat()) for file in files if file.exists()]
-    return digest(
-        [(file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in stats]
+    return (
+        f"(from {table.only(name) if name else table.relation} where {draw} <= {highest}::ubigint)"
     )
 
 

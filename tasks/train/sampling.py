@@ -39,6 +39,7 @@ from risklist.tasks.sources.types.coding import coded_columns
 from risklist.tasks.sources.types.columns import Column
 from risklist.tasks.sources.types.usefulness import Useless, reason_to_leave_out
 from risklist.tasks.train.history import Counts
+from risklist.tasks.train.independence import join_copies, warn_of_repeated_people
 from risklist.wording import percent
 
 log = logging.getLogger(__name__)
@@ -58,6 +59,7 @@ class Sample:
     population_cases: int
     population_rate: float
     holdout_from: date | None = None
+    joined: Path | None = None  # Each row's entity, where copies of a row have been made one.
 
     def load(self, run: Run, features: tuple[Feature, ...] = ()) -> Dataset:
         keys = pq.read_table(self.file, columns=["entity_id", "person_id", "is_case"]).to_pandas()
@@ -74,6 +76,7 @@ class Sample:
         # A person's rows stay in one fold. A row with no person goes by its id.
         entities, persons = (pd.factorize(keys[key])[0] for key in ("entity_id", "person_id"))
         wholes = np.where(persons < 0, entities, len(cases) + persons)
+        wholes = np.load(self.joined) if self.joined else wholes
         return Dataset(features, values, cases, weights, pd.factorize(wholes)[0])
 
     def groups(self, audit: Sequence[str]) -> pd.DataFrame:
@@ -122,7 +125,10 @@ def draw_sample(run: Run, history: Source, counts: Counts) -> Sample:
     rate = counts.population_rate
     sample = Sample(file, staged_ids, columns, features, rules, cases, controls, labels.cases, rate)
     if not study.data.time:
-        return sample
+        warn_of_repeated_people(run, history, labels.is_case)
+        readings = [columns[feature.name].reading for feature in features]
+        joined = join_copies(run, file, readings, sample.load(run)) if readings else None
+        return replace(sample, joined=joined)
     start = study.data.holdout_from or holdout_start(sample.days(), sample.load(run).weights)
     return replace(sample, holdout_from=start)
 

@@ -5,50 +5,17 @@ import gzip
 import duckdb
 import pandas as pd
 import pytest
+from openpyxl import Workbook
+from readings import cells, column, read
 
 from risklist import SettingsError
-from risklist.settings.study import ReadOptions
-from risklist.tasks.db import Workspace, connect
+from risklist.tasks.db import connect
 from risklist.tasks.sources.ids import entity_id
 from risklist.tasks.sources.labels import read_labels
-from risklist.tasks.sources.locations import locate
-from risklist.tasks.sources.tables import fix_rows
-from risklist.tasks.sources.types.columns import read_columns
 
 CLEAN = "id,bmi,town\n007,27.5,Tromsø\n8,,Bodø\n9,1031.25,Tromsø\n"
 READ = {"bmi": [27.5, None, 1031.25], "town": ["Tromsø", "Bodø", "Tromsø"]}
 PLAIN_ROWS = "".join(f"{number},{number % 50}\n" for number in range(1000, 31_000))
-
-
-@pytest.fixture
-def opened(tmp_path):
-    def open_(content, name="data.csv", database=None, **options):
-        if content is not None:
-            data = content.encode() if isinstance(content, str) else content
-            (tmp_path / name).write_bytes(data)
-        workspace = Workspace(tmp_path, tmp_path, database)
-        return fix_rows(workspace, locate(workspace, name, ReadOptions(**options), ["id"]))
-
-    return open_
-
-
-def cells(source, reading):
-    with connect(source.workspace) as con:
-        order = "order by risklist_part, risklist_position"
-        return [
-            row[0] for row in con.sql(f"select {reading} from {source.relation} {order}").fetchall()
-        ]
-
-
-def read(source, **kinds):
-    names = {name: kinds.get(name) for name in source.location.types if name != "id"}
-    with connect(source.workspace) as con:
-        columns = read_columns(con, source, names)
-    return {name: cells(source, column.reading) for name, column in columns.items()}
-
-
-def column(*values):
-    return "id,x\n" + "".join(f'{number},"{value}"\n' for number, value in enumerate(values))
 
 
 @pytest.mark.parametrize("before", ["", PLAIN_ROWS], ids=["first", "late"])
@@ -115,7 +82,7 @@ def test_a_workbook_reads_as_the_clean_file(opened, tmp_path):
 
 DAY = pd.Timestamp
 DOUBTFUL = [
-    (["1,234.50", "2.5", "3"], "1,234.50", {"strip": [","]}, [1234.5, 2.5, 3]),
+    (["1,234", "2", "3"], "1,234", {"strip": [","]}, [1234, 2, 3]),
     (["12%", "2", "3"], "12%", {"strip": ["%"]}, [12, 2, 3]),
     (["unknown", "2", "3"], "unknown", {"missing": ["unknown"]}, [None, 2, 3]),
     (["1,234", "2", "3"], "1,234", {"decimal": ","}, [1.234, 2, 3]),
@@ -132,6 +99,79 @@ def test_a_doubtful_value_names_the_setting_that_mends_it(
     ):
         read(opened(column(*values)))
     assert read(opened(column(*values), **options))["x"] == expected
+
+
+ONE_WAY = {
+    "commas": (["2,985.90", "12.5", "1,000"], [2985.9, 12.5, 1000]),
+    "points": (["2.985,90", "12,5", "1.000"], [2985.9, 12.5, 1000]),
+    "millions": (["1,234,567", "1,000", "7"], [1_234_567, 1000, 7]),
+    "lakhs": (["12,34,567.5", "3"], [1_234_567.5, 3]),
+    "spaces": (["1\u202f234,5", "2 000", "7"], [1234.5, 2000, 7]),
+    "apostrophes": (["1'234.50", "3"], [1234.5, 3]),
+    "currency": (["$1,234.50", "-$2.25", "NA", "3"], [1234.5, -2.25, None, 3]),
+    "accounts": (["(1,234.50)", "($2.25)", "4.5-", "-", "3"], [-1234.5, -2.25, -4.5, None, 3]),
+    "tagged": ([".a", ".Z", "._", ".5"], [None, None, None, 0.5]),
+    "SAS": (["05JAN2021", "13feb1999"], [DAY("2021-01-05"), DAY("1999-02-13")]),
+    "SAS time": (["05JAN21:13:45:10.5"], [DAY("2021-01-05 13:45:10.5")]),
+    "Stata time": (["05jan2021 13:45:10"], [DAY("2021-01-05 13:45:10")]),
+    "named": (["January 5 2021", "Feb 13 1999"], [DAY("2021-01-05"), DAY("1999-02-13")]),
+    "months": (["Jan 2021", "February 1999"], [DAY("2021-01-01"), DAY("1999-02-01")]),
+}
+
+
+@pytest.mark.parametrize("form", ONE_WAY)
+def test_what_can_be_read_only_one_way_is_read(opened, form):
+    values, expected = ONE_WAY[form]
+    assert read(opened(column(*values)))["x"] == expected
+
+
+def test_two_currencies_are_not_compared_unasked(opened):
+    with pytest.raises(SettingsError, match=r'\$ and €.*read\.strip = \["\$", "€"\]'):
+        read(opened(column("$2.50", "€3.50")))
+    assert read(opened(column("$2.50", "€3.50"), strip=["$", "€"]))["x"] == [2.5, 3.5]
+
+
+def test_both_decimal_marks_in_a_column_are_refused(opened):
+    with pytest.raises(SettingsError, match="decimal mark"):
+        read(opened(column("1,234.5", "2.5", "1.234,5")))
+
+
+def test_dates_of_an_unknown_form_name_the_setting_that_reads_them(opened):
+    days = pd.date_range("2021-01-01", periods=60)
+    text, warnings = column(*days.strftime("%A %d %B %Y")), []
+    read(opened(text), warnings.append)
+    assert "looks like a date. If it is one, set read.date_format" in warnings[0]
+    assert read(opened(text, date_format="%A %d %B %Y"))["x"] == list(days)
+
+
+def test_quotes_after_a_backslash_name_their_setting(opened):
+    text = 'id,x\n1,"The \\"gold\\" plan, yearly"\n2,"a\\\\b"\n'
+    with pytest.raises(SettingsError, match=r'line 2 .*read\.escape = "\\\\"'):
+        opened(text)
+    assert read(opened(text, escape="\\"))["x"] == ['The "gold" plan, yearly', "a\\b"]
+
+
+@pytest.mark.parametrize("row", [5, 500])
+def test_a_long_cell_is_read_or_refused_alike_wherever_it_is(opened, row):
+    def with_cell(size):
+        return column(*["a"] * row, "b" * size, "c")
+
+    assert len(read(opened(with_cell(140_000)))["x"][row]) == 140_000
+    with pytest.raises(SettingsError, match=rf"line {row + 2} is longer than the limit"):
+        opened(with_cell(3_000_000))
+
+
+def test_a_workbooks_codes_are_read_as_they_are_shown(opened, tmp_path):
+    book = Workbook()
+    book.active.append(["id", "x"])
+    shown = {"0000000": 123, "000\\-00\\-0000": 1234567, '"C"000': 45678, "0": 7, "#,##0.00": 8}
+    for row, (form, number) in enumerate(shown.items(), 2):
+        book.active.cell(row, 1, number).number_format = form
+        book.active.cell(row, 2, 1.234).number_format = "00"
+    book.save(tmp_path / "data.xlsx")
+    source = opened(None, "data.xlsx")
+    assert cells(source, source.entity_id) == ["0000123", "001-23-4567", "C45678", "7", "8"]
+    assert read(source)["x"] == [1.234] * 5
 
 
 def test_one_date_that_shows_the_order_settles_the_rest(opened):

@@ -31,12 +31,16 @@ def init(args: Namespace) -> None:
         raise SettingsError(f"The folder {file.parent} does not exist.")
     options = from_flags(ReadOptions, args)
     with naming_flags():
-        found = survey(args.source, args.database, options, args.label, args.positive)
+        found = survey(
+            args.source, args.database and str(args.database), options, args.label, args.positive
+        )
     with file.open("x", encoding="utf-8") as study:
         study.writelines(f"{line}\n" for line in _lines(args, found, options))
     rate = found.labels.cases / (found.labels.cases + found.labels.controls)
     finding = f"{found.label} is {found.labels.positive} in {percent(rate)} of the labelled rows"
     print(f"Wrote {file}: {finding}.")
+    if found.person:
+        print(f"{found.person[1]}, so the study sets data.person.")
     print(f"Read it, then run: risklist run {shlex.quote(str(file))}")
 
 
@@ -70,6 +74,8 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
         if found.id
         else "# No column looks like an id, so rows go by their numbers."
     )
+    if found.person:
+        yield f"person = {_toml(found.person[0])}  # it repeats; remove this if it names no person"
     yield (
         f"label = {_toml(found.label)}  {_remark(labels.listed())}"
         + f"; {labels.unknown:,} unknown" * bool(labels.unknown)

@@ -1,5 +1,6 @@
 """Reads a study file, and words all of its mistakes at once."""
 
+import json
 import os
 import re
 import tomllib
@@ -12,6 +13,7 @@ from pydantic_core import ErrorDetails
 
 from risklist.errors import SettingsError, suggest
 from risklist.settings.campaigns import Intervention
+from risklist.settings.databases import locate_database, refuse_password
 from risklist.settings.fields import Section
 from risklist.settings.reading import ReadOptions
 from risklist.settings.study import Settings
@@ -19,6 +21,8 @@ from risklist.settings.study import Settings
 S = TypeVar("S", bound=Section)
 Place = tuple[int | str, ...]
 
+# The file in which a risklist.Study gives its settings to a flow.
+HANDED_OVER = "risklist-study.json"
 SHARES = {"reach", "participation", "efficacy", "recall", "control_share", "population_rate"}
 SHARES |= {"prevalence", "strata", "top", "threshold"}
 
@@ -29,8 +33,24 @@ def load_study(path: str | os.PathLike[str]) -> Settings:
         nearby = [other.name for other in file.parent.glob("*.toml")]
         hint = suggest(file.name, nearby) if nearby else "`risklist init` writes one."
         raise SettingsError(f"There is no study file {file}. {hint}")
+    if file.name == HANDED_OVER:
+        return validate(Settings, json.loads(file.read_text(encoding="utf-8")), origin="The study")
+    defaults = {"name": re.sub(r"(?i)\.toml$", "", file.name)}
+    return settings_of(defaults | _read_toml(file), file.parent, origin=file.name)
+
+
+def settings_of(given: Mapping[str, Any], folder: Path, *, origin: str) -> Settings:
+    if private := given.keys() & {"folder", "frames"}:
+        raise SettingsError(f"{origin}: {min(private)} is not a setting.")
+    refuse_password(given)
+    study = validate(Settings, {"folder": folder, "data": {}, **given}, origin=origin)
+    locate_database(study.database, folder)
+    return study
+
+
+def _read_toml(file: Path) -> dict[str, Any]:
     try:
-        given = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise SettingsError(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
@@ -38,10 +58,6 @@ def load_study(path: str | os.PathLike[str]) -> Settings:
             f"{file.name} is not valid TOML: {error}. Text goes in straight quotes, "
             "a path with backslashes in 'single' ones, and numbers have no commas."
         ) from None
-    if "folder" in given:
-        raise SettingsError(f"{file.name}: folder is not a setting.")
-    defaults = {"name": re.sub(r"(?i)\.toml$", "", file.name), "folder": file.parent, "data": {}}
-    return validate(Settings, defaults | given, origin=file.name)
 
 
 def _dotted(place: Place) -> str:

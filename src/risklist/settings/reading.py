@@ -22,6 +22,7 @@ Role = Literal["history", "population", "exclude", "outcomes"]
 
 class ReadOptions(Section):
     delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    escape: Literal["\\", '"'] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     skip: Annotated[int, Field(ge=0, le=10_000)] | None = None

@@ -15,6 +15,7 @@ from risklist import limits
 from risklist.settings.campaigns import Campaign, Intervention
 from risklist.settings.checks import Checks, Drift
 from risklist.settings.data import Data
+from risklist.settings.databases import locate_database
 from risklist.settings.fields import DEFAULT_STRATA, Label, Section, Text, require_distinct
 from risklist.settings.model import BUILT_IN, Candidate, Correction, Model, Sample, Scoring, cores
 from risklist.settings.reading import Read, ReadOptions, Role
@@ -54,6 +55,7 @@ class Settings(Section):
     campaigns: Annotated[tuple[Campaign, ...], Field(max_length=limits.CAMPAIGNS)] = ()
     # Set by load_study, never by the file.
     folder: Path = Field(exclude=True)
+    frames: Path | None = Field(None, exclude=True)  # Holds the frames of a risklist.Study.
 
     @model_validator(mode="before")
     @classmethod
@@ -76,7 +78,13 @@ class Settings(Section):
 
     @property
     def database_path(self) -> Path | None:
-        return self.locate(self.database).resolve() if self.database else None
+        """The database, if it is a DuckDB file."""
+        return locate_database(self.database, self.folder)[0]
+
+    @property
+    def database_url(self) -> str | None:
+        """The database, if it is SQLite or PostgreSQL."""
+        return locate_database(self.database, self.folder)[1]
 
     def locate(self, path: str) -> Path:
         return self.folder / os.path.expanduser(path)

@@ -31,6 +31,10 @@ MOST_REJECTS = 100_000
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 UNREADABLE = (EOFError, UnicodeError, gzip.BadGzipFile, zlib.error)
 ENCODING_FIX = 'Set read.encoding: Excel saves CSV as "cp1252", and Unicode text as "utf-16".'
+STRAY_QUOTE = (
+    "has a quote that is out of place or never closed. If quotes inside cells follow a "
+    'backslash, as Spark writes them, set read.escape = "\\\\".'
+)
 
 
 @dataclass(frozen=True)
@@ -110,9 +114,16 @@ def _csv_heads(file: Path, options: ReadOptions, count: int) -> dict[str | None,
     except (OSError, *UNREADABLE) as error:
         raise SettingsError(f"{file.name} cannot be read: {error}.") from None
     heads: dict[str | None, Cells] = {}
+    # The full read holds a line to the limit, wherever it is.
+    csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
     for delimiter in options.delimiter or DELIMITERS:
         try:
-            parsed = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
+            parsed = csv.reader(
+                lines,
+                delimiter=delimiter,
+                escapechar=None if options.escape == '"' else options.escape,
+                skipinitialspace=delimiter != " ",
+            )
             heads[delimiter] = [[cell.strip(BLANKS) for cell in row] for row in parsed]
         except csv.Error as error:
             raise SettingsError(f"{file.name} cannot be read as CSV: {error}.") from None
@@ -177,18 +188,18 @@ def _copy_lines(
             file=exactly(plain),
             skip=layout.header_row + 1,
             delimiter=layout.delimiter,
+            escape=options.escape or '"',
+            longest_line=limits.LINE_BYTES,
             types=dict.fromkeys(raw_names, "varchar"),
             rejects_limit=MOST_REJECTS,
         )
     except MalformedInput:
-        raise SettingsError(
-            f"{file.name} has a quote that is out of place or never closed."
-        ) from None
+        raise SettingsError(f"{file.name} {STRAY_QUOTE}") from None
     plain.unlink()
-    _refuse_rejects(con, file, layout)
+    _refuse_rejects(con, file, layout, options)
 
 
-def _refuse_rejects(con: Connection, file: Path, layout: Layout) -> None:
+def _refuse_rejects(con: Connection, file: Path, layout: Layout, options: ReadOptions) -> None:
     rejects = fetch_all(con, sql.load("sources/csv_rejects"))
     delimiter = layout.delimiter or ","
     for reject in rejects:
@@ -196,6 +207,13 @@ def _refuse_rejects(con: Connection, file: Path, layout: Layout) -> None:
         if not line.strip(BLANKS + delimiter):
             continue
         where = f"{file.name}, line {reject['line']:,}"
+        if "LINE SIZE" in reject["error_type"]:
+            raise SettingsError(
+                f"{where} is longer than the limit of {limits.LINE_BYTES:,} bytes a row. Shorten "
+                "its longest cell, or use Parquet."
+            )
+        if '\\"' in line and reject["error_type"] != "INVALID ENCODING" and not options.escape:
+            raise SettingsError(f"{where} {STRAY_QUOTE}")
         cells = next(csv.reader([line[:100_000].replace("\n", " ")], delimiter=delimiter))
         if reject["error_type"] == "INVALID ENCODING":
             place = min(reject["column_idx"], len(cells), len(layout.names)) - 1
@@ -208,6 +226,6 @@ def _refuse_rejects(con: Connection, file: Path, layout: Layout) -> None:
                 f"{where} does not have the header's {len(layout.names)} cells, but {len(cells)}. "
                 "Fix or remove the line, or set read.delimiter or read.skip."
             )
-        raise SettingsError(f"{where} has a quote that is out of place or never closed.")
+        raise SettingsError(f"{where} {STRAY_QUOTE}")
     if len(rejects) >= MOST_REJECTS:
         raise SettingsError(f"{file.name} has over {MOST_REJECTS:,} lines of blanks. Remove them.")

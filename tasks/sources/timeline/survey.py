@@ -46,12 +46,12 @@ class TimelineSurvey:
 def survey_timeline(
     entities: str | None,
     events: Sequence[str],
-    database: Path | None,
+    database: str | None,
     options: ReadOptions,
     id_name: str | None,
 ) -> TimelineSurvey:
     with TemporaryDirectory() as scratch:
-        workspace = Workspace(Path.cwd(), Path(scratch), database and database.resolve())
+        workspace = Workspace.here(Path(scratch), database)
         texts = [*filter(None, [entities]), *events]
         locations = [
             locate(workspace, text, options, [id_name] if id_name else []) for text in texts

@@ -1,6 +1,7 @@
 """SQL that turns typed columns into a model's coded matrix."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from risklist import sql
@@ -33,5 +34,22 @@ def by_category(feature: Feature, reading: str, values: Sequence[float]) -> str:
     """
     *known, other, missing = values
     listed = f"list_append({sql.literal(feature.categories)}::varchar[], null)"
-    found = f"({sql.literal([*known, missing])}::double[])[list_position({listed}, {reading})]"
+    given = [*known, missing]
+    if spellings := other_spellings(feature):
+        listed = f"list_concat({listed}, {sql.literal(spellings)})"
+        given += [known[feature.categories.index(code)] for code in spellings.values()]
+    found = f"({sql.literal(given)}::double[])[list_position({listed}, {reading})]"
     return f"coalesce({found}, {sql.literal(other)})"
+
+
+def other_spellings(feature: Feature) -> dict[str, str]:
+    """The category that each of 3.0 and TRUE means, where the model knows it as 3 or true."""
+    # Beside 250.1, the code 250.0 is not 250.
+    has_decimals = any(re.fullmatch(r"-?\d*\.\d*[1-9]\d*", code) for code in feature.categories)
+    spellings: dict[str, str] = {}
+    for code in feature.categories:
+        if code.lower() in ("true", "false"):
+            spellings = dict.fromkeys((code.lower(), code.title(), code.upper()), code) | spellings
+        elif not has_decimals and (whole := re.fullmatch(r"(0|-?[1-9]\d*)(\.0+)?", code)):
+            spellings = {whole[1] + zeros: code for zeros in ("", ".0", ".00")} | spellings
+    return {other: code for other, code in spellings.items() if other not in feature.categories}

@@ -9,9 +9,11 @@ from risklist.errors import SettingsError
 from risklist.models.data.features import Feature, Kind
 from risklist.tasks.db import Connection, define_view, fetch_value
 from risklist.tasks.sources.tables import Table
+from risklist.tasks.sources.types.coding import other_spellings
 from risklist.tasks.sources.types.dates import DATE_SHAPES, read_dates, unread
 from risklist.tasks.sources.types.numbers import BY_DECIMAL, IF_CODES, NUMBER_SHAPES, read_numbers
 from risklist.tasks.sources.types.shapes import (
+    MONTH,
     Census,
     as_category,
     as_text,
@@ -20,10 +22,14 @@ from risklist.tasks.sources.types.shapes import (
     take_census,
 )
 
-# A typed column of text is taken at its word, unless it holds this many different numbers.
+# A typed column of text is taken at its word, unless it holds this many different numbers
+# or dates.
 MANY_NUMBERS = 50
 # Codes that a column of numbers cannot hold: 00123, 250.10.
 LOST_AS_NUMBER = re.compile(r"0\d+|\d+\.\d*0")
+LIKE_A_DATE = re.compile(
+    rf"(?i)(?<![a-z]){MONTH}[-/,. ]*\d\d|\b\d\d?([-/.])\d\d?\2\d{{4}}|\b\d{{4}}([-/.])\d\d\3\d\d"
+)
 
 
 @dataclass(frozen=True)
@@ -40,12 +46,16 @@ def read_columns(
     table: Table,
     kinds: Mapping[str, Kind | None],
     warn: Callable[[str], None] = lambda text: None,
+    taken: Mapping[str, Census] | None = None,
 ) -> dict[str, Column]:
-    """Read each column as the given kind, or as what it holds. Unreadable types are left out."""
+    """Read each column as the given kind, or as what it holds. Unreadable types are left out.
+
+    `taken` are censuses that the caller already has.
+    """
     location = table.location
     stored = {name: stored_kind(location.types[name]) for name in kinds}
     censuses = {
-        name: take_census(con, table, name)
+        name: (taken or {}).get(name) or take_census(con, table, name)
         for name, kind in kinds.items()
         if stored[name]
         and kind != "category"
@@ -64,7 +74,9 @@ def read_columns(
         if name in censuses and not wanted:
             typed = location.kind != "text"
             kind = infer_kind(censuses[name], typed=typed)
-            if doubt := _doubt(censuses[name], kind, typed=typed):
+            # SQLite has no type for dates.
+            is_plain = not typed or (location.kind == "sqlite" and kind == "date")
+            if doubt := _doubt(censuses[name], kind, typed=not is_plain):
                 warn(f"{name} {doubt} {IF_CODES}")
         if kind == "category":
             reading = as_category(location, name)
@@ -94,7 +106,9 @@ def read_features(con: Connection, table: Table, features: Sequence[Feature]) ->
     columns = read_columns(con, table, {name: feature.kind for name, feature in found.items()})
     for name, feature in found.items():
         stored = location.types[name]
-        lost = next(filter(LOST_AS_NUMBER.fullmatch, feature.categories), None)
+        spelt = set(other_spellings(feature).values())
+        codes = (code for code in feature.categories if code not in spelt)
+        lost = next(filter(LOST_AS_NUMBER.fullmatch, codes), None)
         is_number = stored_kind(stored) == "number" and not stored.startswith("DECIMAL")
         if lost and is_number and count_filled(con, table, as_text(location, name)):
             raise SettingsError(
@@ -113,9 +127,10 @@ def infer_kind(census: Census, *, typed: bool) -> Kind:
         return "category"
     if typed:
         many = count(census, shapes, distinct=True) > MANY_NUMBERS
-        if shapes <= {"whole", "exponent", *BY_DECIMAL["."]} and many:
+        if many and shapes <= NUMBER_SHAPES - {"padded", "dressed"}:
             return "number"
-        return "date" if shapes <= {"iso_date", "formatted_date"} else "category"
+        dates = DATE_SHAPES if many else {"iso_date", "formatted_date"}
+        return "date" if shapes <= dates else "category"
     kinds: tuple[tuple[Kind, set[str]], ...] = (("number", NUMBER_SHAPES), ("date", DATE_SHAPES))
     for kind, of_kind in kinds:
         # Mostly of the kind, or plainly so but for a word or two such as "unknown".
@@ -132,6 +147,12 @@ def _doubt(census: Census, kind: Kind, *, typed: bool) -> str | None:
     if kind != "category":
         return f"is stored as text and read as a {kind}." if typed else None
     shapes = set(census) - {"mark"}
+    words = census.get("text")
+    if words and words.distinct_count > MANY_NUMBERS and LIKE_A_DATE.search(words.example):
+        return (
+            f"is read as categories, but {words.example[:40]!r} looks like a date. If it is one, "
+            "set read.date_format."
+        )
     like = NUMBER_SHAPES | DATE_SHAPES
     if count(census, like, distinct=True) <= count(census, shapes - like, distinct=True):
         return None

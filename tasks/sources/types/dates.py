@@ -10,14 +10,15 @@ from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.shapes import MARKS, Census, as_text
 
 DATE_SHAPES = {"formatted_date", "iso_date", "written_date"}
-TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+TIMES: tuple[str, ...] = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", ":%H:%M:%S")
+TIMES += (" %H:%M:%S.%f", ":%H:%M:%S.%f")
 YEARS_AHEAD = 5
 
 
 def unread(con: Connection, table: Table, name: str, reading: str) -> str | None:
     """A cell that the reading would lose."""
     slots = {"column_name": sql.name(name), "cell": as_text(table.location, name)}
-    query = sql.load("sources/unread", reading=reading, source=table.relation, **slots)
+    query = sql.load("sources/unread", reading=reading, source=table.only(name), **slots)
     example: str | None = fetch_value(con, query, marks=MARKS)
     return example
 
@@ -47,7 +48,7 @@ def read_dates(con: Connection, table: Table, name: str, census: Census) -> str:
         )
     if len(whole) > 1:
         ways = {"one_way": readings[whole[0]], "other_way": readings[whole[1]]}
-        define_view(con, "readings", table.relation, cell=cell, **ways)
+        define_view(con, "readings", table.only(name), cell=cell, **ways)
         if example := fetch_value(con, sql.load("sources/same_reading")):
             raise SettingsError(
                 f"{where} has {example!r}, which could be day-first or month-first. Set "
@@ -65,15 +66,13 @@ def _parsed(cell: str, formats: list[str]) -> str:
 
 def _formats(example: str) -> list[list[str]]:
     """Each way to read dates like this one, with and without a time of day."""
-    day = re.split(r"[ T](?=\d\d?:)", example)[0]
+    day = re.split(r"[ T:](?=\d\d?:)", example)[0]
     year = "%Y" if re.search(r"\d{4}", day) else "%y"
+    if re.search("[A-Za-z]", day):
+        # The last number is the year, and any other the day.
+        form = re.sub(r"\d+", "%d", re.sub(r"\d+$", year, re.sub("[A-Za-z]+", "%b", day)))
+        return [[form.replace("%b", month) + time for month in ("%b", "%B") for time in TIMES]]
     mark = re.findall(r"[-/. ]", day)[0]
-    if named := re.search("[A-Za-z]+", day):
-        months = ["%b", "%B"]
-        forms = [
-            f"{m} %d, %Y" if named.start() == 0 else mark.join(["%d", m, year]) for m in months
-        ]
-        return [[form + time for form in forms for time in TIMES]]
     if re.match(r"\d{4}", day):
         orders = [["%Y", "%m", "%d"][: day.count(mark) + 1]]
     else:

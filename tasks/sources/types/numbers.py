@@ -1,45 +1,66 @@
 """Finds the one way to read a column of numbers written as text, or refuses to guess."""
 
 import json
-import re
 from collections.abc import Iterable
 
 from risklist.errors import SettingsError
 from risklist.tasks.sources.locations import Location
-from risklist.tasks.sources.types.shapes import Census, bare, count
+from risklist.tasks.sources.types.shapes import Census, as_text, count, stripped, undressed
 
 PLAIN = {"whole", "padded", "exponent"}
-BY_DECIMAL = {".": {"point", "point_or_thousands"}, ",": {"comma", "comma_or_thousands"}}
+SHOWING = {".": {"point", "grouped_point"}, ",": {"comma", "grouped_comma"}}
+DOUBTFUL = {".": "point_or_thousands", ",": "comma_or_thousands"}
+OTHER_MARK = {".": ",", ",": "."}
+BY_DECIMAL = {mark: {*SHOWING[mark], DOUBTFUL[mark]} for mark in SHOWING}
 NUMBER_SHAPES = {*PLAIN, *BY_DECIMAL["."], *BY_DECIMAL[","], "dressed"}
 IF_CODES = "If the column holds codes, list it in data.categorical."
 
 
 def read_numbers(location: Location, name: str, census: Census, others: Iterable[Census]) -> str:
     """`others` are the source's columns of numbers, which may show its decimal mark."""
-    decimal = location.options.decimal_mark or _decimal_mark(location, census, list(others))
-    for shape in sorted(set(census) - {"mark", *PLAIN, *BY_DECIMAL.get(decimal or "", ())}):
+    options, where = location.options, f"{name} in {location.title}"
+    shown = [options.decimal_mark] if options.decimal_mark else _marks_shown([census], [*others])
+    # Semicolons separate cells where the comma is the decimal mark, and a point marks thousands.
+    usual = "" if any(layout.delimiter == ";" for layout in location.layouts) else "."
+    decimal = shown[0] if shown else usual
+    readable = {"mark", *PLAIN, *BY_DECIMAL.get(decimal, ())}
+    # A workbook's own numbers have points, whatever has been typed as text beside them.
+    is_mixed = shown == [","] and any(layout.sheet for layout in location.layouts)
+    if len(shown) == 1 and (options.decimal_mark or not is_mixed):
+        readable.add(DOUBTFUL[OTHER_MARK[decimal]])
+    for shape in sorted(set(census) - readable):
         example = census[shape].example[:40]
         if shape != "formatted_date" or not example.isdigit():
-            fault = _fault(shape, example, location.options.strip)
-            raise SettingsError(f"{name} in {location.title} has {example!r}{fault}")
-    cell = bare(location, name)
+            raise SettingsError(f"{where} has {example!r}{_fault(shape, example, options.strip)}")
+    cell = stripped(as_text(location, name), options)
+    if dressed := [shape.currencies for shape in census.values() if shape.currencies is not None]:
+        if len(signs := sorted(set("".join(dressed)))) > 1:
+            raise SettingsError(
+                f"{where} has amounts in {' and '.join(signs)}. Convert them to one currency or, "
+                f"to compare them as they are, set read.strip = {_listed(*options.strip, *signs)}."
+            )
+        cell = undressed(cell)
+    if census.keys() & {"grouped_point", "grouped_comma", DOUBTFUL[OTHER_MARK[decimal or "."]]}:
+        cell = f"replace({cell}, '{OTHER_MARK[decimal]}', '')"
     if decimal == ",":
         cell = f"replace({cell}, ',', '.')"
     return f"try_cast({cell} as double)"
 
 
-def _decimal_mark(location: Location, census: Census, others: list[Census]) -> str | None:
-    """The mark that the column, or else the file, shows beyond doubt. 1,234 shows nothing."""
-    for evidence in ([census], others):
-        points = sum(count(column, {"point"}) for column in evidence)
-        commas = sum(count(column, {"comma"}) for column in evidence)
-        if points or commas:
-            return "." if points >= commas else ","
-    # Semicolons separate cells where the comma is the decimal mark, and a point marks thousands.
-    return None if any(layout.delimiter == ";" for layout in location.layouts) else "."
+def _marks_shown(*evidence: list[Census]) -> list[str]:
+    """The decimal marks of the first columns to show any, commonest first. 1,234 shows none."""
+    for columns in evidence:
+        rows = {mark: sum(count(column, SHOWING[mark]) for column in columns) for mark in SHOWING}
+        if shown := sorted(filter(rows.get, rows), key=lambda mark: -rows[mark]):
+            return shown
+    return []
 
 
-def _fault(shape: str, example: str, stripped: tuple[str, ...]) -> str:
+def _listed(*symbols: str) -> str:
+    return json.dumps(list(dict.fromkeys(symbols)), ensure_ascii=False)
+
+
+def _fault(shape: str, example: str, dropped: tuple[str, ...]) -> str:
     if shape not in NUMBER_SHAPES:
         return f" among numbers. If it means missing, add it to read.missing. {IF_CODES}"
     if shape.endswith("thousands"):
@@ -50,11 +71,7 @@ def _fault(shape: str, example: str, stripped: tuple[str, ...]) -> str:
         )
     if shape != "dressed":
         return ", whose decimal mark is not the expected one. Use one mark, and check read.decimal."
-    if re.search(r"[()]|\d.*-", example):
-        return f", which is not a plain number. A negative one starts with a minus. {IF_CODES}"
-    symbols = [" " if c.isspace() else c for c in re.sub(r"[-+−\d.,]", "", example)]
-    marks = re.findall("[.,]", example)
-    # Of two marks the first is for thousands. One alone may be either, and is asked about later.
-    symbols += marks[:1] if len(marks) > 1 else []
-    listed = json.dumps(list(dict.fromkeys([*stripped, *symbols])), ensure_ascii=False)
-    return f", which is not a plain number. Set read.strip = {listed}. {IF_CODES}"
+    if "%" in example:
+        listed = _listed(*dropped, "%")
+        return f", which is not a plain number. To read 12% as 12, set read.strip = {listed}."
+    return f", which is not a plain number. If it means missing, add it to read.missing. {IF_CODES}"

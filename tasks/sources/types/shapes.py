@@ -3,22 +3,26 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from string import ascii_lowercase
 
 from risklist import sql
 from risklist.models.data.features import Kind
+from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Connection, fetch_all
 from risklist.tasks.sources.locations import Location
 from risklist.tasks.sources.tables import Table
 
 # Missing in a column of numbers, dates or labels. In a column of text, NA may be Namibia.
 MARKS = ["na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nan", "nat", "?", "-", ".", "\\n"]
-TIME_OF_DAY = r"([ T]\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)?"
+# SAS and Stata tag a missing value with its reason.
+MARKS += [f".{tag}" for tag in f"{ascii_lowercase}_"]
+TIME_OF_DAY = r"([ T:]\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?)?"
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DAYS = (
     r"\d\d?[-/]\d\d?[-/]\d\d(\d\d)?",
     r"\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d|\d{4}\.\d\d\.\d\d",
     r"(19|20)\d\d-(0\d|1[0-2])",
-    rf"\d\d?[- ]{MONTH}[- ]\d\d(\d\d)?|{MONTH} \d\d?, \d{{4}}",
+    rf"\d\d?[-/ ]?{MONTH}[-/ ]?\d\d(\d\d)?|{MONTH}( \d\d?,?)?[- ]\d{{4}}",
 )
 WRITTEN_DATE = f"(?i)({'|'.join(DAYS)}){TIME_OF_DAY}"
 SIGNS = r"[-+−(\s\p{Zs}\p{Sc}']*"
@@ -31,6 +35,7 @@ class Shape:
     row_count: int
     distinct_count: int
     example: str
+    currencies: str | None  # The signs that its numbers have; None if all are plain.
 
 
 Census = Mapping[str, Shape]
@@ -84,10 +89,10 @@ def as_category(location: Location, name: str) -> str:
     return f"nfc_normalize(replace({cell}, '\u00a0', ' '))"
 
 
-def bare(location: Location, name: str) -> str:
+def stripped(cell: str, options: ReadOptions) -> str:
     """The cell with a plain minus sign, and without the characters of read.strip."""
-    cell = f"replace({as_text(location, name)}, '−', '-')"
-    for symbol in location.options.strip:
+    cell = f"replace({cell}, '−', '-')"
+    for symbol in options.strip:
         if symbol in (".", ","):
             # Only where it can mark thousands: 12,5 must not become 125.
             cell = f"regexp_replace({cell}, '[{symbol}](\\d{{3}})\\b', '\\1', 'g')"
@@ -95,19 +100,25 @@ def bare(location: Location, name: str) -> str:
             cell = f"regexp_replace({cell}, '\\p{{Zs}}', '', 'g')"
         else:
             cell = f"replace({cell}, {sql.literal(symbol)}, '')"
-    return f"trim({cell}, ' \u00a0\u202f')" if location.options.strip else cell
+    return f"trim({cell}, ' \u00a0\u202f')" if options.strip else cell
+
+
+def undressed(cell: str) -> str:
+    """A number without its currency sign and spacing, and with (5) or 5- as -5."""
+    cell = rf"regexp_replace({cell}, '[\p{{Sc}}\p{{Zs}}''’]', '', 'g')"
+    return rf"regexp_replace({cell}, '^\(([\d.,]+)\)$|^([\d.,]+)-$', '-\1\2')"
 
 
 def take_census(con: Connection, table: Table, name: str) -> Census:
-    date_format = table.location.options.date_format
+    options = table.location.options
     query = sql.load(
         "sources/shapes",
         cell=as_text(table.location, name),
-        bare=bare(table.location, name),
-        date_format=sql.literal(date_format) if date_format else "null::varchar",
-        source=table.relation,
+        stripped=stripped("cell", options),
+        undressed=undressed("stripped"),
+        date_format=sql.literal(options.date_format) if options.date_format else "null::varchar",
+        source=table.only(name),
     )
-    found = fetch_all(
-        con, query, marks=MARKS, written_date=WRITTEN_DATE, dressed_number=DRESSED_NUMBER
-    )
+    patterns = {"written_date": WRITTEN_DATE, "dressed_number": DRESSED_NUMBER}
+    found = fetch_all(con, query, marks=MARKS, currency=r"\p{Sc}", **patterns)
     return {row.pop("shape"): Shape(**row) for row in found}
