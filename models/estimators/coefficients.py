@@ -35,7 +35,7 @@ class Linear:
         if self.is_category[j]:
             return np.array(term)[np.where(missing, -1, column).astype(int)]
         column = held_to(self.ranges[j] if self.ranges else None, column)
-        return np.where(missing, term[1], column * term[0])
+        return np.asarray(np.where(missing, term[1], column * term[0]))
 
     def rescaled(self, *, slope: float, offset: float) -> Self:
         terms = [[value * slope for value in term] for term in self.terms]
