@@ -73,7 +73,7 @@ class Attempt:
         """Its work is sealed, and it holds the results file or the copy that will replace it."""
         try:
             (sealed,) = self.staging.glob(f"study-*/stage-{self.flow}/sealed.json")
-            if json.loads(sealed.read_text())["run_id"] != self.run_id:
+            if json.loads(sealed.read_text())["record"]["run_id"] != self.run_id:
                 return False
             files = [os.readlink(fd) for fd in Path(f"/proc/{self.process.pid}/fd").iterdir()]
         except (OSError, ValueError):

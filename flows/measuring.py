@@ -1,39 +1,70 @@
-"""targets + what happened ─► lift_strata, calibration, effects"""
+"""a used list + what happened ─► known_outcomes, list_results, lift_strata, effects"""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from prefect import flow
 
-from risklist.tasks.outcomes.labels import check_outcomes, read_outcomes
-from risklist.tasks.outcomes.measuring import measure_effects, observe_strata
+from risklist.settings.study import Settings
+from risklist.tasks.outcomes.effects import measure_effects
+from risklist.tasks.outcomes.labels import Arrived, read_outcomes
+from risklist.tasks.outcomes.matching import Match, Request
+from risklist.tasks.outcomes.measuring import observe
+from risklist.tasks.outcomes.recording import is_top_up, match_outcomes, merge_outcomes
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import read_study
+from risklist.tasks.runs.run import Run
 from risklist.tasks.store.records import Results, RunFacts
 from risklist.tasks.store.results_file import last_change
 
 
 @flow(name="risklist-outcomes")
-def outcomes(study: Path, source: str | None = None, scores_run_id: str | None = None) -> str:
-    """Set labels that arrived later against an earlier scoring run. Returns the run's id.
+def outcomes(
+    study: Path,
+    source: str | None = None,
+    scores_run_id: str | None = None,
+    list_id: str | list[str] | None = None,
+    replace: bool = False,
+) -> str:
+    """Record what happened to the people of a used list, and measure it. Returns the run's id.
 
-    `source` replaces data.outcomes. `scores_run_id` is by default that of the used list which
-    awaits its outcomes, or else the latest.
+    `source` replaces data.outcomes. `list_id` names the lists, by default the only ones that the
+    outcomes fit. They are added to those on record, unless `replace` is set or the lists are
+    named by `scores_run_id`. Lists of different days get a run each; the last one's id is returned.
     """
-    with open_run(read_study(study), "outcomes") as run:
-        arrived, scores = read_outcomes(run, source, scores_run_id)
-        if not (results := run.resume(arrived.fingerprint, scores, last_change(run.study))):
-            labels = check_outcomes(run, arrived)
-            observed = observe_strata(run, labels, scores["run_id"])
-            effects = measure_effects(run, labels, scores["run_id"])
-            facts = RunFacts(
-                model_id=scores["model_id"],
-                scores_run_id=scores["run_id"],
-                source=source or run.study.data.outcomes,
-                source_fingerprint=arrived.fingerprint,
-                people=scores["people"],
-                cases=observed.cases,
-                unknown_labels=observed.unknown,
-            )
-            results = Results(facts, (*observed.tables, *effects))
-        publish(run, results)
-    return run.run_id
+    settings = read_study(study)
+    named: Sequence[str] = [list_id] if isinstance(list_id, str) else list_id or ()
+    list_ids = tuple(text.strip().upper() for text in named)
+    request = Request(list_ids=list_ids, scores_run_id=scores_run_id, replace=replace)
+    run_id, others = _measure_first(settings, source, request)
+    for other in others:
+        request = Request(list_ids=tuple(other.round.list_ids), replace=other.replaces)
+        run_id, _ = _measure_first(settings, source, request)
+    return run_id
+
+
+def _measure_first(
+    study: Settings, source: str | None, request: Request
+) -> tuple[str, list[Match]]:
+    with open_run(study, "outcomes") as run:
+        arrived = read_outcomes(run, source, is_top_up=is_top_up(study, request))
+        first, *others = match_outcomes(run, arrived, request)
+        resumed = run.resume(arrived.fingerprint, first, last_change(study))
+        publish(run, resumed or _measure(run, arrived, first))
+    return run.run_id, others
+
+
+def _measure(run: Run, arrived: Arrived, chosen: Match) -> Results:
+    known = merge_outcomes(run, arrived, chosen)
+    observed = observe(run, known, chosen.round)
+    effects = measure_effects(run, known, chosen.round, observed.lists)
+    facts = RunFacts(
+        model_id=chosen.round.scoring.model_id,
+        scores_run_id=chosen.round.scoring.run_id,
+        source=arrived.source,
+        source_fingerprint=arrived.fingerprint,
+        people=chosen.round.scoring.people,
+        cases=observed.cases,
+        unknown_labels=observed.unknown,
+    )
+    return Results(facts, (known, *observed.tables, *effects))

@@ -1,7 +1,7 @@
 """What a randomised control arm can say of a campaign's effect."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from statistics import NormalDist
@@ -105,36 +105,30 @@ def people_per_arm(*, risk: float, drop: float) -> int:
     return math.ceil((Z + Z_POWER) ** 2 * (risk * (1 - risk) + treated * (1 - treated)) / drop**2)
 
 
-def effect_records(
-    this: Mapping[str, Any], earlier: Sequence[Mapping[str, Any]]
-) -> Iterator[dict[str, Any]]:
-    """The rows of `effects` for one list, and for it together with the campaign's other lists."""
-    for scope, lists in (("run", [this]), ("pooled", [*earlier, this])):
-        trials = [Trial(**{key: row[key] for key in ARMS}) for row in lists]
-        effect = intention_to_treat(trials)
-        # What the plans assumed is weighted as the estimate is, so that the two compare.
-        weights = [trial.weight if effect else 1 for trial in trials]
-        rate, drop = (
-            sum(weight * row[key] for weight, row in zip(weights, lists, strict=True))
-            / sum(weights)
-            for key in ("assumed_rate", "assumed_rate_drop")
-        )
-        verdict, advice = judge(effect, assumed=drop), ""
-        if verdict in (Verdict.EMPTY_ARM, Verdict.UNDECIDED) and drop:
-            needed = float(f"{people_per_arm(risk=rate, drop=drop):.2g}")
-            advice = (
-                f" To detect the assumed effect, you need about {needed:,.0f} people in each arm."
-            )
-        yield {
-            "campaign": this["campaign"],
-            "scope": scope,
-            "plan_run_id": this["plan_run_id"] if scope == "run" else None,
-            "lists": len(lists),
-            **{key: sum(row[key] for row in lists) for key in (*ARMS, "unknown_people")},
-            "rate_drop": effect and effect.drop,
-            "rate_drop_low": effect and effect.low,
-            "rate_drop_high": effect and effect.high,
-            "assumed_rate_drop": drop,
-            "assumed_rate": rate,
-            "verdict": verdict.value + advice,
-        }
+def effect_record(lists: Sequence[Mapping[str, Any]], *, scope: str) -> dict[str, Any]:
+    """The row of `effects` for one list, or for a campaign's lists together."""
+    trials = [Trial(**{key: row[key] for key in ARMS}) for row in lists]
+    effect = intention_to_treat(trials)
+    # What the plans assumed is weighted as the estimate is, so that the two compare.
+    weights = [trial.weight if effect else 1 for trial in trials]
+    rate, drop = (
+        sum(weight * row[key] for weight, row in zip(weights, lists, strict=True)) / sum(weights)
+        for key in ("assumed_rate", "assumed_rate_drop")
+    )
+    verdict, advice = judge(effect, assumed=drop), ""
+    if verdict in (Verdict.EMPTY_ARM, Verdict.UNDECIDED) and drop:
+        needed = float(f"{people_per_arm(risk=rate, drop=drop):.2g}")
+        advice = f" To detect the assumed effect, you need about {needed:,.0f} people in each arm."
+    return {
+        "campaign": lists[0]["campaign"],
+        "scope": scope,
+        **{key: lists[0][key] if scope == "run" else None for key in ("plan_run_id", "list_id")},
+        "lists": len(lists),
+        **{key: sum(row[key] for row in lists) for key in (*ARMS, "unknown_people")},
+        "rate_drop": effect and effect.drop,
+        "rate_drop_low": effect and effect.low,
+        "rate_drop_high": effect and effect.high,
+        "assumed_rate_drop": drop,
+        "assumed_rate": rate,
+        "verdict": verdict.value + advice,
+    }

@@ -41,6 +41,18 @@ def observed_strata(groups: pd.DataFrame, top: Fractions) -> pd.DataFrame:
     return table
 
 
+def without_lift(strata: pd.DataFrame) -> pd.DataFrame:
+    """For outcomes that miss most people lower down, and so say nothing of everyone's rate."""
+    relative = [name for name in strata if "lift" in str(name) or name == "recall"]
+    return strata.assign(**dict.fromkeys(map(str, relative), np.nan))
+
+
+def event_rate(events: int, people: int) -> tuple[float, float, float]:
+    """With its 95% interval."""
+    low, high = jeffreys(np.array([events], float), np.array([people], float))
+    return events / people, float(low[0]), float(high[0])
+
+
 def observed_calibration(groups: pd.DataFrame) -> pd.DataFrame:
     known = groups[groups["people"] > 0].iloc[::-1]
     middle = known["predicted"].cumsum() - known["predicted"] / 2

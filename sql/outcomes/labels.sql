@@ -1,6 +1,7 @@
--- One row per entity whose outcome is known.
+-- One row per known outcome, with the list that it names, if any.
 select
     entity_id,
-    is_case
+    is_case,
+    list_id
 from risklist_labels
 where is_case is not null

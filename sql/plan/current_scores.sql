@@ -3,6 +3,7 @@ select
     latest_runs.run_id,
     latest_runs.model_id,
     latest_runs.source_fingerprint,
+    latest_runs.as_of,
     lift_strata.events as expected_events,
     latest_runs.model_id in (
         select latest_promotions.model_id from latest_promotions

@@ -2,7 +2,7 @@
 select
     entity_id,
     risk,
-    md5_number_lower($seed || ':arm:' || entity_id) < $control_limit::ubigint as is_control
+    md5_number_lower($seed || $draw || entity_id) < $control_limit::ubigint as is_control
 from risklist_people
 where reason is null and risk >= $least_risk
 order by risk desc, md5_number_lower($seed || ':tie:' || entity_id) asc, entity_id asc

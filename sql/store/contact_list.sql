@@ -1,11 +1,20 @@
 -- One row per person to contact.
-with listed as (
-    select * replace (carry::map (varchar, varchar) as carry)
+with uses as (
+    select
+        unnest($campaigns::varchar[]) as campaign,
+        unnest($list_ids::varchar[]) as list_id,
+        unnest($days::date[]) as listed_on
+),
+
+listed as (
+    select targets.* replace (targets.carry::map (varchar, varchar) as carry)
     from targets
-    where run_id = $run_id and arm = 'contact' and campaign = coalesce($campaign, campaign)
+    anti join risklist_withheld as withheld
+        on targets.campaign = withheld.campaign and targets.entity_id = withheld.entity_id
+    where targets.run_id = $run_id and targets.arm = 'contact'
 )
 
 select {selected}
 from listed as targets
-inner join campaigns on targets.run_id = campaigns.run_id and targets.campaign = campaigns.campaign
-order by campaigns.position, targets.rank
+inner join uses on targets.campaign = uses.campaign
+order by list_position($campaigns::varchar[], targets.campaign), targets.rank

@@ -1,13 +1,8 @@
--- One row per successful scoring run of a study, from the newest back, with what needs it.
-with used as (
-    select distinct runs.scores_run_id
-    from used_lists
-    inner join runs on used_lists.run_id = runs.run_id
-),
-
-outcomes as (
+-- One row per successful scoring run of a study, from the newest back.
+with outcomes as (
     select
         scores_run_id,
+        arg_max(run_id, finished_at) as run_id,
         arg_max(unknown_labels, finished_at) as unknown_labels
     from runs
     where flow = 'outcomes' and status = 'succeeded'
@@ -24,15 +19,14 @@ select
     runs.model_id,
     runs.people,
     stored.run_id is not null as has_scores,
-    used.scores_run_id is not null as is_used,
-    outcomes.unknown_labels as unknown_outcomes,
+    outcomes.run_id as outcomes_run_id,
+    outcomes.unknown_labels as unknown_people,
     exists(
         select 1 from latest_runs
         where runs.run_id in (latest_runs.run_id, latest_runs.scores_run_id)
     ) as is_current
 from runs
 left join stored on runs.run_id = stored.run_id
-left join used on runs.run_id = used.scores_run_id
 left join outcomes on runs.run_id = outcomes.scores_run_id
 where runs.study = $study and runs.flow = 'score' and runs.status = 'succeeded'
 order by runs.finished_at desc

@@ -1,119 +1,108 @@
-"""Sets outcomes that arrived later against an earlier run's risks and lists."""
+"""Did the ranking and the lists find the events?"""
 
 import json
-import math
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from risklist import sql
-from risklist.models.campaigns.effects import Trial, effect_records, intention_to_treat
-from risklist.models.evaluation.observed import observed_calibration, observed_strata
+from risklist.models.evaluation.observed import (
+    event_rate,
+    observed_calibration,
+    observed_strata,
+    without_lift,
+)
 from risklist.tasks.checks.expectations import Check, enforce
-from risklist.tasks.db import Connection, Record, exactly, fetch_all, fetch_frame
+from risklist.tasks.db import Record, define_view, fetch_all, fetch_frame, parquet
+from risklist.tasks.outcomes.rounds import Round
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.results_file import reading
 from risklist.wording import percent
 
 UNEVEN_KNOWLEDGE = 0.1
-UNEVEN_ARMS = 0.02
-MANY_RETURNED = 0.1
+# Lift is not measured once those at the top are this many times as likely to be known.
+LOPSIDED_KNOWLEDGE = 2
 
 
 @dataclass(frozen=True)
 class Observed:
     tables: tuple[Path, ...]
+    lists: list[Record]  # The arms of each.
     cases: int
     unknown: int
 
 
 @step
-def observe_strata(run: Run, labels: Path, scores_run_id: str) -> Observed:
+def observe(run: Run, known: Path, found: Round) -> Observed:
+    scoring, lists = found.scoring, {"study": run.study.name, "list_ids": found.list_ids}
     with reading(run.study, run.scratch) as con:
-        values = {"run_id": scores_run_id, "file": exactly(labels)}
-        groups = fetch_frame(con, sql.load("outcomes/groups"), **values)
-        scoring = fetch_all(
-            con, sql.load("store/runs"), study=run.study.name, run_id=scores_run_id
-        )[0]
-    scored, known = int(groups["scored"].sum()), int(groups["people"].sum())
-    unmatched = (
-        "No outcome has the id of a scored person. Check the ids' leading zeros, and --scores."
-    )
-    enforce(run, "matches", [Check("outcomes_matched", known, unmatched, low=1)])
-    strata = observed_strata(groups, json.loads(scoring["settings"])["scoring"]["strata"])
-    top = groups[groups["scored"].cumsum() - groups["scored"] < 0.1 * scored]
-    known_at_top = top["people"].sum() / top["scored"].sum()
-    if abs(known_at_top / (known / scored) - 1) > UNEVEN_KNOWLEDGE and known > 100:
-        run.warn(
-            f"Outcomes are known for {percent(known_at_top)} of the top tenth but "
-            f"{percent(known / scored)} of everyone. Observed lift and recall do not describe the "
-            "population."
+        define_view(con, "known", parquet(known))
+        total = fetch_all(con, sql.load("outcomes/totals"))[0]
+        groups = fetch_frame(con, sql.load("outcomes/groups"), run_id=scoring.run_id)
+        sides = fetch_all(con, sql.load("outcomes/coverage"), run_id=scoring.run_id, **lists)
+        arms = fetch_all(con, sql.load("outcomes/lists"), **lists)
+        settings = fetch_all(
+            con, sql.load("store/runs"), study=run.study.name, run_id=scoring.run_id
+        )[0]["settings"]
+    unmatched = "No outcome has the id of a scored person. Check the ids' leading zeros."
+    enforce(run, "matches", [Check("outcomes_matched", total["people"], unmatched, low=1)])
+    frames: dict[str, pd.DataFrame] = {}
+    rate = None
+    if not scoring.has_scores:
+        run.warn(f"The scores behind {found.title} were pruned, so lift cannot be measured anew.")
+    else:
+        strata = observed_strata(groups, json.loads(settings)["scoring"]["strata"])
+        top = groups[groups["scored"].cumsum() - groups["scored"] < 0.1 * scoring.people]
+        at_top, overall = (
+            top["people"].sum() / top["scored"].sum(),
+            total["people"] / scoring.people,
         )
-    marks = {"model_id": scoring["model_id"], "basis": "observed"}
-    frames = {"lift_strata": strata, "calibration": observed_calibration(groups)}
+        rate = population_rate(sides, known_at_top=at_top)
+        if rate is None:
+            strata = without_lift(strata)
+        elif abs(at_top / overall - 1) > UNEVEN_KNOWLEDGE and total["people"] > 100:
+            run.warn(
+                f"Outcomes are known for {percent(at_top)} of the top tenth but "
+                f"{percent(overall)} of everyone. Observed lift and recall do not describe the "
+                "population."
+            )
+        frames = {"lift_strata": strata, "calibration": observed_calibration(groups)}
+    marks = {"model_id": scoring.model_id, "basis": "observed"}
     tables = run.stage_tables({name: frame.assign(**marks) for name, frame in frames.items()})
-    return Observed(tables, cases=int(groups["events"].sum()), unknown=scored - known)
+    tables += run.stage_tables({"list_results": [_list_result(row, rate) for row in arms]})
+    return Observed(tables, arms, cases=total["events"], unknown=scoring.people - total["people"])
 
 
-@step
-def measure_effects(run: Run, labels: Path, scores_run_id: str) -> tuple[Path, ...]:
-    effects: list[Record] = []
-    used = used_lists(run.study)
-    with reading(run.study, run.scratch) as con:
-        values = {"study": run.study.name, "scores_run_id": scores_run_id}
-        trials = sql.load("outcomes/trials")
-        for trial in fetch_all(con, trials, scores_run_id=scores_run_id, file=exactly(labels)):
-            name = trial["campaign"]
-            earlier = fetch_all(con, sql.load("outcomes/earlier_trials"), campaign=name, **values)
-            unused = f"No list of {name} on these scores is recorded as used"
-            # A list that was never worked has no effect, and would dilute that of the others.
-            if plans := {other.plan_run_id for other in used if other.campaign == name}:
-                earlier = [row for row in earlier if row["plan_run_id"] in plans]
-                if trial["plan_run_id"] not in plans:
-                    run.warn(f"{unused}, so no effect is measured.")
-                    continue
-            else:
-                run.warn(f"{unused}, so the last one is taken.")
-            _warn_of_uneven_arms(run, trial)
-            _warn_of_shared_events(con, run, trial, earlier)
-            effects += effect_records(trial, earlier)
-    return run.stage_tables({"effects": effects})
+def population_rate(sides: list[Record], *, known_at_top: float) -> float | None:
+    """The rate among everyone scored, or None if too few off the lists are known to tell it.
+
+    `sides` are the counts on the lists and off them. Each is scaled up to its own people.
+    """
+    shares = {side["is_listed"]: side["people"] / side["scored"] for side in sides}
+    scored, known = (sum(side[name] for side in sides) for name in ("scored", "people"))
+    rest = min(shares.get(False, 1), known / scored)
+    if max(shares.get(True, 0), known_at_top) > LOPSIDED_KNOWLEDGE * rest:
+        return None
+    seen = [side for side in sides if side["people"]]
+    events = sum(side["events"] / shares[side["is_listed"]] for side in seen)
+    return float(events / sum(side["scored"] for side in seen))
 
 
-def _warn_of_shared_events(con: Connection, run: Run, trial: Record, earlier: list[Record]) -> None:
-    """Pooling takes the lists to be independent, which they are not if they count one event."""
-    if not earlier:
-        return
-    returned = fetch_all(
-        con,
-        sql.load("outcomes/returned"),
-        campaign=trial["campaign"],
-        run_id=trial["plan_run_id"],
-        others=[row["plan_run_id"] for row in earlier],
-        days=run.study.data.horizon_days or math.inf,
-    )[0]
-    if returned["people"] > MANY_RETURNED * (trial["contacted"] + trial["controls"]):
-        run.warn(
-            f"{returned['people']:,} people on this list of {trial['campaign']} are on another of "
-            f"its lists, as little as {returned['days']:,} days apart. If outcomes cover more days "
-            "than that, their events count twice and the pooled interval is too narrow."
-        )
-
-
-def _warn_of_uneven_arms(run: Run, trial: Record) -> None:
-    """Unknown outcomes do no harm only if they fall on both arms alike."""
-    known = Trial(
-        contact_people=trial["contacted"],
-        contact_events=trial["contact_people"],
-        control_people=trial["controls"],
-        control_events=trial["control_people"],
-    )
-    gap = intention_to_treat([known])
-    if gap and (gap.low > UNEVEN_ARMS or gap.high < -UNEVEN_ARMS):
-        run.warn(
-            f"Outcomes are known for {percent(known.contact_events / known.contact_people)} of the "
-            f"contact arm of {trial['campaign']} but "
-            f"{percent(known.control_events / known.control_people)} of its control arm, so the "
-            "effect may be biased."
-        )
+def _list_result(arms: Record, everyones_rate: float | None) -> Record:
+    people = arms["contact_people"] + arms["control_people"]
+    events = arms["contact_events"] + arms["control_events"]
+    rate, low, high = event_rate(events, people) if people else (None, None, None)
+    return {
+        "list_id": arms["list_id"],
+        "known_people": people,
+        "events": events,
+        "unknown_people": arms["unknown_people"],
+        "predicted_events": arms["predicted_events"],
+        "event_rate": rate,
+        "event_rate_low": low,
+        "event_rate_high": high,
+        "population_rate": everyones_rate,
+        "lift": rate / everyones_rate if rate is not None and everyones_rate else None,
+    }

@@ -59,7 +59,9 @@ def plan_campaign(
     with connect(run.workspace.without_database()) as con:
         define_view(con, "people", parquet(people))
         reasons = {row["reason"]: row for row in fetch_all(con, sql.load("plan/left_out_counts"))}
-        plan, controls = cut_list(con, run, campaign, scores.expected_events, targets)
+        plan, controls = cut_list(
+            con, run, campaign, scores.expected_events, targets, arm_draw=exclusions.arm_draw
+        )
 
     left = reasons.get(None, {"people": 0, "mean_risk": 0.0})
     contactable = len(plan.queue)
@@ -68,6 +70,8 @@ def plan_campaign(
     mean_risk = totals["expected_events"] / max(plan.contacted, 1)
     summary = totals | {
         "position": len(earlier) + 1,
+        "planned_for": exclusions.day,
+        "arm_draw": exclusions.arm_draw,
         "bound": plan.bound(),
         "budget": campaign.budget,
         "value": campaign.value,

@@ -1,16 +1,24 @@
 """Works out who may be on a campaign's list, before any cut is made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from risklist import sql
 from risklist.errors import RisklistError
-from risklist.settings.study import Campaign
-from risklist.tasks.db import Connection, connect, define_view, fetch_value, parquet, write_parquet
+from risklist.settings.study import Campaign, Settings
+from risklist.tasks.db import (
+    Connection,
+    Workspace,
+    connect,
+    define_view,
+    fetch_value,
+    parquet,
+    write_parquet,
+)
 from risklist.tasks.digests import digest
-from risklist.tasks.plan.cooldown import cooling_lists, lists_near, write_members
+from risklist.tasks.plan.cooldown import arm_draw, cooling_lists, write_members
 from risklist.tasks.plan.eligibility import write_eligible
 from risklist.tasks.plan.scores import Scores
 from risklist.tasks.runs.run import Run
@@ -18,7 +26,7 @@ from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.study_sources import copy_id_list, open_population
 from risklist.tasks.sources.tables import content_digest
-from risklist.tasks.store.lists import UsedList
+from risklist.tasks.store.lists import UsedList, redrawn_arms
 from risklist.tasks.store.results_file import lookup
 
 NO_ONE = "(select null::varchar as entity_id where false)"
@@ -29,6 +37,8 @@ class Exclusions:
     eligible: Path | None  # The ids that meet the campaign's condition, if it has one.
     excluded: dict[str, Path]  # The ids on each exclusion list.
     cooling: tuple[UsedList, ...]
+    day: date
+    arm_draw: int
     fingerprint: str
 
 
@@ -38,7 +48,7 @@ def read_population(run: Run, scores: Scores) -> Source | None:
     study = run.study
     if not study.data.carry and not any(campaign.eligible for campaign in study.campaigns):
         return None
-    population = open_population(study, run.workspace)
+    population = open_population(study, run.workspace, as_of=scores.as_of)
     if not study.data.id and population.fingerprint != scores.source_fingerprint:
         raise RisklistError(
             f"{population.title} may have changed since it was scored, and without data.id "
@@ -59,16 +69,30 @@ def find_exclusions(
     eligible = None
     if campaign.eligible and population:
         eligible = write_eligible(run, population, campaign.eligible, owner=campaign.name)
-    excluded = {text: run.scratch / f"excluded-{digest(text)}.parquet" for text in campaign.exclude}
-    for text, file in excluded.items():
-        copy_id_list(run.study, run.workspace, text, file)
-    cooling = cooling_lists(used, day=day, days=campaign.cooldown_days, scores_run_id=scores.run_id)
-    if campaign.cooldown_days:
-        _warn_of_idle_cooldown(run, campaign, scores, used, day)
+    excluded = copy_exclusion_lists(run.study, run.workspace, campaign.exclude)
+    cooling = cooling_lists(used, campaign, day=day, scores_run_id=scores.run_id)
+    if campaign.cooldown_days and not used:
+        _warn_of_idle_cooldown(run, scores)
+    first = lookup(run.study, sql.load("plan/first_plan"), campaign=campaign.name)[0]
+    draw = arm_draw(used, campaign, day=day, first_planned_for=first["planned_for"] or day)
+    if redrawn := redrawn_arms(run.study, campaign, used):
+        run.warn(redrawn)
     with connect(run.workspace.without_database()) as con:
         files = filter(None, [eligible, *excluded.values()])
         contents = [content_digest(con, parquet(file)) for file in files]
-    return Exclusions(eligible, excluded, tuple(cooling), digest(contents, cooling))
+    fingerprint = digest(contents, cooling, draw)
+    return Exclusions(eligible, excluded, tuple(cooling), day, draw, fingerprint)
+
+
+def copy_exclusion_lists(
+    study: Settings, workspace: Workspace, names: Iterable[str]
+) -> dict[str, Path]:
+    """A file of ids for each."""
+    folder = workspace.scratch or workspace.folder
+    files = {text: folder / f"excluded-{digest(text)}.parquet" for text in names}
+    for text, file in files.items():
+        copy_id_list(study, workspace, text, file)
+    return files
 
 
 def mark_left_out(
@@ -89,9 +113,8 @@ def mark_left_out(
         "listed": list(listed),
     }
     if exclusions.cooling:
-        groups["cooling"] = [
-            write_members(con, exclusions.cooling, run.scratch / "cooling.parquet")
-        ]
+        members = run.scratch / "cooling.parquet"
+        groups["cooling"] = [write_members(con, run.study.name, exclusions.cooling, members)]
     for name, files in groups.items():
         define_view(con, name, parquet(*files) if files else NO_ONE, entity_id="entity_id")
     file = run.scratch / "left-out.parquet"
@@ -100,20 +123,8 @@ def mark_left_out(
     return file
 
 
-def _warn_of_idle_cooldown(
-    run: Run, campaign: Campaign, scores: Scores, used: Sequence[UsedList], day: date
-) -> None:
-    names = {other.name for other in run.study.campaigns}
-    for other in reversed(lists_near(used, day=day, days=campaign.cooldown_days)):
-        # Planning a campaign again on the day of its use is no second round.
-        is_past = other.listed_on < day or other.campaign not in names
-        if other.scores_run_id == scores.run_id and is_past:
-            run.warn(
-                f"A list on these same scores was used on {other.listed_on}, and its people can be "
-                "listed again. For a new round, run `risklist score` first."
-            )
-            break
-    if not used and any(
+def _warn_of_idle_cooldown(run: Run, scores: Scores) -> None:
+    if any(
         earlier["flow"] == "plan" and earlier["scores_run_id"] not in (None, scores.run_id)
         for earlier in lookup(run.study, sql.load("store/runs"), run_id=None)
     ):

@@ -1,185 +1,211 @@
-"""Writes the contact list, and records that it is in use."""
+"""Hands over the current plan's contact lists, and records that they are in use."""
 
-import csv
 import json
 import logging
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from risklist import limits, sql
+from risklist import sql
 from risklist.errors import RisklistError, SettingsError, suggest
-from risklist.settings.study import Settings
-from risklist.tasks.db import Connection, Record, aliased, exactly, fetch_value, write_parquet
-from risklist.tasks.plan.cooldown import cooling_lists, lists_near, write_members
-from risklist.tasks.store.lists import UsedList, used_lists
+from risklist.settings.study import Campaign, Settings
+from risklist.tasks.db import (
+    Connection,
+    Record,
+    Workspace,
+    aliased,
+    connect,
+    define_view,
+    exactly,
+    execute,
+    fetch_value,
+    parquet,
+    write_parquet,
+)
+from risklist.tasks.plan.cooldown import cooling_lists, write_members
+from risklist.tasks.plan.exclusions import NO_ONE, copy_exclusion_lists
+from risklist.tasks.plan.list_files import check_list_file, write_list
+from risklist.tasks.runs.lock import study_lock
+from risklist.tasks.store.lists import Use, UsedList, fetch_lists, name_lists, record_uses
 from risklist.tasks.store.results_file import latest, reading, writing
 
 log = logging.getLogger(__name__)
 
-FORMATS = (".csv", ".xlsx", ".parquet")
-OWN_COLUMNS = ("campaign", "rank", "entity_id", "risk", "intervention")
-# Where a formula would start: in the cell or, as a spreadsheet that splits lines at semicolons
-# reads it, after one. A signed number is none, so a phone number such as +4712345678 stays usable.
-FORMULA = re.compile(
-    r"\A(?=[\t\r])|(?:\A|(?<=;))(?=\s*(?:[=@\uff1d\uff20\uff0b\uff0d]|[+-](?!\d+(\.\d+)?\Z)))"
-)
+FIRST_COLUMNS = ("campaign", "rank", "entity_id", "risk", "intervention")
+
+
+@dataclass(frozen=True)
+class Export:
+    plan_run_id: str
+    uses: tuple[Use, ...]
+    people: int
+    contacts: Path  # The rows to hand over, in order, as Parquet. Gone once they are.
 
 
 def export_list(
     study: Settings, file: Path, *, campaign: str | None, record: bool, on: date | None
-) -> tuple[Record, int]:
-    """Return the plan's run, and how many people were written."""
-    if file.suffix.lower() not in FORMATS:
-        raise SettingsError(
-            f"{file.name} has an unknown extension. Use one of {', '.join(FORMATS)}."
-        )
-    refuse_overwriting_input(study, file)
-    earlier = used_lists(study)
+) -> Export:
+    check_list_file(study, file)
     # Written aside, so that a list is never handed over half-made or without its use on record.
     with TemporaryDirectory(dir=file.parent, prefix=".risklist-") as folder:
-        partial = Path(folder) / file.name
-        with reading(study, Path(folder)) as con:
-            plan = next((run for run in latest(con, study, "runs") if run["flow"] == "plan"), None)
-            if plan is None:
-                raise RisklistError(
-                    f"The study {study.name} has no plan yet. Run `risklist plan` first."
-                )
-            sizes = {row["campaign"]: row["contacted"] for row in latest(con, study, "campaigns")}
-            if campaign and campaign not in sizes:
-                raise SettingsError(
-                    f"The plan has no campaign {campaign!r}. {suggest(campaign, sizes)}"
-                )
-            people = sizes[campaign] if campaign else sum(sizes.values())
-            day = on or plan["as_of"] or date.today()
-            if record:
-                dated = {} if on else _days_of_use(con, study)
-                for planned in json.loads(plan["settings"])["campaigns"]:
-                    if planned["cooldown_days"] and campaign in (None, planned["name"]):
-                        listed_on = dated.get(planned["name"], day)
-                        _check_cooldown(con, plan, planned, earlier, listed_on, Path(folder))
-            _write(con, partial, people, plan, campaign)
-        if record:
-            used = {"run_id": plan["run_id"], "campaign": campaign, "used_on": day}
-            with writing(study) as con:
-                con.execute(sql.load("store/insert_used_lists"), used)
-                if on:
-                    con.execute(sql.load("plan/move_use"), used)
+        scratch, partial = Path(folder), Path(folder) / f"list{file.suffix}"
+        with (
+            handing_over(study, scratch, campaign=campaign, record=record, on=on) as export,
+            connect(Workspace.of(study, scratch).without_database()) as con,
+        ):
+            write_list(con, f"from {parquet(export.contacts)}", partial, export.people)
         partial.replace(file)
-    return plan, people
+    return export
 
 
-def _days_of_use(con: Connection, study: Settings) -> dict[str, date]:
-    return {row["campaign"]: row["used_on"] for row in latest(con, study, "used_lists")}
+@contextmanager
+def handing_over(
+    study: Settings, scratch: Path, *, campaign: str | None, record: bool, on: date | None
+) -> Iterator[Export]:
+    """Offer the rows to hand over, and record the lists' use if the block ends well."""
+    with reading(study):
+        pass  # With no results, this refuses before a lock file would be made.
+    with study_lock(study) if record else nullcontext():
+        with reading(study, scratch) as con:
+            plan = _current_plan(con, study)
+        planned = _campaigns_of(plan, study, campaign)
+        names = {text for chosen in planned.values() for text in chosen.exclude}
+        excluded = copy_exclusion_lists(study, Workspace.of(study, scratch), sorted(names))
+        withheld: dict[str, Path] = {}
+        with reading(study, scratch) as con:
+            day = on or plan["as_of"] or date.today()
+            found = name_lists(con, study.name, plan["run_id"], day, campaign)
+            uses = tuple(replace(use, listed_on=on or use.listed_on) for use in found)
+            for use in uses:
+                files = [excluded[text] for text in planned[use.campaign].exclude]
+                withheld[use.campaign] = _withhold(con, study, plan, use, files, scratch)
+                if record:
+                    _check_cooldown(con, study, plan, planned[use.campaign], use, scratch)
+            define_view(con, "withheld", parquet(*withheld.values()))
+            export = _gather(con, plan, uses, scratch, record)
+        yield export
+        if record:
+            with writing(study) as con:
+                record_uses(con, plan["run_id"], uses)
+                for use in uses:
+                    if use.is_new:
+                        query = sql.load("store/insert_staged", table_name="withheld")
+                        file = exactly(withheld[use.campaign])
+                        execute(con, query, run_id=plan["run_id"], file=file)
+                    elif on:
+                        moved = {"study": study.name, "list_id": use.list_id, "used_on": on}
+                        execute(con, sql.load("store/move_list"), **moved)
+
+
+def _current_plan(con: Connection, study: Settings) -> Record:
+    for run in latest(con, study, "runs"):
+        if run["flow"] == "plan":
+            return run
+    raise RisklistError(f"The study {study.name} has no plan yet. Run `risklist plan` first.")
+
+
+def _campaigns_of(plan: Record, study: Settings, name: str | None) -> dict[str, Campaign]:
+    """As they were planned, with any exclusion list that the study has gained since."""
+    today = {campaign.name: campaign.exclude for campaign in study.campaigns}
+    planned = {}
+    for stored in json.loads(plan["settings"])["campaigns"]:
+        exclude = dict.fromkeys([*stored["exclude"], *today.get(stored["name"], ())])
+        planned[stored["name"]] = Campaign.model_validate(stored | {"exclude": tuple(exclude)})
+    if name and name not in planned:
+        raise SettingsError(f"The plan has no campaign {name!r}. {suggest(name, planned)}")
+    return {name: planned[name]} if name else planned
+
+
+def _withhold(
+    con: Connection, study: Settings, plan: Record, use: Use, excluded: list[Path], scratch: Path
+) -> Path:
+    """Write who has opted out since the plan. Both arms lose them, so that they stay alike."""
+    file = scratch / f"withheld-{use.list_id}.parquet"
+    define_view(con, "excluded", parquet(*excluded) if excluded else NO_ONE)
+    values = {"run_id": plan["run_id"], "campaign": use.campaign}
+    known = {"study": study.name, "list_id": use.list_id}
+    write_parquet(con, sql.load("plan/withheld"), file, **values, **known)
+    if people := fetch_value(con, f"select count(*) from {parquet(file)}"):
+        log.warning(
+            "%s of the people planned for %s came onto an exclusion list after the plan, and are "
+            "left out.%s",
+            f"{people:,}",
+            use.campaign,
+            "" if use.is_recorded else " `risklist plan` fills their places.",
+        )
+    return file
 
 
 def _check_cooldown(
-    con: Connection,
-    plan: Record,
-    campaign: Record,
-    used: Sequence[UsedList],
-    day: date,
-    scratch: Path,
+    con: Connection, study: Settings, plan: Record, campaign: Campaign, use: Use, scratch: Path
 ) -> None:
     """A plan counts cool-downs to its day, and contact on another one can break them."""
-    name, days = campaign["name"], campaign["cooldown_days"]
+    used, day, scores = fetch_lists(con, study.name), use.listed_on, plan["scores_run_id"]
+    # The lists of one plan share people only where the study allows it.
+    of_plan = {row["list_id"] for row in latest(con, study, "used_lists")} | {use.list_id}
+    others = [other for other in used if other.list_id not in of_plan]
+    cooling = cooling_lists(others, campaign, day=day, scores_run_id=scores)
+    same_round = [
+        other
+        for other in others
+        if other.campaign == campaign.name and other.is_of_round(scores_run_id=scores, day=day)
+    ]
 
-    def also_on(lists: list[UsedList], *arms: str) -> int:
-        file = exactly(write_members(con, lists, scratch / "members"))
-        values = {"run_id": plan["run_id"], "campaign": name, "arms": list(arms)}
+    def also_on(lists: Sequence[UsedList], *arms: str) -> int:
+        file = exactly(write_members(con, study.name, lists, scratch / "members"))
+        values = {"run_id": plan["run_id"], "campaign": campaign.name, "arms": list(arms)}
         return int(fetch_value(con, sql.load("plan/too_soon"), file=file, **values))
 
-    cooling = cooling_lists(used, day=day, days=days, scores_run_id=plan["scores_run_id"])
-    if too_soon := also_on(cooling, "contact", "control"):
+    if cooling and (too_soon := also_on(cooling, "contact", "control")):
         raise RisklistError(
-            f"On {day}, {too_soon:,} people on the list of {name} are still in "
+            f"On {day}, {too_soon:,} people on the list of {campaign.name} are still in "
             f"cool-down. Run `risklist plan --as-of {day}`, or give a later day with --on."
         )
-    near = [other for other in lists_near(used, day=day, days=days) if other not in cooling]
-    if again := also_on(
-        [other for other in near if other.plan_run_id != plan["run_id"]], "contact"
-    ):
+    if same_round and (again := also_on(same_round, "contact")):
         log.warning(
-            "%s people on the list of %s are on another used list from the same scores. If that "
-            "one was worked, they will be contacted twice. For a new round, run `risklist score`.",
+            "%s people on this list of %s are also on %s, for the same day. Work only one of the "
+            "lists, or they are contacted twice.",
             f"{again:,}",
-            name,
+            campaign.name,
+            " and ".join(other.list_id for other in same_round),
         )
 
 
-def refuse_overwriting_input(study: Settings, file: Path) -> None:
-    data = study.data
-    named = [study.results, study.database, data.history, data.population, data.outcomes]
-    named += [text for campaign in study.campaigns for text in campaign.exclude]
-    if any(
-        text and len(text) < 255 and study.locate(text).resolve() == file.resolve()
-        for text in named
-    ):
-        raise SettingsError(f"{file.name} is one of the study's own files. Write to another.")
-    if file.is_dir():
-        raise SettingsError(f"{file} is a folder. Name a file.")
-    if not file.parent.is_dir():
-        raise SettingsError(f"The folder {file.parent} does not exist.")
+def _gather(
+    con: Connection, plan: Record, uses: tuple[Use, ...], scratch: Path, record: bool
+) -> Export:
+    """A preview of a list that is not in use has no id, since it may never get one."""
+    shown = [use if record or not use.is_new else None for use in uses]
+    file = scratch / "contacts.parquet"
+    write_parquet(
+        con,
+        sql.load("store/contact_list", selected=aliased(_columns(con, plan))),
+        file,
+        run_id=plan["run_id"],
+        campaigns=[use.campaign for use in uses],
+        list_ids=[use and use.list_id for use in shown],
+        days=[use and use.listed_on for use in shown],
+    )
+    people = fetch_value(con, f"select count(*) from {parquet(file)}")
+    return Export(plan["run_id"], uses, people, file)
 
 
-def _write(con: Connection, file: Path, people: int, plan: Record, campaign: str | None) -> None:
-    values = {"run_id": plan["run_id"], "campaign": campaign}
+def _columns(con: Connection, plan: Record) -> dict[str, str]:
+    """SQL for each of an export's columns. Those of earlier releases keep their places."""
+    columns = {name: f"targets.{sql.name(name)}" for name in FIRST_COLUMNS}
+
+    def add(name: str, cell: str, prefix: str) -> None:
+        while name.lower() in map(str.lower, columns):
+            name = prefix + name
+        columns[name] = cell
+
     carried = fetch_value(con, sql.load("store/carried_names"), run_id=plan["run_id"])
-    columns = {name: f"targets.{sql.name(name)}" for name in OWN_COLUMNS}
     # An empty list has the same header as a full one.
     for name in carried or dict.fromkeys(json.loads(plan["settings"])["data"]["carry"]):
-        header = name
-        while header.lower() in map(str.lower, columns):
-            header = f"carry_{header}"
-        columns[header] = f"targets.carry[{sql.literal(name)}]"
-    query = sql.load("store/contact_list", selected=aliased(columns))
-    if file.suffix.lower() == ".parquet":
-        write_parquet(con, query, file, **values)
-    elif file.suffix.lower() == ".csv":
-        # The byte-order mark is left out: it breaks more programs than it helps.
-        with file.open("w", encoding="utf-8", newline="") as text:
-            csv.writer(text).writerows(map(defused, _lines(con, query, columns, values)))
-    elif people > limits.SPREADSHEET_ROWS:
-        raise SettingsError(
-            f"The list has {people:,} people; a sheet holds {limits.SPREADSHEET_ROWS:,}. Use .csv."
-        )
-    else:
-        _write_workbook(file, _lines(con, query, columns, values))
-
-
-def _lines(
-    con: Connection, query: str, header: Iterable[str], values: Record
-) -> Iterator[Iterable[Any]]:
-    yield header
-    result = con.execute(query, values)
-    while chunk := result.fetchmany(10_000):
-        yield from chunk
-
-
-def defused(line: Iterable[Any]) -> list[Any]:
-    """An apostrophe in front keeps a spreadsheet from running a CSV cell as a formula."""
-    return [FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in line]
-
-
-def _write_workbook(file: Path, lines: Iterable[Iterable[Any]]) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("contacts")
-    sheet.freeze_panes = "A2"
-
-    def as_cell(content: Any) -> Any:
-        if not isinstance(content, str):
-            return content
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", content))
-        cell.data_type, cell.number_format = "s", "@"
-        return cell
-
-    for line in lines:
-        sheet.append([as_cell(content) for content in line])
-    book.save(file)
+        add(name, f"targets.carry[{sql.literal(name)}]", "carry_")
+    for name in ("list_id", "listed_on"):
+        add(name, f"uses.{name}", "risklist_")
+    return columns

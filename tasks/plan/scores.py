@@ -1,6 +1,7 @@
 """The scoring run that a plan is made from."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from risklist import sql
 from risklist.errors import RisklistError, SettingsError
@@ -14,6 +15,7 @@ class Scores:
     run_id: str
     model_id: str
     source_fingerprint: str
+    as_of: date | None
     expected_events: float
     is_champion: bool
 

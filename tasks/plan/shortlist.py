@@ -22,6 +22,8 @@ def cut_list(
     campaign: Campaign,
     population_events: float,
     targets: Path,
+    *,
+    arm_draw: int,
 ) -> tuple[Plan, int]:
     """Lengthen a shortlist until the plan ends inside it, and write the list to `targets`.
 
@@ -41,6 +43,7 @@ def cut_list(
             size=size,
             least_risk=float(np.asarray(bands["least_risk"])[last_band]) if size else 1.0,
             seed=str(run.study.seed),
+            draw=f":arm{arm_draw or ''}:",
             control_limit=int(campaign.control_share * 2**64),
         )
         table = pq.read_table(file, columns=["risk", "is_control"])

@@ -1,29 +1,31 @@
-"""Drops old scores, the only thing that is ever deleted."""
+"""Drops old scores, and the outcomes of people on no list. Nothing else is ever deleted."""
+
+from collections.abc import Sequence
 
 from risklist import sql
 from risklist.settings.study import Settings
-from risklist.tasks.db import Record, fetch_all
+from risklist.tasks.db import execute
 from risklist.tasks.runs.lock import study_lock
+from risklist.tasks.store.lists import Scoring, UsedList, scoring_runs, used_lists
 from risklist.tasks.store.results_file import reading, writing
 
 
-def prune(study: Settings, *, keep: int) -> tuple[list[Record], list[Record]]:
+def prune(study: Settings, *, keep: int) -> tuple[list[Scoring], list[Scoring]]:
     """Return the scoring runs whose scores were dropped, and the older ones still needed."""
     with reading(study):
         pass  # With no results, this refuses before a file would be made.
-    with study_lock(study), writing(study) as con:
-        stored = [
-            run
-            for run in fetch_all(con, sql.load("store/scoring_runs"), study=study.name)
-            if run["has_scores"]
-        ]
-        needed = [run for run in stored[keep:] if run["is_current"] or _awaits_outcomes(run)]
-        dropped = [run for run in stored[keep:] if run not in needed]
-        for run in dropped:
-            con.execute(sql.load("store/delete_scores"), {"run_id": run["run_id"]})
+    with study_lock(study):
+        lists = used_lists(study)
+        older = [scoring for scoring in scoring_runs(study) if scoring.has_scores][keep:]
+        needed = [scoring for scoring in older if is_needed(scoring, lists)]
+        dropped = [scoring for scoring in older if scoring not in needed]
+        with writing(study) as con:
+            for scoring in dropped:
+                execute(con, sql.load("store/delete_scores"), run_id=scoring.run_id)
+                execute(con, sql.load("store/delete_outcomes"), run_id=scoring.run_id)
     return dropped, needed
 
 
-def _awaits_outcomes(run: Record) -> bool:
-    has_some = run["unknown_outcomes"] is not None
-    return bool(run["unknown_outcomes"] if has_some else run["is_used"])
+def is_needed(scoring: Scoring, lists: Sequence[UsedList]) -> bool:
+    awaiting = [used.awaits_outcomes for used in lists if used.scores_run_id == scoring.run_id]
+    return scoring.is_current or any(awaiting or [scoring.unknown_people])

@@ -7,6 +7,7 @@ from typing import Literal
 from risklist import sql
 from risklist.settings.study import Settings
 from risklist.tasks.db import Connection, Record, exactly, execute, fetch_all, fetch_value
+from risklist.tasks.store.lists import name_lists, record_uses
 from risklist.tasks.store.records import Results, RunFacts, RunRecord
 from risklist.tasks.store.results_file import writing
 
@@ -49,6 +50,8 @@ def _insert_run(
     finished_at = None if status == "running" else fetch_value(con, sql.load("store/next_finish"))
     fields |= {"status": status, "finished_at": finished_at, "warnings": list(record.warnings)}
     execute(con, sql.load("store/insert_run"), fields=fields)
+    if results and results.used_on:
+        record_uses(con, run_id, name_lists(con, record.study, run_id, results.used_on))
 
 
 def _insert_results(con: Connection, record: RunRecord, results: Results) -> None:
@@ -65,9 +68,6 @@ def _insert_results(con: Connection, record: RunRecord, results: Results) -> Non
     if results.promotion:
         model = {"study": record.study, "model_id": results.facts.model_id, "run_id": run_id}
         execute(con, sql.load("store/insert_promotion"), reason=results.promotion, **model)
-    if results.used_on:
-        used = {"run_id": run_id, "campaign": None, "used_on": results.used_on}
-        execute(con, sql.load("store/insert_used_lists"), **used)
 
 
 def _stratum_of_risk(strata: list[Record]) -> str:

@@ -13,7 +13,7 @@ class CheckResult:
     """A row of `checks`."""
 
     name: str
-    passed: bool
+    passed: bool | None  # None if there was nothing to hold the value to.
     observed: float
     expected: str
     severity: Severity

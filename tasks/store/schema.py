@@ -74,8 +74,9 @@ def _create_views(con: Connection) -> None:
     for view, script in scripts.items():
         con.execute(script)
         con.execute(_comment("view", script.splitlines()[0].removeprefix("-- "), view))
+        inline = VIEW_COLUMNS | dict(re.findall(r"(\w+),? -- (.*)$", script, re.MULTILINE))
         for column in con.table(view).columns:
-            text = described.get((view.removeprefix("latest_"), column)) or VIEW_COLUMNS[column]
+            text = described.get((view.removeprefix("latest_"), column)) or inline[column]
             con.execute(_comment("column", text, view, column))
 
 

@@ -102,7 +102,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     outcomes = command("outcomes", "running:outcomes", "compare risks and lists with what happened")
     _add(outcomes, "--outcomes SOURCE", "ids and labels; default data.outcomes")
-    _add(outcomes, "--scores RUN_ID", "the scoring run; default that of the list awaiting outcomes")
+    _add(outcomes, "--list ID", "their list; default the one they fit; repeats", action="append")
+    outcomes.add_argument("--replace", action="store_true", help="overwrite recorded outcomes")
+    _add(outcomes, "--scores RUN_ID", "their scoring run, whose recorded outcomes they replace")
+    command("lists", "results:lists", "show the used lists, and whether their outcomes are in")
 
     command("show", "results:show", "print the latest strata and budgets")
     report = command("report", "results:report", "write one self-contained HTML page")

@@ -5,11 +5,13 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from risklist.cli import terminal
+from risklist import wording
+from risklist.cli import outcome_views, terminal
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.study import Settings
-from risklist.tasks.plan import export as exporting
+from risklist.tasks.plan.export import export_list
+from risklist.tasks.plan.list_files import refuse_overwriting_input
 from risklist.tasks.score import pruning
 from risklist.tasks.store.models import list_models
 from risklist.tasks.store.summary import Summary, read_summary
@@ -34,7 +36,7 @@ def write_study_report(
 
     safe_name = re.sub(r"[^\w .-]", "_", study.name)[:100]
     file = file or study.folder / f"{safe_name}-report.html"
-    exporting.refuse_overwriting_input(study, file)
+    refuse_overwriting_input(study, file)
     write_study_page(summary, require_html(file), charts)
     return file
 
@@ -49,11 +51,19 @@ def export(args: Namespace) -> None:
     study = load_study(args.study)
     for notice in read_summary(study).notices:
         log.warning("%s", notice)
-    plan, people = exporting.export_list(
+    done = export_list(
         study, args.output, campaign=args.campaign, record=not args.preview, on=args.on
     )
-    used = "It is not recorded as used." if args.preview else "It is recorded as used."
-    print(f"Wrote {people:,} people of plan {plan['run_id']} to {args.output}. {used}")
+    print(f"Wrote {done.people:,} people of plan {done.plan_run_id} to {args.output}.")
+    if args.preview:
+        print("It is not recorded as used.")
+        return
+    for use in done.uses:
+        print(wording.use(use.list_id, use.campaign, use.listed_on))
+
+
+def lists(args: Namespace) -> None:
+    outcome_views.show_lists(read_summary(load_study(args.study)))
 
 
 def models(args: Namespace) -> None:
@@ -73,7 +83,7 @@ def prune(args: Namespace) -> None:
     if args.keep < 0:
         raise SettingsError(f"--keep is {args.keep}; expected 0 or more.")
     dropped, needed = pruning.prune(load_study(args.study), keep=args.keep)
-    print(f"Dropped {sum(run['people'] for run in dropped):,} scores of {len(dropped)} runs.")
+    print(f"Dropped {sum(run.people for run in dropped):,} scores of {len(dropped)} runs.")
     for run in needed:
-        why = "a current result uses it" if run["is_current"] else "it awaits outcomes"
-        print(f"Kept {run['run_id']} of {run['finished_at']:%Y-%m-%d}: {why}.")
+        why = "a current result uses it" if run.is_current else "it awaits outcomes"
+        print(f"Kept {run.run_id} of {run.finished_at:%Y-%m-%d}: {why}.")

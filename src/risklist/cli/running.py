@@ -76,7 +76,7 @@ def outcomes(args: Namespace) -> None:
     )
     find_outcomes(study, source)
     with prefect_ready(CHECKS, "risklist.flows.measuring", verbose=args.verbose):
-        flows.outcomes(args.study, source, args.scores)
+        flows.outcomes(args.study, source, args.scores, args.list, args.replace)
     terminal.show(read_summary(study), "outcomes")
 
 

@@ -44,6 +44,7 @@ class Campaign(Section):
     exclude: Names = ()
     cooldown_days: Annotated[int, Field(ge=0, le=36_500)] = 0
     control_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+    control_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
     allow_overlap: bool = False
 
     @model_validator(mode="after")

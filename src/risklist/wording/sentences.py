@@ -7,7 +7,6 @@ from risklist.wording.figures import (
     count,
     estimate,
     estimated,
-    events,
     figure,
     money,
     nearest,
@@ -90,15 +89,26 @@ def labelled_rows(*, cases: int, controls: int, rate: float, weighted: bool) -> 
 
 def purchase(campaign: Row) -> str:
     prevented = estimated(campaign, "events_prevented")
+    contacting = f"Contacting {people(campaign['contacted'])} for {money(campaign['cost'])}"
+    if refuted := campaign.get("refuted_by"):
+        drop = estimated(refuted, "rate_drop", 1000)
+        found = f"{drop.value} prevented per 1,000 contacts{drop.aside}"
+        harm = ", which is harm" if refuted["rate_drop_high"] < 0 else ""
+        return (
+            f"{contacting} cannot be expected to do what the study assumes. Its control arms "
+            f"measured {found}{harm}; the plan's figures need "
+            f"{rough(1000 * refuted['needed_rate_drop'])}. Correct the assumed effects before "
+            "you spend."
+        )
     return (
-        f"Contacting {people(campaign['contacted'])} for {money(campaign['cost'])} prevents about "
-        f"{prevented.value} events{prevented.aside}, if the assumed effects hold. "
+        f"{contacting} prevents about {prevented.value} events{prevented.aside}, if the assumed "
+        "effects hold. "
         f"Random contact would prevent about {rough(campaign['events_prevented_at_random'])}."
     )
 
 
 def net_value(campaign: Row) -> str:
-    if campaign["net_value"] is None:
+    if campaign["net_value"] is None or campaign.get("refuted_by"):
         return ""
     worth = f"at an assumed {money(campaign['value'])} for each event prevented"
     return f"Net value: about {rough(campaign['net_value'])}, {worth}."
@@ -137,26 +147,3 @@ def control_arm(campaign: Row) -> str:
         f"{percent(assumed, 2)}."
     )
     return sentence + (" Pool several lists before judging." if detectable > assumed else "")
-
-
-def known_outcomes(run: Row) -> str:
-    unknown = run["unknown_labels"]
-    rest = f", and still unknown for {count(unknown)}" if unknown else ""
-    return f"Outcomes are known for {people(run['people'] - unknown)}{rest}."
-
-
-def arms(effect: Row) -> str:
-    said = (
-        f"The contact arm had {events(effect['contact_events'])} among "
-        f"{people(effect['contact_people'])}, and the control arm "
-        f"{count(effect['control_events'])} among {count(effect['control_people'])}."
-    )
-    if effect["unknown_people"]:
-        said += f" The outcome of {people(effect['unknown_people'])} is unknown."
-    if effect["rate_drop"] is not None:
-        drop = estimated(effect, "rate_drop", 1000)
-        said += (
-            f" Prevented per 1,000 contacts: {drop.value}{drop.aside}, "
-            f"where the plan assumed {rough(1000 * effect['assumed_rate_drop'])}."
-        )
-    return said

@@ -4,7 +4,7 @@ import pytest
 from risklist.models.campaigns.effects import (
     Trial,
     detectable_drop,
-    effect_records,
+    effect_record,
     intention_to_treat,
     people_per_arm,
 )
@@ -110,9 +110,10 @@ def test_the_detectable_drop_shows_about_four_times_in_five():
     ],
 )
 def test_the_verdict_says_what_the_interval_shows(counts, verdict):
-    planned = {"campaign": "a", "plan_run_id": "1", "unknown_people": 0}
+    planned = {"campaign": "a", "plan_run_id": "1", "list_id": "L1", "unknown_people": 0}
     assumed = {"assumed_rate": 0.077, "assumed_rate_drop": 0.00693}
-    for row in effect_records(vars(trial(*counts)) | planned | assumed, []):
+    for scope in ("run", "pooled"):
+        row = effect_record([vars(trial(*counts)) | planned | assumed], scope=scope)
         assert verdict in row["verdict"]
         assert ("about 22,000 people in each arm" in row["verdict"]) == verdict.startswith(
             "Too few"

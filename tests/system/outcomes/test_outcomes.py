@@ -4,6 +4,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 import pytest
+from released import read, released_study
 from scored_studies import SIZE, campaign, command, latest, risks, scored_study, targets
 from studies import query
 
@@ -87,12 +88,12 @@ def test_outcomes_are_never_guessed_onto_one_of_several_waiting_lists(tmp_path_f
     flows.score(study)
     flows.plan(study, use=True)
     happen(study)
-    with pytest.raises(SettingsError, match="2 scoring runs await outcomes"):
+    with pytest.raises(SettingsError, match=r"(?s)fit several lists.*--list L1 .*--list L2 "):
         flows.outcomes(study, "later.csv")
 
 
 def test_twelve_months_keep_the_cool_down_and_pool_every_list(tmp_path_factory):
-    """tests/models/test_effects.py repeats such years to measure the interval's coverage."""
+    """test_effects.py repeats such years to measure the interval's coverage."""
     study = scored_study(tmp_path_factory, campaign(settings=f"{TRIAL}\ncooldown_days = 90"))
     days, drops, weights = {}, [], []
     for month in range(12):
@@ -107,8 +108,53 @@ def test_twelve_months_keep_the_cool_down_and_pool_every_list(tmp_path_factory):
         drops.append(event[arms["control"]].mean() - event[arms["contact"]].mean())
         weights.append(1 / (1 / len(arms["control"]) + 1 / 300))
         flows.outcomes(study, "later.csv")
-    gaps = [(later - day).days for own in days.values() for day, later in itertools.pairwise(own)]
+    gaps = [(then - day).days for each in days.values() for day, then in itertools.pairwise(each)]
     assert min(gaps) == 90
     pooled = latest(study, "effects").set_index("scope").loc["pooled"]
     assert (pooled["lists"], pooled["contact_people"]) == (12, 3600)
     assert pooled["rate_drop"] == pytest.approx(np.average(drops, weights=weights))
+
+
+def test_outcomes_of_the_listed_alone_give_their_rate_and_no_lift(tmp_path_factory, capsys):
+    study = scored_study(tmp_path_factory, campaign())
+    flows.plan(study)
+    assert command("export", study, "-o", study.parent / "list.csv") == 0
+    listed = pd.read_csv(study.parent / "list.csv", dtype=str)
+    listed.assign(event=listed.index % 4 == 0).to_csv(study.parent / "later.csv", index=False)
+    assert command("outcomes", study, "--outcomes", study.parent / "later.csv") == 0
+    said = " ".join(capsys.readouterr().out.split())
+    assert "The list had 25 events among 100 people, a rate of 25%" in said
+    assert "Lift cannot be measured" in said
+    assert "The effect of contact cannot be measured" in said
+    strata = latest(study, "lift_strata").query("basis == 'observed'")
+    assert strata[["lift", "band_lift", "recall"]].isna().all(axis=None)
+
+
+def test_two_lists_from_one_scoring_run_are_each_measured_by_their_list_id(tmp_path_factory):
+    study = scored_study(tmp_path_factory, campaign(settings=TRIAL))
+    for day in (date(2030, 1, 1), date(2030, 2, 1)):
+        flows.plan(study, as_of=day, use=True)
+    members = query(study, "from risklist.list_members")
+    members["event"] = np.random.default_rng(0).random(len(members)) < 0.2
+    members[["entity_id", "list_id", "event"]].to_csv(study.parent / "later.csv", index=False)
+    flows.outcomes(study, "later.csv")
+    lists = query(study, "from risklist.lists order by list_id")
+    assert list(lists["events"]) == list(members.groupby("list_id")["event"].sum())
+    pooled = latest(study, "effects").set_index("scope").loc["pooled"]
+    assert pooled["contact_events"] + pooled["control_events"] == members["event"].sum()
+
+
+def test_the_releases_lists_get_ids_and_keep_their_outcomes(tmp_path, capsys):
+    study = released_study(tmp_path)
+    assert command("lists", study) == 0
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()[-2:]]
+    assert [[line[0], *line[2:4]] for line in lines] == [
+        ["L1", "2026-01-05", "in"],
+        ["L2", "2026-02-02", "awaited"],
+    ]
+    flows.outcomes(study, "outcomes-2026-02-02.csv")
+    members = query(study, "from risklist.list_members")
+    for used in query(study, "from risklist.lists").itertuples():
+        events = read(study, f"outcomes-{used.listed_on:%Y-%m-%d}.csv").set_index("id")["event"]
+        assert used.events == events[members["entity_id"][members["list_id"] == used.list_id]].sum()
+    assert latest(study, "effects").set_index("scope")["lists"]["pooled"] == 2

@@ -3,13 +3,16 @@ import csv
 import openpyxl
 import pandas as pd
 import pytest
-from scored_studies import campaign, command, latest, population, scored_study, targets
+from scored_studies import campaign, command, configure, latest, population, scored_study, targets
 
 from risklist import flows
+from risklist.settings.loading import load_study
+from risklist.tasks.runs.lock import study_lock
 
 NOTES = ["=1+1", "+cmd|' /C calc'!A0", "@SUM(A1)", "-2+3", "a;=1+1", "+4712345678", 'say "é"']
 IN_CSV = ["'=1+1", "'+cmd|' /C calc'!A0", "'@SUM(A1)", "'-2+3", "a;'=1+1", *NOTES[5:]]
 COLUMNS = ["campaign", "rank", "entity_id", "risk", "intervention", "note"]
+USE = ["list_id", "listed_on"]
 
 
 @pytest.fixture(scope="module")
@@ -38,15 +41,16 @@ def expected(study, notes):
 
 def test_parquet_holds_the_contact_arm_in_order(study, tmp_path):
     written = pd.read_parquet(exported(study, tmp_path / "list.parquet"))
-    assert list(written.columns) == COLUMNS
-    assert written.to_numpy().tolist() == expected(study, NOTES)
+    assert list(written.columns) == COLUMNS + USE
+    assert written[USE].isna().all(axis=None)
+    assert written[COLUMNS].to_numpy().tolist() == expected(study, NOTES)
     assert len(written) == 100
 
 
 def test_csv_keeps_leading_zeros_and_defuses_formulas(study, tmp_path):
     with exported(study, tmp_path / "list.csv").open(encoding="utf-8", newline="") as text:
         lines = list(csv.reader(text))
-    assert lines == [COLUMNS, *([str(cell) for cell in row] for row in expected(study, IN_CSV))]
+    assert lines == [COLUMNS + USE, *([*map(str, row), "", ""] for row in expected(study, IN_CSV))]
 
 
 def test_a_workbook_holds_text_as_text(study, tmp_path):
@@ -86,3 +90,24 @@ def test_only_a_real_export_starts_the_cool_down(prefect_api, tmp_path_factory, 
     assert command("plan", study, "--as-of", "2030-04-01") == 0
     assert command("export", study, "-o", file, "--on", "2030-03-15") == 1
     assert "100 people on the list of outreach are still in cool-down" in capsys.readouterr().err
+
+
+def test_an_export_waits_its_turn_and_honours_a_list_named_after_the_plan(
+    prefect_api, tmp_path_factory, tmp_path, capsys
+):
+    settings = {"data": 'carry = ["list_id"]', "top": "wait_seconds = 0"}
+    study = scored_study(tmp_path_factory, campaign(), **settings)
+    population().assign(list_id="theirs").to_parquet(study.parent / "today.parquet")
+    flows.plan(study)
+    planned, file = list(targets(study).entity_id), tmp_path / "list.csv"
+    (study.parent / "out.csv").write_text("\n".join(["id", *planned[:50]]))
+    configure(study, campaign(settings='budget = 200\nexclude = "out.csv"'), **settings)
+    with study_lock(load_study(study)):
+        assert command("export", study, "-o", file) == 1
+    assert "is still running" in capsys.readouterr().err
+    assert not file.exists()
+    assert command("export", study, "-o", file) == 0
+    assert "50 of the people planned for outreach" in capsys.readouterr().err
+    written = pd.read_csv(file, dtype=str)
+    assert list(written.entity_id) == planned[50:]
+    assert (set(written.list_id), set(written.risklist_list_id)) == ({"theirs"}, {"L1"})

@@ -9,6 +9,7 @@ from scored_studies import (
     SIZE,
     campaign,
     change,
+    command,
     configure,
     latest,
     population,
@@ -238,7 +239,7 @@ def test_overlapping_campaigns_are_warned_that_their_effects_mix(tmp_path_factor
     assert "b may overlap an earlier campaign" in warnings_of(study, "plan")
 
 
-def test_a_used_list_cools_both_arms_for_exactly_its_days_and_only_on_new_scores(tmp_path_factory):
+def test_a_used_list_cools_both_arms_for_exactly_its_days_whatever_the_scores(tmp_path_factory):
     settings = "budget = 200\ncooldown_days = 30\ncontrol_share = 0.2"
     study = scored_study(tmp_path_factory, campaign(settings=settings))
 
@@ -247,8 +248,8 @@ def test_a_used_list_cools_both_arms_for_exactly_its_days_and_only_on_new_scores
         return list(targets(study).entity_id)
 
     used = listed("2030-03-01", use=True)
-    assert listed("2030-03-02", budget=Decimal(1000))[: len(used)] == used
-    assert "For a new round, run `risklist score`" in warnings_of(study, "plan")
+    assert listed("2030-03-01", budget=Decimal(1000))[: len(used)] == used
+    assert not set(listed("2030-03-02")) & set(used)
     flows.score(study)
     cooled = listed("2030-03-30")
     assert not set(cooled) & set(used)
@@ -272,3 +273,19 @@ def test_a_nightly_refresh_cools_no_one_until_a_list_is_used_and_says_so(tmp_pat
     flows.refresh(study)
     assert not set(targets(study).entity_id) & set(first)
     assert "cool-down" not in warnings_of(study, "plan")
+
+
+def test_control_days_draws_the_arms_anew_and_a_new_seed_is_warned_of(tmp_path_factory, capsys):
+    trial = campaign(settings="budget = 2000\ncontrol_share = 0.2\ncontrol_days = 90")
+    study = scored_study(tmp_path_factory, trial)
+
+    def controls(day, **options):
+        flows.plan(study, as_of=date.fromisoformat(day), **options)
+        return set(targets(study).query("arm == 'control'").entity_id)
+
+    first = controls("2030-01-01", use=True)
+    assert controls("2030-03-31") == first
+    assert len(controls("2030-04-01") & first) / len(first) == pytest.approx(0.2, abs=0.08)
+    configure(study, trial, top="seed = 5")
+    assert command("show", study) == 0
+    assert "were drawn with 0" in " ".join(capsys.readouterr().out.split())

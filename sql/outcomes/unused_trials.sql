@@ -1,18 +1,14 @@
--- One row per campaign with a control arm on these scores: its last used list, or else its last.
+-- One row per campaign with a control arm: its last plan on these scores, as a list.
 with lists as (
     select campaigns.*
     from campaigns
     inner join runs on campaigns.run_id = runs.run_id
-    left join used_lists
-        on campaigns.run_id = used_lists.run_id and campaigns.campaign = used_lists.campaign
     where runs.scores_run_id = $scores_run_id
-    qualify row_number() over (
-        partition by campaigns.campaign
-        order by used_lists.recorded_at desc nulls last, runs.finished_at desc
-    ) = 1
+    qualify row_number() over (partition by campaigns.campaign order by runs.finished_at desc) = 1
 )
 
 select
+    null::varchar as list_id,
     lists.campaign,
     lists.run_id as plan_run_id,
     lists.contacted,
@@ -26,8 +22,7 @@ select
     count(*) - count(labels.is_case) as unknown_people
 from lists
 inner join targets on lists.run_id = targets.run_id and lists.campaign = targets.campaign
-left join read_parquet($file, hive_partitioning = false) as labels
-    on targets.entity_id = labels.entity_id
+left join risklist_known as labels on targets.entity_id = labels.entity_id
 where lists.controls > 0
 group by all
 order by lists.campaign

@@ -1,0 +1,5 @@
+-- One row.
+select
+    count(*) as people,
+    count(*) filter (where is_case) as events
+from risklist_known

@@ -1,0 +1,33 @@
+"""Draws what a study's report shows of outcomes."""
+
+from typing import Any
+
+import pandas as pd
+
+from risklist.report import budget_charts, lift_charts, model_charts
+from risklist.report.gallery import Gallery
+from risklist.tasks.store.summary import Summary
+from risklist.wording import nearest
+
+
+def outcomes_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
+    measured = [row for row in summary.strata("observed") if row["lift"] is not None]
+    if measured:
+        both = pd.DataFrame(measured + summary.strata("holdout"))
+        both["basis"] = both["basis"].map({"observed": "Observed", "holdout": "Held out"})
+        gallery.draw("observed-lift", lift_charts.plot_lift, both.drop(columns="model_id"))
+    if bins := summary.calibration("observed"):
+        gallery.draw("observed-calibration", model_charts.plot_calibration, pd.DataFrame(bins))
+    findings = []
+    for number, finding in enumerate(summary.findings, start=1):
+        pools = [row for row in summary.pools if row["campaign"] == finding["campaign"]]
+        effects = [row for row in (finding["effect"], *pools) if row]
+        if known := [row for row in effects if row["rate_drop"] is not None]:
+            room = {"height": 1.2 + 0.35 * len(known), "headroom": 0.3}
+            chart = f"effect-{number}"
+            gallery.draw(chart, budget_charts.plot_effects, pd.DataFrame(known), **room)
+        findings.append(finding | {"pool": next(iter(pools), None)})
+    # A list's own figures say more than those of a round share of people.
+    has_list = any(finding.get("predicted_events") is not None for finding in findings)
+    top = nearest(measured, summary.headline_top) if measured and not has_list else None
+    return {"observed": top, "has_lift": bool(measured), "findings": findings}

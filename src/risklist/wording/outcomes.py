@@ -1,0 +1,91 @@
+"""Used lists and what became of them, in words."""
+
+from datetime import date
+
+from risklist.wording.figures import count, estimated, events, people, proportion, rough, tally
+from risklist.wording.sentences import Row
+
+NO_LIFT = "Lift cannot be measured: too few outcomes are known of people who were not listed."
+NO_CONTROL_ARM = (
+    "The effect of contact cannot be measured: the list had no control arm. Fewer events than "
+    "predicted would not show that it worked. Set control_share to measure the next one."
+)
+
+
+def day_in_words(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
+
+
+def use(list_id: str, campaign: str, day: date) -> str:
+    return f"The list of {campaign} is recorded as used on {day}, as {list_id}."
+
+
+def outcomes_state(used: Row) -> str:
+    if not used["outcomes_run_id"]:
+        return "awaited"
+    return (
+        f"partly in ({count(used['unknown_people'])} unknown)" if used["unknown_people"] else "in"
+    )
+
+
+def known_outcomes(run: Row) -> str:
+    unknown = run["unknown_labels"]
+    rest = f", and still unknown for {count(unknown)}" if unknown else ""
+    return f"Outcomes are known for {people(run['people'] - unknown)}{rest}."
+
+
+def finding_title(finding: Row) -> str:
+    if not finding["list_id"]:
+        return f"The last plan of {finding['campaign']}, whose use is not recorded"
+    day = day_in_words(finding["listed_on"])
+    return f"List {finding['list_id']} of {finding['campaign']}, used on {day}"
+
+
+def found_events(finding: Row) -> str:
+    """Did the list find the events? Empty for results that hold no counts of the list."""
+    if finding.get("known_people") is None:
+        return ""
+    if not finding["known_people"]:
+        return "No outcome is known of anyone on the list."
+    rate, unknown = proportion(finding["event_rate"]), finding["unknown_people"]
+    said = f"The list had {events(finding['events'])} among {people(finding['known_people'])}"
+    if finding["predicted_events"] is None:
+        return f"{said}, a rate of {rate}."
+    low, high = proportion(finding["event_rate_low"]), proportion(finding["event_rate_high"])
+    said += (
+        f", a rate of {rate} (95% interval {low} to {high}); the model predicted "
+        f"{tally(finding['predicted_events'])} without contact."
+    )
+    if finding["lift"] is not None:
+        everyone = proportion(finding["population_rate"])
+        said += f" That is {rough(finding['lift'])} times the rate among everyone, {everyone}."
+    elif finding["population_rate"] is None:
+        said += f" {NO_LIFT}"
+    return said + (f" The outcome of {people(unknown)} on it is unknown." if unknown else "")
+
+
+def did_contact_help(finding: Row) -> list[str]:
+    if effect := finding["effect"]:
+        return [arms(effect), effect["verdict"]]
+    return [NO_CONTROL_ARM] if finding["contacts"] else []
+
+
+def arm_rate(effect: Row, arm: str) -> str:
+    known = effect[f"{arm}_people"]
+    return proportion(effect[f"{arm}_events"] / known if known else None, 3)
+
+
+def arms(effect: Row) -> str:
+    said = (
+        f"The contact arm had {events(effect['contact_events'])} among "
+        f"{people(effect['contact_people'])} ({arm_rate(effect, 'contact')}), and the control arm "
+        f"{count(effect['control_events'])} among {count(effect['control_people'])} "
+        f"({arm_rate(effect, 'control')})."
+    )
+    if effect["rate_drop"] is not None:
+        drop = estimated(effect, "rate_drop", 1000)
+        said += (
+            f" Prevented per 1,000 contacts: {drop.value}{drop.aside}, "
+            f"where the plan assumed {rough(1000 * effect['assumed_rate_drop'])}."
+        )
+    return said
