@@ -11,11 +11,11 @@ from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.score.batch import Batch, Job
 from risklist.tasks.score.champion import load_champion
 from risklist.tasks.score.cluster import await_batches, dask_runner, score_on_worker
+from risklist.tasks.score.earlier_runs import find_previous_run
 from risklist.tasks.score.groups import stage_groups
 from risklist.tasks.score.population import (
     check_population,
     check_risks,
-    find_previous_run,
     read_population,
 )
 from risklist.tasks.score.scheduling import plan_batches, score_batches, unfinished

@@ -11,9 +11,10 @@ from risklist.tasks.runs.run import Run
 from risklist.tasks.sources.source import Source
 from risklist.tasks.store.models import champion_of
 from risklist.tasks.store.records import Results, RunFacts
+from risklist.tasks.train.current_model import find_current_model
 from risklist.tasks.train.fitting import fit_candidate, warn_of_leaks
 from risklist.tasks.train.history import check_labels, count_labels, read_history
-from risklist.tasks.train.promotion import decide_promotion, find_current_model
+from risklist.tasks.train.promotion import decide_promotion
 from risklist.tasks.train.sampling import check_sample, draw_sample
 from risklist.tasks.train.selection import select_model
 

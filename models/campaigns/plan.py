@@ -17,8 +17,8 @@ from risklist.models.campaigns.allocation import (
     events_prevented,
     strongest_first,
 )
-from risklist.models.data.arrays import Flags, Floats
-from risklist.models.evaluation.calibration import observed_over_expected
+from risklist.models.data.arrays import Flags
+from risklist.models.evaluation.forecast import Holdout
 from risklist.settings.study import Campaign, Intervention
 
 # Multiples of the campaign's budget, or of its cost if it has no budget.
@@ -33,7 +33,6 @@ CURVE_FIGURES = (
     "events_prevented_high",
 )
 
-Holdout = tuple[Flags, Floats, Floats]  # Cases, risks and weights.
 Record = dict[str, Any]
 
 
@@ -143,7 +142,10 @@ class Plan:
         low, high, min_risk = 0.0, 0.0, None
         if count:
             top, min_risk = self.queue.risk_at(np.array([start, start + count - 1])).tolist()
-            _, low, high = observed_over_expected(*holdout, low=min_risk, high=top if start else 1)
+            low, high = holdout.interval(low=min_risk, high=top if start else 1)
+            # No list has more events than people.
+            at_risk = np.diff(self.queue.events(np.array([start, start + count]))).item()
+            high = min(high, count / at_risk) if at_risk else high
         value = self.campaign.value
         return {
             "min_risk": min_risk,

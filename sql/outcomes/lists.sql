@@ -19,4 +19,4 @@ left join list_members as members on lists.study = members.study and lists.list_
 left join risklist_known as known on members.entity_id = known.entity_id
 where lists.study = $study and list_contains($list_ids::varchar[], lists.list_id)
 group by all
-order by lists.list_id[2:]::integer
+order by any_value(lists.list_id[2:]::integer)

@@ -7,7 +7,9 @@ select
     lift_strata.events as expected_events,
     latest_runs.model_id in (
         select latest_promotions.model_id from latest_promotions
-    ) as is_champion
+    ) as is_champion,
+    coalesce(models.period_swing, 0) as period_swing
 from latest_runs
 inner join lift_strata on latest_runs.run_id = lift_strata.run_id
+inner join models on latest_runs.model_id = models.model_id
 where latest_runs.study = $study and latest_runs.flow = 'score' and lift_strata.top_fraction = 1

@@ -3,7 +3,7 @@ select
     runs.run_id,
     runs.started_at,
     max(checks.observed) filter (where checks.name = 'prevalence') as rate,
-    bool_and(checks.passed) filter (where checks.name like 'prevalence%') as passed
+    bool_and(checks.passed is not false) filter (where checks.name like 'prevalence%') as passed
 from runs
 inner join checks on runs.run_id = checks.run_id
 where runs.study = $study and runs.flow = 'train'

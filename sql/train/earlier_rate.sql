@@ -1,7 +1,11 @@
--- One row, if the study has counted this label's rate before: the latest count.
+-- One row per run that has counted this label's rate, from the newest back.
 select
     cases,
-    cases / (people - unknown_labels) as population_rate
+    cases / (people - unknown_labels) as population_rate,
+    coalesce((
+        select checks.observed from checks
+        where checks.run_id = runs.run_id and checks.name = 'prevalence_drift'
+    ), 1) as change_found
 from runs
 where
     study = $study
@@ -11,4 +15,3 @@ where
     and json_extract_string(settings, '/data/positive') is not distinct from $positive
     and json_extract_string(settings, '/data/population_rate') is null
 order by finished_at desc
-limit 1

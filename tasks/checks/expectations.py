@@ -27,19 +27,27 @@ class Check:
     severity: Severity = "fail"
 
     @property
+    def is_set(self) -> bool:
+        return self.low is not None or self.high is not None
+
+    @property
     def expected(self) -> str:
+        if not self.is_set:
+            return "no range is set"
         if self.low is None or self.high is None:
             return f"at most {self.high:.10g}" if self.low is None else f"at least {self.low:.10g}"
         return f"{self.low:.10g}" + ("" if self.low == self.high else f" to {self.high:.10g}")
 
-    def result(self, passed: bool) -> CheckResult:
-        message, observed = None if passed else self.message, float(self.observed)
+    def result(self, passed: bool | None) -> CheckResult:
+        message, observed = self.message if passed is False else None, float(self.observed)
         return CheckResult(self.name, passed, observed, self.expected, self.severity, message)
 
 
 def enforce(run: Run, suite: str, listed: Iterable[Check]) -> None:
     """Record the checks, and stop the run if one of severity fail does not pass."""
-    checks = list(listed)
+    every = list(listed)
+    checks = [check for check in every if check.is_set]
+    run.record_checks(check.result(None) for check in every if not check.is_set)
     verdicts = list(zip(checks, _validate(suite, checks), strict=True))
     run.record_checks(check.result(passed) for check, passed in verdicts)
     missed = [check for check, passed in verdicts if not passed]

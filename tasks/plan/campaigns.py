@@ -10,7 +10,7 @@ import numpy as np
 from risklist import sql
 from risklist.models.campaigns.allocation import Queue
 from risklist.models.campaigns.effects import detectable_drop
-from risklist.models.campaigns.plan import Holdout
+from risklist.models.evaluation.forecast import Holdout
 from risklist.settings.study import Campaign
 from risklist.tasks.db import (
     Record,
@@ -30,7 +30,7 @@ from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
 from risklist.tasks.store.results_file import reading
-from risklist.wording import REASONS, percent, span
+from risklist.wording import REASONS, percent
 
 log = logging.getLogger(__name__)
 
@@ -50,11 +50,8 @@ def plan_campaign(
         listed = [] if campaign.allow_overlap else [planned.targets for planned in earlier]
         people = mark_left_out(con, run, scores, exclusions, listed)
         held = fetch_frame(con, sql.load("store/holdout"), model_id=scores.model_id)
-    holdout: Holdout = (
-        held["is_case"].to_numpy(),
-        held["risk"].to_numpy(),
-        held["weight"].to_numpy(),
-    )
+    cases, risks, weights = (held[name].to_numpy() for name in ("is_case", "risk", "weight"))
+    holdout = Holdout(cases, risks, weights, scores.period_swing)
     targets = run.scratch / f"targets-{len(earlier)}.parquet"
     with connect(run.workspace.without_database()) as con:
         define_view(con, "people", parquet(people))
@@ -101,15 +98,8 @@ def plan_campaign(
 
 
 def _warn(run: Run, campaign: Campaign, summary: Record, scores: Scores) -> None:
-    prevented, low, high = (summary[f"events_prevented{end}"] for end in ("", "_low", "_high"))
     if not summary["eligible"]:
         run.warn(f"No one is eligible for {campaign.name}.")
-    elif prevented < low or prevented > high:
-        run.warn(
-            f"At the risks on the list of {campaign.name}, held-out rows had "
-            f"{span(low / prevented, high / prevented)} times the predicted events. Trust the "
-            "interval on events prevented over the single figure."
-        )
     before = run.study.campaigns[: summary["position"] - 1]
     if campaign.allow_overlap and summary["controls"] and any(c.control_share for c in before):
         run.warn(

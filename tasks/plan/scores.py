@@ -18,6 +18,7 @@ class Scores:
     as_of: date | None
     expected_events: float
     is_champion: bool
+    period_swing: float
 
 
 @step

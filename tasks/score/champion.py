@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from risklist import sql
 from risklist.models.data.features import Feature
 from risklist.models.data.profile import Profile
 from risklist.tasks.digests import digest
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.store.models import first_usable_day, require_champion, risk_model
+from risklist.tasks.store.results_file import lookup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +23,7 @@ class Champion:
     features: tuple[Feature, ...]
     stored_profiles: str  # As JSON, which Prefect passes on without walking through it.
     population_rate: float | None  # None if its risks were left at the sample's rate.
-    history_rows: int
+    history_people: float  # The rows of history or, with dates, those of one day.
     first_usable_day: date
 
     def profiles(self) -> list[Profile]:
@@ -34,6 +36,7 @@ def load_champion(run: Run) -> Champion:
     file.write_text(stored["model"], encoding="utf-8")
     if not stored["has_skill"]:
         run.warn("NO SKILL: the champion was no better than a constant on held-out rows.")
+    days = lookup(run.study, sql.load("score/history_days"), run_id=stored["run_id"])[0]["days"]
     return Champion(
         model_id=stored["model_id"],
         digest=digest(stored["model"]),
@@ -41,6 +44,6 @@ def load_champion(run: Run) -> Champion:
         features=risk_model(run.study, stored).features,
         stored_profiles=stored["profile"],
         population_rate=None if stored["correction"] == "none" else stored["population_rate"],
-        history_rows=stored["people"],
+        history_people=stored["people"] / max(days, 1),
         first_usable_day=first_usable_day(run.study, stored),
     )

@@ -10,33 +10,41 @@ from risklist.models.data.arrays import Floats
 from risklist.models.data.features import Feature
 from risklist.models.data.profile import Profile, drift, fold_change
 from risklist.settings.study import Drift
-from risklist.tasks.checks.drift import graded, is_accepted
+from risklist.tasks.checks.drift import graded, is_accepted, run_to_measure_from
 from risklist.tasks.checks.expectations import Check
 from risklist.tasks.score.strata import RiskSummary
 from risklist.wording import percent
 
+# No segment is taken on trust at more than so many times the rate, or less than its inverse.
+SEGMENT_MEAN_RISK = 10
+
 
 @dataclass(frozen=True, kw_only=True)
 class PreviousRun:
-    """What the last successful scoring run let pass."""
+    """What earlier scoring runs let pass."""
 
-    people: int | None = None
+    sizes: Sequence[tuple[int, float]] = ()  # From the last back: its people, and their change.
     is_new_source: bool = False
     is_segment: bool = False
-    findings: Mapping[str, float] = field(default_factory=dict)
+    accepted: Mapping[str, float] = field(default_factory=dict)
 
     def knows(self, name: str, observed: float) -> bool:
         check = name.partition(":")[0]
         # A segment has other people, who may all lack a value, but no reason for new codes.
-        if self.is_segment and check != "unseen_categories":
+        is_absurd = check == "mean_risk" and observed > SEGMENT_MEAN_RISK
+        if self.is_segment and check != "unseen_categories" and not is_absurd:
             return True
-        return is_accepted(check, observed, earlier=self.findings.get(name, 0))
+        return is_accepted(check, observed, earlier=self.accepted.get(name, 0))
 
 
 def size_drift(actions: Drift, previous: PreviousRun, people: int) -> Iterator[Check]:
-    if previous.people and people:
-        name, change = "population_size", fold_change(people, previous.people)
-        finding = f"The population has {people:,} rows; the last run had {previous.people:,}."
+    if previous.sizes and people:
+        name, (sizes, found) = "population_size", zip(*previous.sizes, strict=True)
+        changes = [fold_change(people, size) for size in sizes]
+        back = run_to_measure_from(name, changes, found)
+        earlier = f"{back + 1} runs ago it" if back else "the last run"
+        change = changes[back]
+        finding = f"The population has {people:,} rows; {earlier} had {sizes[back]:,}."
         yield from graded(
             actions, name, change, finding, name=name, is_known=previous.is_new_source
         )

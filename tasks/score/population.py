@@ -2,7 +2,6 @@
 
 from datetime import date
 
-from risklist import sql
 from risklist.errors import RisklistError, suggest
 from risklist.models.data.arrays import Floats
 from risklist.models.data.profile import far_out
@@ -20,7 +19,6 @@ from risklist.tasks.sources.study_sources import open_population
 from risklist.tasks.sources.tables import some_rows
 from risklist.tasks.sources.timeline.building import Built
 from risklist.tasks.sources.types.coding import coded_columns
-from risklist.tasks.store.results_file import lookup
 from risklist.wording import percent
 
 DRIFT_ROWS = 50_000
@@ -43,19 +41,6 @@ def _refuse_later_model(champion: Champion, as_of: date | None) -> None:
             f"know the future. Use --as-of {champion.first_usable_day} or later, promote a model "
             "that was trained as of then, or replay the past with `risklist backtest`."
         )
-
-
-def find_previous_run(run: Run, population: Source, champion: Champion) -> PreviousRun:
-    data, found = run.study.data, lookup(run.study, sql.load("score/last_run"))
-    last = found[0] if found else {"people": None, "source": None, "findings": None}
-    is_new = last["source"] != (data.population or data.history)
-    return PreviousRun(
-        people=last["people"],
-        is_new_source=is_new,
-        # A much smaller source that someone has just named is unlike the whole by design.
-        is_segment=is_new and population.row_count < champion.history_rows / 2,
-        findings=last["findings"] or {},
-    )
 
 
 @step

@@ -12,8 +12,9 @@ from risklist.settings.study import Settings
 from risklist.tasks.db import Workspace, connect, write_parquet
 from risklist.tasks.sources.as_of import rows_through
 from risklist.tasks.sources.locations import Location, locate
+from risklist.tasks.sources.snapshots import current_rows
 from risklist.tasks.sources.source import Source, kinds_of, open_source, typed
-from risklist.tasks.sources.tables import Table, fix_rows, snapshot
+from risklist.tasks.sources.tables import Table, fix_rows
 from risklist.tasks.sources.timeline.building import build_history, build_population
 from risklist.tasks.sources.timeline.tables import open_tables
 
@@ -147,14 +148,17 @@ def open_population(
     time_name = data.time and location.find(data.time)
     if as_of and time_name:
         table = rows_through(table, time_name, as_of)
-    if id_name and data.time and not data.population:
-        # History holds several rows an entity, of which only the latest is scored.
-        dated = typed(table, id_name=id_name, time_name=location.require(data.time, "data.time"))
-        keys = f"{dated.entity_id} as risklist_id, {dated.observed_at} as risklist_time"
-        latest = f"with risklist_dated as (select *, {keys} from {table.relation})\n"
-        table = snapshot(table.workspace, location, latest + sql.load("sources/latest_rows"))
+    warnings: list[str] = []
+    if data.time and not data.population:
+        table, warnings = current_rows(
+            table,
+            id_name=id_name,
+            time_name=location.require(data.time, "data.time"),
+            horizon_days=data.horizon_days,
+        )
     present = [feature for feature in features if location.find(feature.name)]
     population = typed(table, id_name=id_name, features=present)
+    population = replace(population, warnings=(*population.warnings, *warnings))
     return _seen_as_of(population, as_of, is_dated=bool(time_name))
 
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from risklist import sql
-from risklist.settings.study import Settings
+from risklist.settings.study import Campaign, Settings
 from risklist.tasks.db import Record, fetch_all
+from risklist.tasks.store.findings import latest_findings, read_lists, refuting_effect
+from risklist.tasks.store.lists import fetch_lists, redrawn_arms
 from risklist.tasks.store.results_file import NoResultsError, latest, reading
 from risklist.wording import HEADLINE_TOP
 
@@ -25,7 +27,6 @@ TABLES = (
     "budgets",
     "budget_curves",
     "used_lists",
-    "effects",
 )
 FLOWS = ("train", "score", "plan", "outcomes")
 
@@ -39,6 +40,8 @@ class Summary:
     history: list[Record]  # Every run, from the newest back.
     rates: list[Record]  # The population's rate at each training run, from the oldest on.
     confusion: list[Record]  # Held-out people on each side of each campaign's cut-off.
+    lists: list[Record]  # Every used list, with its latest results.
+    effects: list[Record]  # The latest of each list, and of each campaign's pool.
     cautions: list[str]  # What is stale or has no skill.
 
     @property
@@ -68,15 +71,27 @@ class Summary:
             if row["model_id"] == model_id
         }
 
+    def calibration(self, basis: str) -> list[Record]:
+        bins = [row for row in self.tables["calibration"] if row["basis"] == basis]
+        return sorted(bins, key=lambda row: row["bin"])
+
     @property
-    def effects(self) -> list[Record]:
-        """Each campaign's latest list, then its pool if that holds more."""
-        found = [row for row in self.tables["effects"] if row["scope"] == "run" or row["lists"] > 1]
-        return sorted(found, key=lambda row: (row["campaign"], row["scope"] != "run"))
+    def findings(self) -> list[Record]:
+        """The lists that were measured last."""
+        run = self.run("outcomes")
+        return latest_findings(self.lists, self.effects, run["run_id"]) if run else []
+
+    @property
+    def pools(self) -> list[Record]:
+        """The pooled effects of those lists' campaigns, where they hold several lists."""
+        names = {finding["campaign"] for finding in self.findings}
+        pooled = [row for row in self.effects if row["scope"] == "pooled" and row["lists"] > 1]
+        return [row for row in pooled if row["campaign"] in names]
 
     @property
     def campaigns(self) -> list[Record]:
-        return sorted(self.tables["campaigns"], key=lambda row: row["position"])
+        planned = sorted(self.tables["campaigns"], key=lambda row: row["position"])
+        return [row | {"refuted_by": refuting_effect(row, self.effects)} for row in planned]
 
     @property
     def may_overlap(self) -> bool:
@@ -112,6 +127,9 @@ def read_summary(study: Settings) -> Summary:
         every_model = fetch_all(con, sql.load("store/models"), study=study.name)
         models = [model for model in every_model if model["run_id"] == trained]
         models.sort(key=lambda model: (not model["is_champion"], not model["is_selected"]))
+        lists, effects = read_lists(con, study.name)
+        used = fetch_lists(con, study.name)
+        redrawn = filter(None, (redrawn_arms(study, one, used) for one in study.campaigns))
         return Summary(
             study=study.name,
             tables=tables,
@@ -122,7 +140,9 @@ def read_summary(study: Settings) -> Summary:
             history=history,
             rates=fetch_all(con, sql.load("store/rates"), study=study.name),
             confusion=fetch_all(con, sql.load("store/confusion"), run_id=planned),
-            cautions=list(_cautions(study, current, models[0])),
+            lists=lists,
+            effects=effects,
+            cautions=[*_cautions(study, current, models[0]), *redrawn],
         )
 
 
@@ -140,7 +160,9 @@ def _cautions(study: Settings, current: dict[str, Record], model: Record) -> Ite
         return
     if score and plan["scores_run_id"] != score["run_id"]:
         yield "The plan is stale: there are newer scores. Run `risklist plan`."
-    elif json.loads(plan["settings"])["campaigns"] != study.model_dump(mode="json")["campaigns"]:
+    elif tuple(map(Campaign.model_validate, json.loads(plan["settings"])["campaigns"])) != (
+        study.campaigns
+    ):
         yield (
             "The plan is a what-if, or stale: the study's campaigns differ from those that it "
             "was made for."

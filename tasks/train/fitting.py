@@ -16,6 +16,7 @@ from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.cross_fitting import FOLDS, CrossFit, cross_fit
 from risklist.models.estimators.fit_logistic import rule_order
 from risklist.models.estimators.risk_model import RiskModel
+from risklist.models.evaluation.forecast import period_swing, periods_of
 from risklist.models.evaluation.importances import (
     coefficients,
     likely_leaks,
@@ -65,7 +66,7 @@ def fit_candidate(run: Run, sample: Sample, candidate: Candidate, *, explain: bo
     log.info("Fitting %s", candidate.name)
     study, seed = run.study, run.study.seed
     features = (sample.rules[candidate.rank_by],) if candidate.rank_by else sample.features
-    rows = sample.load(run, features)
+    rows, swing = sample.load(run, features), None
     if sample.holdout_from:
         earlier, latest = sample.periods(study.data.horizon_days)
         explained = _cross_fit(run, candidate, rows.take(earlier)).model
@@ -73,6 +74,10 @@ def fit_candidate(run: Run, sample: Sample, candidate: Candidate, *, explain: bo
         risks = explained.risks(held.matrix)
         # The model that scores also learns from the latest period.
         fitted = _cross_fit(run, candidate, rows)
+        unseen_risks = fitted.risks.copy()
+        unseen_risks[latest] = risks
+        periods = periods_of(sample.days(), study.data.horizon_days)
+        swing = period_swing(periods, rows.cases, unseen_risks, rows.weights)
     else:
         fitted = _cross_fit(run, candidate, rows)
         held, risks = rows, fitted.risks
@@ -109,6 +114,7 @@ def fit_candidate(run: Run, sample: Sample, candidate: Candidate, *, explain: bo
         "resampler": candidate.resampler,
         "params": json.dumps(fitted.params, default=str),
         "holdout_from": sample.holdout_from,
+        "period_swing": swing,
         "features": json.dumps([asdict(feature) for feature in features]),
         "profile": json.dumps([asdict(profile) for profile in profiles]),
         "model": text,

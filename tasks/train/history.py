@@ -10,7 +10,7 @@ from datetime import date, timedelta
 from risklist import sql
 from risklist.models.data.profile import fold_change
 from risklist.settings.study import Settings
-from risklist.tasks.checks.drift import graded
+from risklist.tasks.checks.drift import graded, run_to_measure_from
 from risklist.tasks.checks.expectations import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks, positive_check
 from risklist.tasks.checks.stalls import stall_checks
@@ -92,7 +92,7 @@ def check_labels(run: Run, history: Source, counts: Counts) -> None:
     if history.row_count:
         event = {"label": data.label, "positive": data.positive}
         earlier = lookup(run.study, sql.load("train/earlier_rate"), **event)
-        checks += label_checks(run.study, counts, earlier[0] if earlier else None)
+        checks += label_checks(run.study, counts, earlier)
         checks += id_checks(data, "history", counts.id_faults)
     if isinstance(history, SampledHistory):
         # Labels stop where the predicted events do, so training can go on.
@@ -106,8 +106,8 @@ def check_labels(run: Run, history: Source, counts: Counts) -> None:
         )
 
 
-def label_checks(study: Settings, counts: Counts, previous: Record | None) -> Iterator[Check]:
-    """`previous` has the rate and the cases of the last run that counted this label."""
+def label_checks(study: Settings, counts: Counts, earlier: list[Record]) -> Iterator[Check]:
+    """`earlier` are the runs that counted this label, from the last back."""
     data, labels = study.data, counts.labels
     if data.time:
         untimed = f"{data.time} is missing in {counts.missing_times:,} rows; every row needs one."
@@ -135,15 +135,22 @@ def label_checks(study: Settings, counts: Counts, previous: Record | None) -> It
     if counts.population_rate > high and not data.population_rate and not study.timeline:
         fix = "If history is already a case/control sample, set data.population_rate."
     outside = f"{_rate_finding(study, counts)}; expected {percent(low)} to {percent(high)}. {fix}"
-    yield Check("prevalence", counts.population_rate, outside, low=low, high=high)
+    band = study.checks.prevalence or (None, None)
+    yield Check("prevalence", counts.population_rate, outside, *band)
     # A declared rate cannot drift.
-    if previous and not data.population_rate:
-        rate = previous["population_rate"]
-        error = math.sqrt(1 / previous["cases"] + 1 / labels.cases)
-        change = fold_change(counts.population_rate, rate, log_error=error)
-        finding = (
-            f"{_rate_finding(study, counts)}; in the last training run it was {percent(rate)}."
-        )
+    if earlier and not data.population_rate:
+        changes = [
+            fold_change(
+                counts.population_rate,
+                run["population_rate"],
+                log_error=math.sqrt(1 / run["cases"] + 1 / labels.cases),
+            )
+            for run in earlier
+        ]
+        back = run_to_measure_from("prevalence", changes, [run["change_found"] for run in earlier])
+        when = f"{back + 1} training runs ago" if back else "in the last training run"
+        change, rate = changes[back], earlier[back]["population_rate"]
+        finding = f"{_rate_finding(study, counts)}; {when} it was {percent(rate)}."
         yield from graded(
             study.checks.drift, "prevalence", change, finding, name="prevalence_drift"
         )

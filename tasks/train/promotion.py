@@ -3,30 +3,24 @@
 import json
 import logging
 from dataclasses import dataclass
-from datetime import date
 from enum import Enum
 
-from risklist import sql
-from risklist.errors import RisklistError
-from risklist.models.correction import prevalence_weights
-from risklist.models.data.arrays import Flags
 from risklist.models.data.features import Feature
-from risklist.models.evaluation.metrics import loss_advantage
 from risklist.settings.study import Data, Settings
-from risklist.tasks.db import Record, exactly, fetch_frame
+from risklist.tasks.db import Record
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.labels import canonical
 from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.timeline.design import is_offered
-from risklist.tasks.store.models import champion_of, first_usable_day, risk_model
-from risklist.tasks.store.results_file import reading
+from risklist.tasks.train.current_model import CurrentModel, leads, trained_under
 from risklist.tasks.train.fitting import CLEARLY, Fit
 from risklist.tasks.train.sampling import Sample
 
 log = logging.getLogger(__name__)
 
-FEWEST_UNSEEN = 10
+# With no rows in common, a ROC AUC that is lower by this much counts as worse.
+AUC_MARGIN = 0.03
 
 
 class Promote(Enum):
@@ -36,6 +30,7 @@ class Promote(Enum):
     CHAMPION_RULED_OUT = "the study no longer allows the champion's label or features"
     NOT_COMPARED = "shows skill; no rows to compare it with the champion on"
     NOT_WORSE = "shows skill; not clearly worse than the champion on rows that neither saw"
+    AS_GOOD = "shows skill; no worse than the champion on the same held-out rows"
 
 
 class Keep(Enum):
@@ -45,13 +40,8 @@ class Keep(Enum):
     EARLIER = "The champion {champion} stays: it was trained on later days than {model}."
     NO_SKILL = "The champion {champion} stays: {model} shows no skill."
     WORSE = "The champion {champion} stays: {model} is clearly worse on rows that neither saw."
-
-
-@dataclass(frozen=True)
-class CurrentModel:
-    stored: Record
-    seen: Flags  # For each row of the new sample, whether the champion's sample held it too.
-    is_later: bool  # Whether it knows what the new model, trained as of a day, may not.
+    WORSE_HELD_OUT = "The champion {champion} stays: {model} is worse on the same held-out rows."
+    RANKS_WORSE = "The champion {champion} stays: {model} has a far lower held-out ROC AUC."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +50,9 @@ class Comparison:
     is_champion_allowed: bool = True
     # The new model's lead in log-loss, in standard errors, on rows that neither saw.
     unseen_lead: float | None = None
+    # The same with the rows that the champion saw, at the risks that it gave them when held out.
+    held_out_lead: float | None = None
+    auc_lead: float = 0  # Each on its own held-out rows.
 
 
 def decide(comparison: Comparison | None, *, has_skill: bool, is_manual: bool) -> Promote | Keep:
@@ -74,21 +67,17 @@ def decide(comparison: Comparison | None, *, has_skill: bool, is_manual: bool) -
         return Promote.CHAMPION_RULED_OUT
     if not has_skill:
         return Keep.NO_SKILL
-    if comparison.unseen_lead is None:
-        return Promote.NOT_COMPARED
-    return Keep.WORSE if comparison.unseen_lead < -CLEARLY else Promote.NOT_WORSE
-
-
-@step
-def find_current_model(run: Run, sample: Sample, as_of: date | None) -> CurrentModel | None:
-    """Read before the fits, so that a writer who opens the results file meanwhile loses none."""
-    if not (champion := champion_of(run.study)):
-        return None
-    with reading(run.study, run.scratch) as con:
-        values = {"run_id": champion["run_id"], "file": exactly(sample.staged_ids)}
-        seen = fetch_frame(con, sql.load("train/seen_by_champion"), **values)["is_seen"]
-    is_later = bool(as_of and as_of < first_usable_day(run.study, champion))
-    return CurrentModel(champion, seen.to_numpy(bool), is_later)
+    unseen, held_out = comparison.unseen_lead, comparison.held_out_lead
+    if unseen is not None and unseen < -CLEARLY:
+        return Keep.WORSE
+    # A model that has learnt from new rows gets the benefit of the doubt. One that has not, none.
+    if held_out is not None and held_out < (0 if unseen is None else -CLEARLY):
+        return Keep.WORSE_HELD_OUT
+    if unseen is not None:
+        return Promote.NOT_WORSE
+    if held_out is not None:
+        return Promote.AS_GOOD
+    return Keep.RANKS_WORSE if comparison.auc_lead < -AUC_MARGIN else Promote.NOT_COMPARED
 
 
 @step
@@ -118,11 +107,8 @@ def _compare(run: Run, sample: Sample, fit: Fit, current: CurrentModel) -> Compa
         return Comparison(is_champion_later=True)
     if not is_allowed(run.study, current.stored):
         return Comparison(is_champion_allowed=False)
-    return Comparison(unseen_lead=_unseen_lead(run, sample, fit, current))
-
-
-def _trained_under(champion: Record) -> Data:
-    return Data.model_validate(json.loads(champion["settings"])["data"])
+    unseen, held_out, auc = leads(run, sample, fit, current)
+    return Comparison(unseen_lead=unseen, held_out_lead=held_out, auc_lead=auc)
 
 
 def _event(data: Data) -> tuple[str, str]:
@@ -132,7 +118,7 @@ def _event(data: Data) -> tuple[str, str]:
 def is_allowed(study: Settings, champion: Record) -> bool:
     """Else a champion that leans on a leak would win for ever, even once the leak is ignored."""
     data = study.data
-    if _event(_trained_under(champion)) != _event(data):
+    if _event(trained_under(champion)) != _event(data):
         return False
     features = list(map(Feature.from_data, json.loads(champion["features"])))
     if not all(is_offered(study, feature.recipe) for feature in features if feature.recipe):
@@ -146,23 +132,3 @@ def is_allowed(study: Settings, champion: Record) -> bool:
     built = {fold(feature.name) for feature in features if feature.recipe}
     roles = (data.id, data.time, *data.ignore, *(n for n in data.carry if fold(n) not in built))
     return used.isdisjoint(fold(name) for name in roles if name)
-
-
-def _unseen_lead(run: Run, sample: Sample, fit: Fit, current: CurrentModel) -> float | None:
-    then, now = _trained_under(current.stored), run.study.data
-    try:
-        model = risk_model(run.study, current.stored)
-    except RisklistError:
-        return None
-    kinds = {name: column.kind for name, column in sample.columns.items()}
-    is_readable = all(kinds.get(feature.name) == feature.kind for feature in model.features)
-    if (then.id, then.time) != (now.id, now.time) or not is_readable:
-        return None
-    held, everyone = sample.held_out(), sample.load(run, model.features)
-    unseen = everyone.take(held & ~current.seen)
-    if min(unseen.cases.sum(), (~unseen.cases).sum()) < FEWEST_UNSEEN:
-        return None
-    # The champion's sample took more cases than controls, so what is left is weighted anew.
-    weights = prevalence_weights(unseen.cases, population_rate=everyone.take(held).population_rate)
-    risks = fit.risks()[~current.seen[held]]
-    return loss_advantage(unseen.cases, weights, risks=risks, other=model.risks(unseen.matrix))

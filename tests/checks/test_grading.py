@@ -1,7 +1,8 @@
 import pytest
 
 from risklist.settings.study import Drift
-from risklist.tasks.checks.drift import graded
+from risklist.tasks.checks.drift import accepted_levels, graded, is_accepted
+from risklist.tasks.score.drift import PreviousRun, size_drift
 
 
 @pytest.mark.parametrize(
@@ -19,3 +20,31 @@ def test_a_change_is_graded_as_the_study_says(action, observed, is_known, expect
     actions = Drift(population_size=action)
     checks = graded(actions, "population_size", observed, "", name="size", is_known=is_known)
     assert [(check.severity, check.high) for check in checks] == expected
+
+
+def test_drift_is_measured_from_the_level_that_was_accepted():
+    name = "missing_share:age"
+    levels = accepted_levels([{name: 0.47}, {name: 0.58}])
+    assert levels == {name: 0.47}
+    assert not is_accepted("missing_share", 0.7, earlier=levels[name])
+    assert accepted_levels([{name: 0.47}, {name: 0.9}]) == {name: 0.9}
+    assert accepted_levels([{name: 0.47}, {}]) == {}
+
+
+@pytest.mark.parametrize(
+    ("sizes", "people", "severity", "change"),
+    [
+        ([(3000, 1.33), (4000, 1)], 2300, "fail", 4000 / 2300),
+        ([(3000, 1.33), (4000, 1)], 3000, "warn", 1),
+        ([(3000, 1.0), (3000, 1.33), (4000, 1)], 2300, "warn", 3000 / 2300),
+        ([(2000, 2.0), (4000, 1)], 1500, "warn", 2000 / 1500),
+    ],
+)
+def test_changes_in_size_that_each_only_warn_add_up(sizes, people, severity, change):
+    (check,) = size_drift(Drift(), PreviousRun(sizes=sizes), people)
+    assert (check.severity, check.observed) == (severity, pytest.approx(change))
+
+
+def test_a_segment_does_not_excuse_an_absurd_mean_risk():
+    assert PreviousRun(is_segment=True).knows("mean_risk", 4)
+    assert not PreviousRun(is_segment=True).knows("mean_risk", 29)

@@ -12,6 +12,11 @@ from risklist.tasks.train.promotion import Comparison, Keep, Promote, decide
         (Comparison(), True, Promote.NOT_COMPARED),
         (Comparison(unseen_lead=-1.9), True, Promote.NOT_WORSE),
         (Comparison(unseen_lead=-2.1), True, Keep.WORSE),
+        (Comparison(held_out_lead=-0.1), True, Keep.WORSE_HELD_OUT),
+        (Comparison(held_out_lead=0), True, Promote.AS_GOOD),
+        (Comparison(unseen_lead=0, held_out_lead=-1.9), True, Promote.NOT_WORSE),
+        (Comparison(unseen_lead=0, held_out_lead=-2.1), True, Keep.WORSE_HELD_OUT),
+        (Comparison(auc_lead=-0.19), True, Keep.RANKS_WORSE),
     ],
 )
 def test_a_model_is_promoted_by_the_rules_unless_promotion_is_manual(

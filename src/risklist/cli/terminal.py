@@ -2,6 +2,7 @@
 
 from risklist import wording
 from risklist.cli.layout import heading, say, table
+from risklist.cli.outcome_views import show_findings
 from risklist.tasks.db import Record
 from risklist.tasks.store.summary import Summary
 from risklist.wording import count, estimated, figure, money, people, percent, proportion
@@ -100,23 +101,19 @@ def _purchase(campaign: Record, budgets: list[Record]) -> None:
     funnel = ("Contacted", "Cost", "Reached", "Taking part", "Prevented")
     table(("Intervention", *funnel, "Cost per event"), lines)
     say(wording.purchase(campaign))
-    low, high = campaign["events_prevented_low"], campaign["events_prevented_high"]
-    if not low <= campaign["events_prevented"] <= high:
-        say("Held-out rows do not bear out these risks: trust the interval over the single figure.")
     say(wording.net_value(campaign))
 
 
 def _outcomes(summary: Summary) -> None:
     if not (run := summary.run("outcomes")):
         return
+    show_findings(summary)
     heading(f"Observed for scoring run {run['scores_run_id']}")
     say(wording.known_outcomes(run))
-    strata_table(summary.strata("observed"), "observed")
-    for row in summary.effects:
-        scope = "this list" if row["scope"] == "run" else f"pooled over {row['lists']} lists"
-        heading(f"Effect of {row['campaign']}, {scope}")
-        say(wording.arms(row))
-        say(row["verdict"])
+    if any(row["lift"] is not None for row in summary.strata("observed")):
+        strata_table(summary.strata("observed"), "observed")
+    elif run["cases"] and not summary.findings:
+        say(wording.NO_LIFT)
 
 
 def show_models(models: list[Record]) -> None:

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from risklist.models.campaigns.plan import what_if_spends
-from risklist.report import budget_charts, lift_charts, model_charts, ranking
+from risklist.report import budget_charts, model_charts, ranking
 from risklist.report.gallery import Gallery
+from risklist.report.outcomes import outcomes_content
 from risklist.report.ranking import Record
 from risklist.tasks.store.summary import FLOWS, Summary
 from risklist.wording import contests, left_out, nearest
@@ -31,7 +32,7 @@ def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         "warnings": list(dict.fromkeys(w for run in runs.values() for w in run["warnings"] or ())),
         **_champion(summary, gallery),
         **_candidates(summary, gallery, top),
-        **_outcomes(summary, gallery, top),
+        **outcomes_content(summary, gallery),
     }
 
 
@@ -72,18 +73,13 @@ def _what_ifs(summary: Summary, campaign: Record) -> dict[str, Record]:
 def _champion(summary: Summary, gallery: Gallery) -> dict[str, Any]:
     model = summary.models[0]
     ranking.draw_lift(gallery, pd.DataFrame(summary.strata("holdout")))
-    if bins := _calibration(summary, "holdout"):
+    if bins := summary.calibration("holdout"):
         gallery.draw("calibration", model_charts.plot_calibration, pd.DataFrame(bins))
     rates = {key: model[key] for key in ("sample_rate", "population_rate")}
     is_sampled = abs(model["sample_rate"] / model["population_rate"] - 1) > 1e-6
     if is_sampled and model["correction"] != "none":
         gallery.draw("correction", model_charts.plot_correction, **rates)
     return {"is_sampled": is_sampled, "bins": bins}
-
-
-def _calibration(summary: Summary, basis: str) -> list[Record]:
-    bins = [row for row in summary.tables["calibration"] if row["basis"] == basis]
-    return sorted(bins, key=lambda row: row["bin"])
 
 
 def _candidates(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any]:
@@ -128,27 +124,6 @@ def _explained(summary: Summary, gallery: Gallery) -> list[Record]:
         table, height = pd.DataFrame(entry["rows"]), 0.9 + 0.23 * bars
         gallery.draw(name, model_charts.plot_importances, table, most=MOST_FEATURES, height=height)
     return list(explained.values())
-
-
-def _outcomes(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any]:
-    observed = summary.strata("observed")
-    measured = [row for row in observed if row["lift"] is not None]
-    if measured:
-        both = pd.DataFrame(measured + summary.strata("holdout"))
-        both["basis"] = both["basis"].map({"observed": "Observed", "holdout": "Held out"})
-        gallery.draw("observed-lift", lift_charts.plot_lift, both.drop(columns="model_id"))
-    if bins := _calibration(summary, "observed"):
-        gallery.draw("observed-calibration", model_charts.plot_calibration, pd.DataFrame(bins))
-    trials: dict[str, list[Record]] = {}
-    for row in summary.effects:
-        trials.setdefault(row["campaign"], []).append(row)
-    for number, rows in enumerate(trials.values(), start=1):
-        if known := [row for row in rows if row["rate_drop"] is not None]:
-            room = {"height": 1.2 + 0.35 * len(known), "headroom": 0.3}
-            gallery.draw(
-                f"effect-{number}", budget_charts.plot_effects, pd.DataFrame(known), **room
-            )
-    return {"observed": nearest(measured, top) if measured else None, "trials": trials}
 
 
 def _checks(summary: Summary, gallery: Gallery, runs: dict[str, Record]) -> list[Record]:

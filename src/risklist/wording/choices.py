@@ -24,6 +24,12 @@ def total_of(campaigns: Sequence[Row]) -> dict[str, Any]:
 def total_purchase(campaigns: Sequence[Row], *, may_overlap: bool) -> str:
     total = total_of(campaigns)
     prevented = estimated(total, "events_prevented")
+    if refuted := [campaign["campaign"] for campaign in campaigns if campaign.get("refuted_by")]:
+        return (
+            f"In all, {count(total['contacted'])} contacts cost {money(total['cost'])}. The events "
+            "prevented are overstated, as control arms contradict the assumed effects of "
+            f"{' and '.join(refuted)}."
+        )
     twice = " Someone on two lists counts twice, so this may be a little high." * may_overlap
     return (
         f"In all, {count(total['contacted'])} contacts for {money(total['cost'])} prevent about "

@@ -8,7 +8,7 @@ from risklist import RisklistError, flows
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
 
-NOISE = people().assign(event=lambda own: np.random.default_rng(1).permutation(own["event"]))
+NOISE = people().assign(event=lambda rows: np.random.default_rng(1).permutation(rows["event"]))
 
 
 def champion(study):
@@ -66,8 +66,19 @@ def test_a_clearly_worse_model_does_not_replace_the_champion(tmp_path, caplog):
     assert "clearly worse on rows that neither saw" in caplog.text
 
 
+@pytest.mark.parametrize("data", ["", 'time = "day"'])
+def test_a_worse_model_from_the_same_history_does_not_replace_the_champion(tmp_path, caplog, data):
+    history = people(12_000).eval("smokes = smoker == 'current'")
+    history["day"] = np.datetime64("2030-01-01") + history.index.to_numpy() % 300
+    flows.train(study := write_study(tmp_path, history, data=data))
+    first = champion(study)
+    flows.train(write_study(tmp_path, history, data=data, candidates='[{ rank_by = "smokes" }]'))
+    assert champion(study) == first
+    assert "is worse on the same held-out rows" in caplog.text
+
+
 def test_a_champion_whose_feature_is_now_ignored_is_replaced(tmp_path):
-    history = people().assign(bill=lambda own: own["event"] * 900 + own["age"])
+    history = people().assign(bill=lambda rows: rows["event"] * 900 + rows["age"])
     flows.train(study := write_study(tmp_path, history))
     leaky = champion(study)
     flows.train(write_study(tmp_path, history, data='ignore = ["bill"]'))

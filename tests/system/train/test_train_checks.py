@@ -29,7 +29,12 @@ FAULTS = {
         0,
         "Name the one that means a case in data.positive",
     ),
-    "positive_label_known: absent": (GOOD, {"data": 'positive = "ill"'}, 0, "None is 'ill'"),
+    "positive_label_known: absent": (
+        GOOD,
+        {"data": 'positive = "ill"'},
+        0,
+        "No row of event is 'ill'",
+    ),
     "enough_cases": (
         GOOD,
         {"rest": "[checks]\nmin_cases = 500"},

@@ -28,6 +28,10 @@ comment on column campaigns.planned_for is 'The day that cool-downs were counted
 alter table campaigns add column arm_draw integer;
 comment on column campaigns.arm_draw is 'How often control_days has drawn the arms anew.';
 
+alter table models add column period_swing double;
+comment on column models.period_swing is
+'With dates: how far events over predicted events may move in a period, as a 95% log ratio.';
+
 alter table checks alter column passed drop not null;
 comment on column checks.passed is 'Whether the value met the expectation. NULL if none was set.';
 

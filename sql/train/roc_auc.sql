@@ -1,0 +1,3 @@
+-- One row.
+select value from metrics
+where model_id = $model_id and metric = 'roc_auc'

@@ -1,0 +1,26 @@
+"""What earlier scoring runs found and let pass."""
+
+from risklist import sql
+from risklist.tasks.checks.drift import accepted_levels
+from risklist.tasks.runs.run import Run
+from risklist.tasks.score.champion import Champion
+from risklist.tasks.score.drift import PreviousRun
+from risklist.tasks.sources.source import Source
+from risklist.tasks.store.results_file import lookup
+
+
+def find_previous_run(run: Run, population: Source, champion: Champion) -> PreviousRun:
+    data, runs = run.study.data, lookup(run.study, sql.load("score/earlier_runs"))
+    findings = [earlier["findings"] or {} for earlier in runs]
+    is_new = not runs or runs[0]["source"] != (data.population or data.history)
+    # A much smaller source that someone has just named is unlike the whole by design.
+    is_smaller = bool(data.population) and population.row_count < champion.history_people / 2
+    return PreviousRun(
+        sizes=[
+            (earlier["people"], found.get("population_size", 1))
+            for earlier, found in zip(runs, findings, strict=True)
+        ],
+        is_new_source=is_new,
+        is_segment=is_new and is_smaller,
+        accepted=accepted_levels(reversed(findings)),
+    )

@@ -1,0 +1,93 @@
+"""Sets a new model against the champion, on rows that each is fairly judged on."""
+
+import json
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from risklist import sql
+from risklist.errors import RisklistError
+from risklist.models.correction import prevalence_weights
+from risklist.models.data.arrays import Flags, Floats
+from risklist.models.evaluation.metrics import loss_advantage
+from risklist.settings.study import Data
+from risklist.tasks.db import Record, exactly, fetch_frame, fetch_value
+from risklist.tasks.runs.run import Run
+from risklist.tasks.runs.step import step
+from risklist.tasks.store.models import champion_of, first_usable_day, risk_model
+from risklist.tasks.store.results_file import reading
+from risklist.tasks.train.fitting import Fit
+from risklist.tasks.train.sampling import Sample
+
+FEWEST_COMPARED = 10
+
+
+@dataclass(frozen=True)
+class CurrentModel:
+    stored: Record
+    roc_auc: float
+    seen: Flags  # For each row of the new sample, whether the champion's sample held it too.
+    held_out_risks: Floats  # For each, the champion's risk if it was held out then, else NaN.
+    is_later: bool  # Whether it knows what the new model, trained as of a day, may not.
+
+
+@step
+def find_current_model(run: Run, sample: Sample, as_of: date | None) -> CurrentModel | None:
+    """Read before the fits, so that a writer who opens the results file meanwhile loses none."""
+    if not (champion := champion_of(run.study)):
+        return None
+    with reading(run.study, run.scratch) as con:
+        model = {"model_id": champion["model_id"]}
+        query, file = sql.load("train/seen_by_champion"), exactly(sample.staged_ids)
+        rows = fetch_frame(con, query, run_id=champion["run_id"], file=file, **model)
+        auc = fetch_value(con, sql.load("train/roc_auc"), **model)
+    seen, risks = rows["is_seen"].to_numpy(bool), rows["risk"].to_numpy(float, na_value=np.nan)
+    now, then = rows["is_case"].to_numpy(bool)[seen], rows["was_case"].to_numpy(bool)[seen]
+    if 2 * (now & then).sum() < (now | then).sum():
+        # The ids are the same but the cases are not: these are another period's rows.
+        seen, risks = np.zeros_like(seen), np.full_like(risks, np.nan)
+    is_later = bool(as_of and as_of < first_usable_day(run.study, champion))
+    return CurrentModel(champion, auc, seen, risks, is_later)
+
+
+def trained_under(champion: Record) -> Data:
+    return Data.model_validate(json.loads(champion["settings"])["data"])
+
+
+def leads(
+    run: Run, sample: Sample, fit: Fit, current: CurrentModel
+) -> tuple[float | None, float | None, float]:
+    """The new model's lead on rows that neither saw, on all that both held out, and in ROC AUC.
+
+    A champion that can no longer read history cannot score either, and is not compared.
+    """
+    try:
+        model = risk_model(run.study, current.stored)
+    except RisklistError:
+        return None, None, 0
+    kinds = {name: column.kind for name, column in sample.columns.items()}
+    if any(kinds.get(feature.name) != feature.kind for feature in model.features):
+        return None, None, 0
+    is_held = sample.held_out()
+    held, risks = sample.load(run, model.features).take(is_held), fit.risks()
+    auc = float(roc_auc_score(held.cases, risks) - current.roc_auc)
+    then, now = trained_under(current.stored), run.study.data
+    if (then.id, then.time) != (now.id, now.time):
+        return None, None, auc
+    unseen, other = ~current.seen[is_held], current.held_out_risks[is_held]
+    if unseen.any():
+        other[unseen] = model.risks(held.take(unseen).matrix)
+
+    def lead(rows: Flags) -> float | None:
+        cases = held.cases[rows]
+        if min(cases.sum(), (~cases).sum()) < FEWEST_COMPARED:
+            return None
+        if np.allclose(risks[rows], other[rows], rtol=1e-4, atol=0):
+            return 0
+        # The champion's sample took more cases than controls, so the rows are weighted anew.
+        weights = prevalence_weights(cases, population_rate=held.population_rate)
+        return loss_advantage(cases, weights, risks=risks[rows], other=other[rows])
+
+    return lead(unseen), lead(~np.isnan(other)), auc
