@@ -220,6 +220,8 @@ def _errors_explained(watch: Watch | None = None) -> Iterator[None]:
 
 def headline(error: Exception, *, with_hints: bool = True) -> str:
     lines = str(error).splitlines() or [""]
+    if isinstance(error, duckdb.ConstraintException):
+        return re.sub(r' ".*"', "", lines[0])  # The key that it quotes is a person's.
     hints = [line for line in lines[1:3] if line.startswith(("Did you mean", "Candidate bindings"))]
     return " ".join([lines[0], *hints] if with_hints else lines[:1])
 

@@ -1,6 +1,14 @@
 -- One row per row of text that is not empty, with blank cells as NULL.
 with tidied as (
-    select nullif(trim(columns(*), $blanks), '') from {cells}
+    -- Trimming is slow, and few cells need it.
+    select
+        if(
+            unicode(columns(*)) between 33 and 127
+            and unicode(right(columns(*), 1)) between 33 and 127,
+            columns(*),
+            nullif(trim(columns(*), $blanks), '')
+        )
+    from {cells}
 ),
 
 marked as (

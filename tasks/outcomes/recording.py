@@ -1,11 +1,12 @@
 """Finds the round that outcomes are for, and joins them to those on record."""
 
 import logging
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 from risklist import sql
-from risklist.errors import SettingsError
+from risklist.errors import CheckError, SettingsError
 from risklist.settings.study import Settings
 from risklist.tasks.db import (
     Connection,
@@ -21,6 +22,7 @@ from risklist.tasks.outcomes.matching import Evidence, Match, Request, match
 from risklist.tasks.outcomes.rounds import Round, rounds_of
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
+from risklist.tasks.sources.spellings import NearMisses, match_ids
 from risklist.tasks.store.lists import scoring_runs, used_lists
 from risklist.tasks.store.results_file import lookup, reading
 
@@ -43,16 +45,26 @@ def match_outcomes(run: Run, arrived: Arrived, request: Request) -> list[Match]:
     runs = lookup(study, sql.load("store/runs"), run_id=None)
     same = {row["run_id"] for row in runs if row["source_fingerprint"] == arrived.fingerprint}
 
+    misses: dict[str, NearMisses | None] = {}
+
     def weigh(found: Round) -> Evidence:
         with reading(study, run.scratch) as con:
-            values = _offer(con, run, arrived, found)
+            values, misses[found.scoring.run_id] = _offer(con, run, arrived, found)
             counts = fetch_all(con, sql.load("outcomes/evidence"), **values)[0]
         return Evidence(**counts, is_same_source=found.recorded_run_id in same)
 
     is_unnamed = not request.list_ids and not request.scores_run_id
     if is_unnamed and arrived.list_ids:
         request = replace(request, list_ids=arrived.list_ids)
-    matches = match(rounds, request, weigh)
+    try:
+        matches = match(rounds, request, weigh)
+    except CheckError:
+        # No id matches, and a pair says why.
+        for missed in filter(None, misses.values()):
+            missed.refuse_or_word("the outcomes", "scored ids")
+        raise
+    if near := misses[matches[0].round.scoring.run_id]:
+        run.warn(near.refuse_or_word("the outcomes", "scored ids"))
     chosen = matches[0].round
     if arrived.has_unnamed and len({one.round.key for one in matches}) > 1:
         raise SettingsError(
@@ -90,24 +102,35 @@ def merge_outcomes(run: Run, arrived: Arrived, chosen: Match) -> Path:
                 "they fall within its horizon."
             )
     with reading(run.study, run.scratch) as con:
-        values = _offer(con, run, arrived, found)
+        values, _ = _offer(con, run, arrived, found)
         if chosen.replaces:
             values["recorded_run_id"] = None
         write_parquet(con, sql.load("outcomes/known"), file, **values)
     return file
 
 
-def _offer(con: Connection, run: Run, arrived: Arrived, found: Round) -> Record:
-    """Define the view risklist_given, and return the values that name the round."""
-    given = arrived.labels
+def _offer(
+    con: Connection, run: Run, arrived: Arrived, found: Round
+) -> tuple[Record, NearMisses | None]:
+    """Define the view risklist_given. Return what names the round, and its near misses."""
+    given = run.scratch / "given.parquet"
     if arrived.list_ids:
-        given = run.scratch / "given.parquet"
         values = {"file": exactly(arrived.labels), "list_ids": found.list_ids}
         write_parquet(con, sql.load("outcomes/given"), given, **values)
+    else:
+        shutil.copyfile(arrived.labels, given)
+    named = {"study": run.study.name, "run_id": found.scoring.run_id, "list_ids": found.list_ids}
+    known = sql.load("outcomes/round_ids", **{key: sql.literal(own) for key, own in named.items()})
+    current = (
+        f"(select entity_id as id from latest_scores where study = {sql.literal(run.study.name)})"
+    )
+    misses = match_ids(
+        con, given, "entity_id", f"(\n{known})", source=arrived.source or "", current=current
+    )
     define_view(con, "given", parquet(given), entity_id="entity_id", is_case="is_case")
     return {
         "study": run.study.name,
         "list_ids": found.list_ids,
         "scores_run_id": found.scoring.run_id,
         "recorded_run_id": found.recorded_run_id,
-    }
+    }, misses

@@ -13,6 +13,7 @@ from typing import Literal
 from risklist import limits, sql
 from risklist.errors import SettingsError, suggest
 from risklist.settings.databases import refuse_password
+from risklist.settings.frames import FRAME
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import (
     Connection,
@@ -79,6 +80,8 @@ def locate(
     tables = list_tables(workspace) if has_database and not is_file else []
     if frame and frame.exists():
         location = _parquet(workspace, text, {text: frame}, options)
+    elif text.startswith(FRAME) and not is_file:
+        raise SettingsError(f"The plan was made with {text}. Give it again, or plan again.")
     elif os.path.isfile(path):
         location = _files(workspace, path.name, {path.name: path}, options, wanted)
     elif table := find_table(tables, text):

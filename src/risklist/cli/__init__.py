@@ -4,7 +4,8 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 from risklist.cli.parser import parse
@@ -27,26 +28,34 @@ def execute(arguments: Sequence[str]) -> int:
     from pkgutil import resolve_name
 
     args = parse(arguments)
+    with plain_logging(logging.DEBUG if args.verbose else logging.INFO) as logger:
+        try:
+            resolve_name(f"risklist.cli.{args.handler}")(args)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            logger.error("Interrupted.")
+            return INTERRUPTED
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (RisklistError, OSError) as error:
+            logger.error("%s", error, exc_info=args.verbose)
+            return WRONG_USAGE if isinstance(error, SettingsError) else FAILED
+    return 0
+
+
+@contextmanager
+def plain_logging(level: int) -> Iterator[logging.Logger]:
+    """Print progress and warnings as bare sentences."""
     logger, handler = logging.getLogger("risklist"), logging.StreamHandler()
     handler.setFormatter(_Plain())
     logger.addHandler(handler)
-    logger.setLevel(logging.DEBUG if args.verbose else logging.INFO)
+    logger.setLevel(level)
     logger.propagate = False
     try:
-        resolve_name(f"risklist.cli.{args.handler}")(args)
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        logger.error("Interrupted.")
-        return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (RisklistError, OSError) as error:
-        logger.error("%s", error, exc_info=args.verbose)
-        return WRONG_USAGE if isinstance(error, SettingsError) else FAILED
+        yield logger
     finally:
         logger.removeHandler(handler)
         logger.propagate = True
-    return 0
 
 
 class _Plain(logging.Formatter):

@@ -10,9 +10,11 @@ from typing import Any, NoReturn
 import risklist
 from risklist.errors import suggest
 
+DATABASES = "a DuckDB or SQLite file, or a postgresql:// URL"
 CHARTS = "also save the charts there as PNG files"
 READ_OPTIONS = {
     "delimiter": "the character between cells",
+    "escape": "what comes before a quote inside a cell; Spark writes a backslash",
     "decimal": "the decimal mark, . or ,",
     "encoding": "for example cp1252; default UTF-8",
     "skip": "rows above the header",
@@ -80,7 +82,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     init = command("init", "starter:init", "write a study file from the data", study=False)
     _add(init, "source SOURCE", "a file, or a table or SELECT in --database")
-    _add(init, "--database FILE", "a DuckDB file", type=Path)
+    _add(init, "--database DATABASE", DATABASES)
     _add(init, "-o --output FILE", "default: study.toml", type=Path, default=Path("study.toml"))
     _add_source_options(init)
 
@@ -113,7 +115,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _add(report, "--charts DIR", CHARTS, type=Path)
 
     export = command("export", "results:export", "write the contact list, and record it as used")
-    _add(export, "-o --output FILE", ".csv, .xlsx or .parquet", type=Path, required=True)
+    _add(export, "-o --output FILE", ".csv, .xlsx or .parquet", type=Path)
+    _add(export, "--to DATABASE", f"append it there instead: {DATABASES}")
+    _add(export, "--table NAME", "the table in that database; made if it does not exist")
     _add(export, "--campaign NAME", "only this campaign")
     export.add_argument("--preview", action="store_true", help="do not record the list as used")
     _add(

@@ -3,6 +3,7 @@
 import logging
 import re
 from argparse import Namespace
+from datetime import date
 from pathlib import Path
 
 from risklist import wording
@@ -49,13 +50,34 @@ def require_html(file: Path) -> Path:
 
 def export(args: Namespace) -> None:
     study = load_study(args.study)
+    hand_over(study, args.output, args.to, args.table, args.campaign, args.preview, args.on)
+
+
+def hand_over(
+    study: Settings,
+    file: Path | None,
+    database: str | None,
+    table: str | None,
+    campaign: str | None,
+    preview: bool,
+    on: date | None,
+) -> None:
+    if bool(file) == bool(database) or bool(database) != bool(table):
+        raise SettingsError("Name either a file, with -o, or a database, with --to and --table.")
+    if database and preview:
+        raise SettingsError("A list in a table counts as used. To preview it, write a file.")
     for notice in read_summary(study).notices:
         log.warning("%s", notice)
-    done = export_list(
-        study, args.output, campaign=args.campaign, record=not args.preview, on=args.on
-    )
-    print(f"Wrote {done.people:,} people of plan {done.plan_run_id} to {args.output}.")
-    if args.preview:
+    if file:
+        done = export_list(study, file, campaign=campaign, record=not preview, on=on)
+        print(f"Wrote {done.people:,} people of plan {done.plan_run_id} to {file}.")
+    else:
+        from risklist.tasks.plan.list_tables import export_to_table
+
+        done, added = export_to_table(study, str(database), str(table), campaign=campaign, on=on)
+        held = f" It held {done.people - added:,} already." if added < done.people else ""
+        print(f"Added {added:,} people of plan {done.plan_run_id} to {table}.{held}")
+    if preview:
         print("It is not recorded as used.")
         return
     for use in done.uses:

@@ -29,14 +29,9 @@ SHARES |= {"prevalence", "strata", "top", "threshold"}
 
 def load_study(path: str | os.PathLike[str]) -> Settings:
     file = Path(path).expanduser().absolute()
-    if not file.is_file():
-        nearby = [other.name for other in file.parent.glob("*.toml")]
-        hint = suggest(file.name, nearby) if nearby else "`risklist init` writes one."
-        raise SettingsError(f"There is no study file {file}. {hint}")
     if file.name == HANDED_OVER:
-        return validate(Settings, json.loads(file.read_text(encoding="utf-8")), origin="The study")
-    defaults = {"name": re.sub(r"(?i)\.toml$", "", file.name)}
-    return settings_of(defaults | _read_toml(file), file.parent, origin=file.name)
+        return validate(Settings, json.loads(file.read_text(encoding="utf-8")), origin="Study")
+    return settings_of(read_keys(file), file.parent, origin=file.name)
 
 
 def settings_of(given: Mapping[str, Any], folder: Path, *, origin: str) -> Settings:
@@ -48,9 +43,14 @@ def settings_of(given: Mapping[str, Any], folder: Path, *, origin: str) -> Setti
     return study
 
 
-def _read_toml(file: Path) -> dict[str, Any]:
+def read_keys(file: Path) -> dict[str, Any]:
+    if not file.is_file():
+        nearby = [other.name for other in file.parent.glob("*.toml")]
+        hint = suggest(file.name, nearby) if nearby else "`risklist init` writes one."
+        raise SettingsError(f"There is no study file {file}. {hint}")
+    name = re.sub(r"(?i)\.toml$", "", file.name)
     try:
-        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        return {"name": name} | tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise SettingsError(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

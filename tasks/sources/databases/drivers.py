@@ -16,7 +16,7 @@ Engine = Literal["sqlite", "postgresql"]
 
 # By SQLSTATE's class: a lost connection, a conflict, a shortage, a shutdown.
 PASSING_FAULTS = ("08", "40", "53", "57")
-PREFIXES = re.compile(r"^([A-Z_]+: +|\[\w+\]:? |Failed to [\w ]+: |Execution error )+")
+PREFIXES = re.compile(r"^([A-Z_]+: +|\[\w+\]:? |Failed to [\w ]+: )+")
 
 
 def engine_of(url: str) -> Engine:
@@ -76,8 +76,9 @@ def batches(url: str, cursor: Cursor) -> Iterator[Any]:
 
 
 def _worded(url: str, error: Exception) -> RisklistError:
-    first = str(error).partition("\n")[0]
-    text = PREFIXES.sub("", first).rstrip(". ")
+    # Only the line with the cause: those around it hold the query, and can quote a row.
+    first, causes = str(error).partition("\n")[0], re.findall("ERROR: +(.*)", str(error))
+    text = PREFIXES.sub("", causes[0] if causes else first).rstrip(". ")
     state, title = getattr(error, "sqlstate", None) or "", title_of(url)
     if "Failed to connect" in first:
         if "password" in text:

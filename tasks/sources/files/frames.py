@@ -14,10 +14,6 @@ GROUP_BYTES = 32 * 2**20
 GROUP_ROWS = 122_880
 
 
-def is_frame(value: object) -> bool:
-    return hasattr(value, "__arrow_c_stream__")
-
-
 def frame_file(folder: Path, title: str) -> Path:
     return folder / f"{digest(title)}.parquet"
 

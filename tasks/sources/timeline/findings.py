@@ -7,6 +7,7 @@ from datetime import date
 from risklist import sql
 from risklist.errors import RisklistError
 from risklist.tasks.db import Connection, connect, define_view, fetch_all, fetch_value
+from risklist.tasks.sources.spellings import find_near_misses
 from risklist.tasks.sources.timeline.at_risk import Headcount, count_heads
 from risklist.tasks.sources.timeline.days import nearest_busy_day
 from risklist.tasks.sources.timeline.events import EventTable
@@ -112,6 +113,8 @@ def _check_events(con: Connection, tables: Tables, table: EventTable, as_of: dat
         query = sql.load("sources/timeline/strangers")
         ranges = shard_ranges(narrow_rows=entities.row_count)
         strangers = sum(fetch_value(con, query, as_of=as_of, **shards) for shards in ranges)
+        if strangers:
+            yield from _near_misses(con, table, tables.stays.rows, entities.title, as_of)
         if strangers == known:
             raise RisklistError(
                 f"No {table.source.id_name} in {title} is a {entities.id_name} in "
@@ -122,6 +125,17 @@ def _check_events(con: Connection, tables: Tables, table: EventTable, as_of: dat
                 f"{strangers:,} {table.name} ({percent(strangers / known)}) have an id that is not "
                 f"in {entities.title}, and are left out."
             )
+    elif table is not (predicted := tables.predicted):
+        rows = predicted.known_before(as_of).relation
+        yield from _near_misses(con, table, rows, predicted.source.title, as_of)
+
+
+def _near_misses(
+    con: Connection, table: EventTable, known: str, known_title: str, as_of: date
+) -> Iterator[str]:
+    given = f"(select risklist_id as id from {table.known_before(as_of).relation})"
+    if found := find_near_misses(con, given, f"(select distinct risklist_id as id from {known})"):
+        yield found.refuse_or_word(table.source.title, known_title)
 
 
 def no_one_at_risk(tables: Tables, as_of: date) -> RisklistError:

@@ -1,0 +1,82 @@
+"""Appending lists to a table, in each kind of database."""
+
+from datetime import date
+
+import pandas as pd
+import pytest
+from readings import cells
+
+from risklist import RisklistError, SettingsError
+from risklist.tasks.db import Workspace
+from risklist.tasks.plan.list_tables import is_read
+from risklist.tasks.sources.databases import appending
+from risklist.tasks.sources.databases.catalogue import Entry
+
+NOTE = "=1'); drop table contacts; -- ø"
+
+
+@pytest.fixture(params=["out.duckdb", "out.sqlite", "postgresql"])
+def database(request, tmp_path):
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgresql")
+    return str(tmp_path / request.param)
+
+
+@pytest.fixture
+def append(tmp_path, database):
+    def append_(lists, study="s", **more):
+        rows = pd.DataFrame(
+            [(entity, list_id) for list_id, ids in lists.items() for entity in ids],
+            columns=["entity_id", "list_id"],
+        ).assign(risk=0.1, listed_on=date(2024, 1, 31), study=study, **{"A note": NOTE}, **more)
+        rows.to_parquet(tmp_path / "rows.parquet")
+        names = {"study_column": "study", "list_column": "list_id"}
+        target = Workspace.here(tmp_path, database)
+        done = appending.append_lists(target, "contacts", tmp_path / "rows.parquet", **names)
+        return done.added, done.extra
+
+    return append_
+
+
+@pytest.fixture
+def held(opened, database):
+    def held_(cell="study || list_id || entity_id"):
+        return sorted(cells(opened(None, "contacts", database), cell))
+
+    return held_
+
+
+def test_a_list_is_added_once(append, held):
+    assert append({"L1": ["007", "8"]}) == (2, 0)
+    assert append({"L1": ["007", "8"], "L2": ["8"]}) == (1, 0)
+    assert append({"L1": ["007"]}) == (0, 1)
+    assert append({"L1": ["9"]}, study="t") == (1, 0)
+    assert held() == ["sL1007", "sL18", "sL28", "tL19"]
+    assert set(held('("A note", risk, listed_on::date)')) == {(NOTE, 0.1, date(2024, 1, 31))}
+
+
+def test_a_refusal_adds_nothing(append, held):
+    append({"L2": ["1"]})
+    with pytest.raises(SettingsError, match="already holds a list L2"):
+        append({"L1": ["1"], "L2": ["1", "2"]})
+    with pytest.raises(SettingsError, match="lacks the list's columns: phone"):
+        append({"L3": ["1"]}, phone="1")
+    assert held() == ["sL21"]
+
+
+def test_a_broken_constraint_adds_nothing_and_quotes_no_one(append, held, tmp_path, database):
+    append({"L1": ["Kari"]})
+    with appending._session(Workspace.here(tmp_path, database), tmp_path / "rows.parquet") as open_:
+        open_.run("create unique index once on contacts (entity_id)")
+    with pytest.raises(RisklistError, match=r"(?i)constraint") as refusal:
+        append({"L2": ["Ola"], "L3": ["Kari"]})
+    assert "Kari" not in str(refusal.value)
+    assert held() == ["sL1Kari"]
+
+
+def test_a_table_is_read_through_views_too():
+    views = {"active": "select * from due", "due": "from crm.Contacts", "other": "from calls"}
+    tables = [Entry((name,), True, definition) for name, definition in views.items()]
+    assert is_read("contacts", ["select id from active"], tables)
+    assert not is_read("calls", ["select id from active"], tables)
+    assert not is_read("contact", ["active"], tables)

@@ -1,0 +1,79 @@
+"""Ids that nearly match."""
+
+import pandas as pd
+import pytest
+
+from risklist import CheckError, sql
+from risklist.tasks.db import Workspace, connect
+from risklist.tasks.sources.spellings import match_ids
+
+UUID = "0f8fad5b-d9cb-469f-a165-70867728950e"
+OTHERS = [f"other{number}" for number in range(20)]
+
+
+@pytest.fixture
+def matched(tmp_path):
+    def match(given, known, source="opt_outs.csv", current=()):
+        def relation(ids):
+            return f"(select unnest({sql.literal(ids)}::varchar[]) as id)"
+
+        file = tmp_path / "given.parquet"
+        pd.DataFrame({"entity_id": given}).to_parquet(file)
+        with connect(Workspace(tmp_path)) as con:
+            ids = {"known": relation(known), "current": relation(current)}
+            misses = match_ids(con, file, "entity_id", source=source, **ids)
+        return misses, sorted(pd.read_parquet(file).entity_id)
+
+    return match
+
+
+@pytest.mark.parametrize(
+    ("given", "known"),
+    [
+        ("Kari@example.org", "kari@example.org"),
+        ("123", "0000123"),
+        ("0000123", "123"),
+        ("123.0", "123"),
+        ("100,001", "100001"),
+        ('="00123"', "00123"),
+        ("4712345678", "+47 12 34 56 78"),
+        ("AB\u200b12", "AB12"),
+        ("Jose\u0301", "José"),
+        (f"{{{UUID.upper()}}}", UUID.replace("-", "")),
+        ("1.23457E+11", "123456789012"),
+        ("1234567890123450000", "1234567890123456789"),
+    ],
+)
+def test_an_id_that_was_saved_otherwise_stops_the_run_with_a_pair(matched, given, known):
+    misses, _ = matched([given, "other1", "gone"], [known, *OTHERS])
+    with pytest.raises(CheckError, match=r"^1 of the ids in opt_outs.csv") as refusal:
+        misses.refuse_or_word("opt_outs.csv", "the population")
+    assert f"{given!r} and {known!r}" in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("given", "known"),
+    [
+        (["124", "a.b@example.org", "12.5"], ["123", "ab@example.org", "125"]),
+        (["123", "00123"], ["123"]),
+        (["1234567890123450", "1234567890123461"], ["1234567890123456"]),
+    ],
+)
+def test_people_who_have_left_are_no_near_misses(matched, given, known):
+    assert matched(given, known) == (None, sorted(given))
+
+
+def test_ids_in_which_letter_case_counts_get_only_a_warning(matched):
+    misses, ids = matched(["cD"], ["aB", "Ab", "ab", "cd", "CD", "ef"])
+    assert "taken for other people" in misses.refuse_or_word("a", "b")
+    assert ids == ["cD"]
+
+
+def test_our_own_spellings_match(matched):
+    known = ["-aB", "ab", "=x;@y", "'=z", "100001.000000000", "123"]
+    assert matched(["'-aB", "'=x;'@y", "'=z", "100001"], known) == (
+        None,
+        sorted({*known} - {"ab", "123"}),
+    )
+    assert matched(["0000123"], known, source="opt_outs.xlsx") == (None, ["123"])
+    assert matched(["0000123"], known, current=["0000123"]) == (None, ["123"])
