@@ -76,4 +76,4 @@ def test_our_own_spellings_match(matched):
         sorted({*known} - {"ab", "123"}),
     )
     assert matched(["0000123"], known, source="opt_outs.xlsx") == (None, ["123"])
-    assert matched(["0000123"], known, current=["0000123"]) == (None, ["123"])
+    assert matched(["0000123"], ["123"], current=["0000123"]) == (None, ["123"])
