@@ -3,10 +3,12 @@
 import logging
 from dataclasses import dataclass
 from datetime import date
+from itertools import product
 
 from risklist import sql
 from risklist.tasks.db import Connection, connect, define_view, fetch_all, fetch_value
 from risklist.tasks.sources.as_of import day_literal, rows_where
+from risklist.tasks.sources.ids import IdFaults
 from risklist.tasks.sources.source import Source, typed
 from risklist.tasks.sources.tables import Table, snapshot
 
@@ -14,6 +16,7 @@ log = logging.getLogger(__name__)
 
 SAMPLED_ROWS = 500_000
 STALE_DAYS = 90
+TRIED_COLUMNS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,16 @@ def count_days(con: Connection, dated: Source) -> list[Day]:
     _define_dated(con, dated)
     one_in = max(dated.row_count // SAMPLED_ROWS, 1)
     return [Day(**row) for row in fetch_all(con, sql.load("sources/snapshot_days"), one_in=one_in)]
+
+
+def find_snapshots(table: Table, names: list[str], dates: list[str]) -> tuple[str, str] | None:
+    """The id and the time, among those columns, by which the table is a series of snapshots."""
+    for time_name, id_name in product(dates[:TRIED_COLUMNS], names[:TRIED_COLUMNS]):
+        dated = typed(table, id_name=id_name, time_name=time_name)
+        with connect(table.workspace) as con:
+            if dated.id_faults(con) == IdFaults() and are_snapshots(count_days(con, dated)):
+                return id_name, time_name
+    return None
 
 
 def current_rows(
