@@ -40,7 +40,9 @@ Record = dict[str, Any]
 
 MEGABYTES_A_THREAD = 160
 POLL_SECONDS = 0.2
-ROWS_A_GROUP = (61_440, 8_192, 2_048)
+CELL_BYTES = 16
+GROUP_BYTES = 32 * 2**20
+FEWEST_GROUP_ROWS, MOST_GROUP_ROWS = 2_048, 61_440
 STREAMED_ROWS = 32_768
 
 
@@ -288,16 +290,20 @@ def column_types(con: Connection, query: str) -> dict[str, str]:
     return dict(zip(relation.columns, map(str, relation.types), strict=True))
 
 
-def write_parquet(con: Connection, query: str, file: Path, /, **values: object) -> None:
-    # A group is held in memory until it is whole, so wide or long rows need smaller ones.
-    for rows in ROWS_A_GROUP:
+def write_parquet(
+    con: Connection, query: str, file: Path, row_bytes: int = 1, /, **values: object
+) -> None:
+    """A row group is held in memory until it is whole, so give `row_bytes` if rows may be wide."""
+    fitting = min(max(GROUP_BYTES // row_bytes, FEWEST_GROUP_ROWS), MOST_GROUP_ROWS)
+    for rows in dict.fromkeys([fitting, FEWEST_GROUP_ROWS]):
         copy = f"copy (\n{query}\n) to {sql.literal(file)} (format parquet, row_group_size {rows})"
         try:
             with _timed(query):
                 con.execute(copy, values or None)
             return
         except duckdb.OutOfMemoryException:
-            if rows == ROWS_A_GROUP[-1]:
+            # Long text makes rows wider than their columns show.
+            if rows == FEWEST_GROUP_ROWS:
                 raise
 
 

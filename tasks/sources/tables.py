@@ -15,6 +15,7 @@ from pathlib import Path
 
 from risklist import sql
 from risklist.tasks.db import (
+    CELL_BYTES,
     Connection,
     Watch,
     Workspace,
@@ -127,7 +128,8 @@ def snapshot(workspace: Workspace, location: Location, query: str) -> Table:
             copy, as_text = f"c{place}", bool(UNSTORED.search(kind))
             stored[copy] = sql.name(name) + "::varchar" * as_text
             cells[name] = copy + f"::{kind}" * as_text + " collate nocase" * (name in caseless)
-        write_parquet(con, f"select {aliased(stored)} from (\n{query}\n)", file)
+        copying = f"select {aliased(stored)} from (\n{query}\n)"
+        write_parquet(con, copying, file, CELL_BYTES * len(stored))
     if workspace.watch:
         workspace.watch.require_unchanged()
     copied = replace(workspace, database=None, watch=None)

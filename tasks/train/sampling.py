@@ -20,6 +20,7 @@ from risklist.models.data.periods import holdout_start
 from risklist.models.data.recipes import Recipe
 from risklist.tasks.checks.expectations import Check, enforce
 from risklist.tasks.db import (
+    CELL_BYTES,
     Connection,
     aliased,
     connect,
@@ -163,9 +164,10 @@ def _write_sample(
     if isinstance(history, SampledHistory):
         highest = dict.fromkeys(highest, 2**64 - 1)
     with connect(history.workspace) as con:
-        write_parquet(con, query, drawn, seed=run.study.seed, **highest)
+        row_bytes = CELL_BYTES * len(cells)
+        write_parquet(con, query, drawn, row_bytes, seed=run.study.seed, **highest)
         sizes = {"cases": cases, "controls": controls}
-        write_parquet(con, sql.load("train/sample"), to, file=exactly(drawn), **sizes)
+        write_parquet(con, sql.load("train/sample"), to, row_bytes, file=exactly(drawn), **sizes)
     history.require_unchanged()
     return {column.name: replace(column, reading=place) for place, column in stored.items()}
 

@@ -9,9 +9,12 @@ from openpyxl import Workbook
 from readings import cells, column, read
 
 from risklist import SettingsError
-from risklist.tasks.db import connect
+from risklist.settings.study import ReadOptions
+from risklist.tasks.db import Workspace, connect
 from risklist.tasks.sources.ids import entity_id
 from risklist.tasks.sources.labels import read_labels
+from risklist.tasks.sources.locations import locate
+from risklist.tasks.sources.tables import fix_rows
 
 CLEAN = "id,bmi,town\n007,27.5,Tromsø\n8,,Bodø\n9,1031.25,Tromsø\n"
 READ = {"bmi": [27.5, None, 1031.25], "town": ["Tromsø", "Bodø", "Tromsø"]}
@@ -221,3 +224,11 @@ def test_anything_but_one_select_is_refused_and_changes_nothing(opened, tmp_path
         opened(None, source, database)
     assert [file.name for file in tmp_path.iterdir()] == [database.name]
     assert database.read_bytes() == before
+
+
+def test_long_notes_are_read_in_little_memory(tmp_path):
+    lines = "select i as id, repeat(md5(i::text), 64) as note from range(60000) as t(i)"
+    duckdb.sql(lines).to_csv(str(tmp_path / "data.csv"))
+    workspace = Workspace(tmp_path, tmp_path, memory_limit="160MB", threads=1)
+    table = fix_rows(workspace, locate(workspace, "data.csv", ReadOptions()))
+    assert table.row_count == 60_000

@@ -15,6 +15,7 @@ from risklist import limits, sql
 from risklist.errors import SettingsError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import (
+    CELL_BYTES,
     Connection,
     MalformedInput,
     exactly,
@@ -150,7 +151,7 @@ def copy_cells(
         }
         con.register("sheet_cells", pa.table(columns))
         query = sql.load("sources/filled_rows", cells="sheet_cells", selected=selected)
-        write_parquet(con, query, to, blanks=BLANKS)
+        write_parquet(con, query, to, CELL_BYTES * len(raw_names), blanks=BLANKS)
     # Scored as a person, a row of sums would head the list.
     last = fetch_value(con, sql.load("sources/last_row"), file=exactly(to))
     if last and TOTAL.fullmatch(last):
@@ -173,6 +174,7 @@ def _copy_lines(
             _open_text(file, options.encoding, "surrogateescape") as text,
             plain.open("w", encoding="utf-8", errors="surrogateescape", newline="") as copy,
         ):
+            copy.write(start := text.read(2**20))
             shutil.copyfileobj(text, copy, 2**20)
     except UNREADABLE as error:
         raise SettingsError(f"{file.name} cannot be read: {error}.") from None
@@ -184,6 +186,7 @@ def _copy_lines(
             con,
             query,
             to,
+            CELL_BYTES * len(raw_names) + len(start) // (start.count("\n") + 1),
             blanks=BLANKS,
             file=exactly(plain),
             skip=layout.header_row + 1,
