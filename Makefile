@@ -5,7 +5,7 @@ BYTECODE ?= --compile-bytecode
 # The tests start many processes, and each would compile risklist anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test lint wheel-check lock
+.PHONY: demo quick test lint wheel-check lowest lock
 
 demo: $(READY)
 	$(BIN)/risklist demo
@@ -25,6 +25,9 @@ lint: $(READY)
 
 wheel-check: $(READY)
 	bash .ci/check-wheel
+
+lowest: $(READY)
+	bash .ci/check-lowest
 
 # Run after changing the dependencies in pyproject.toml.
 lock: $(READY)

@@ -1,29 +1,32 @@
-# Scheduled deployments of one study. docs/scheduling.md has the steps.
+# Scheduled deployments of a study. docs/scheduling.md has the steps.
 #
 #   RISKLIST_STUDY=/absolute/path/study.toml prefect --no-prompt deploy --all
+#
+# Run that once for each study. The first gets the plain names, and the others a suffix.
 
 name: risklist
 
 # The flows are imported from the installed package, so there is no code to build or fetch.
-build: []
+build:
+  - risklist.flows.deploying.describe_study:
+      id: study
+      path: "{{ $RISKLIST_STUDY }}"
 push: []
 pull: []
 
 definitions:
   every_deployment: &every_deployment
     parameters:
-      # Absolute, since a worker starts each run in a temporary folder.
-      study: "{{ $RISKLIST_STUDY }}"
+      study: "{{ study.path }}"
     work_pool:
       name: local
-    # A run that is due while the last is still going is skipped, so that none pile up.
-    concurrency_limit:
-      limit: 1
-      collision_strategy: CANCEL_NEW
+    tags: [risklist, "{{ study.name }}"]
+    # No concurrency_limit: a server that restarts during a run never frees its slot. The flows
+    # themselves skip a run that falls due while the last is still going.
 
 deployments:
   - <<: *every_deployment
-    name: monthly
+    name: "monthly{{ study.suffix }}"
     description: Train on the study's history, and promote the model if it earns it.
     entrypoint: risklist.flows.training.train
     schedules:
@@ -31,7 +34,7 @@ deployments:
         timezone: UTC
 
   - <<: *every_deployment
-    name: nightly
+    name: "nightly{{ study.suffix }}"
     description: Score the population with the champion, and plan each campaign.
     entrypoint: risklist.flows.pipeline.refresh
     schedules:

@@ -3,22 +3,25 @@
 from datetime import date
 from pathlib import Path
 
-from prefect import flow
-
 from risklist import flows
 from risklist.tasks.runs.preflight import read_study
+from risklist.tasks.runs.study_flow import study_flow
 
 
-@flow(name="risklist-run")
+@study_flow
 def run(study: Path, accept_drift: bool = False, as_of: date | None = None) -> None:
     """Train, score and, if the study has campaigns, plan."""
     flows.train(study, accept_drift, as_of)
-    refresh.fn(study, accept_drift, as_of)
+    _refresh(study, accept_drift, as_of)
 
 
-@flow(name="risklist-refresh")
+@study_flow
 def refresh(study: Path, accept_drift: bool = False, as_of: date | None = None) -> None:
     """Score with the champion and, if the study has campaigns, plan."""
+    _refresh(study, accept_drift, as_of)
+
+
+def _refresh(study: Path, accept_drift: bool, as_of: date | None) -> None:
     flows.score(study, accept_drift, as_of)
     if read_study(study).campaigns:
         flows.plan(study, as_of=as_of)

@@ -4,10 +4,12 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
-
+from risklist.tasks.checks.own_checks import check_expectations
+from risklist.tasks.checks.placing import find_expectations
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import read_study
+from risklist.tasks.runs.run import Run
+from risklist.tasks.runs.study_flow import run_as_subflow, study_flow
 from risklist.tasks.score.batch import Batch, Job
 from risklist.tasks.score.champion import load_champion
 from risklist.tasks.score.cluster import await_batches, dask_runner, score_on_worker
@@ -23,22 +25,24 @@ from risklist.tasks.score.strata import cut_strata, summarise_risks
 from risklist.tasks.store.records import Results, RunFacts
 
 
-@flow(name="risklist-score")
+@study_flow
 def score(study: Path, accept_drift: bool = False, as_of: date | None = None) -> str:
     """Give everyone in the population the champion's risk. Returns the run's id.
 
     With `as_of`, the population is that of the day, and nothing later is known of it.
     """
-    with open_run(read_study(study, accept_drift=accept_drift), "score") as run:
+    settings = read_study(study, accept_drift=accept_drift)
+    expectations = find_expectations(settings)
+    with open_run(settings, "score") as run:
         data, champion = run.study.data, load_champion(run)
         population = read_population(run, champion, as_of)
+        check_expectations(run, expectations, "population", population)
         previous = find_previous_run(run, population, champion)
         check_population(run, population, champion, previous)
         job = plan_batches(run, population, champion)
         groups = stage_groups(run, population) if data.person or data.audit else ()
         if run.study.scoring.dask_address:
-            on_cluster = score_on_cluster.with_options(task_runner=dask_runner(run.study))
-            on_cluster(job, unfinished(run, population, job), run.study.wait_seconds)
+            _score_on_cluster(run, job, unfinished(run, population, job))
         else:
             score_batches(run, population, job)
         risks = summarise_risks(run, population, job)
@@ -55,7 +59,10 @@ def score(study: Path, accept_drift: bool = False, as_of: date | None = None) ->
     return run.run_id
 
 
-@flow(name="risklist-score-on-dask", validate_parameters=False)
-def score_on_cluster(job: Job, batches: list[Batch], wait_seconds: float) -> None:
+def _score_on_cluster(run: Run, job: Job, batches: list[Batch]) -> None:
+    def submit() -> None:
+        await_batches([task.submit(job, batch) for batch in batches], wait_seconds)
+
     task: Any = score_on_worker
-    await_batches([task.submit(job, batch) for batch in batches], wait_seconds)
+    wait_seconds = run.study.wait_seconds
+    run_as_subflow("risklist-score-on-dask", submit, task_runner=dask_runner(run.study))

@@ -3,11 +3,12 @@
 from datetime import date
 from pathlib import Path
 
-from prefect import flow
-
+from risklist.tasks.checks.own_checks import check_expectations
+from risklist.tasks.checks.placing import find_expectations
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.runs.run import Run
+from risklist.tasks.runs.study_flow import study_flow
 from risklist.tasks.sources.source import Source
 from risklist.tasks.store.models import champion_of
 from risklist.tasks.store.records import Results, RunFacts
@@ -19,15 +20,20 @@ from risklist.tasks.train.sampling import check_sample, draw_sample
 from risklist.tasks.train.selection import select_model
 
 
-@flow(name="risklist-train")
+@study_flow
 def train(study: Path, accept_drift: bool = False, as_of: date | None = None) -> str:
     """Fit the study's candidates on its history and select one. Returns the run's id.
 
     With `as_of`, it learns only from what was known on that day.
     """
-    with open_run(read_study(study, accept_drift=accept_drift), "train") as run:
+    settings = read_study(study, accept_drift=accept_drift)
+    expectations = find_expectations(settings)
+    with open_run(settings, "train") as run:
         history = read_history(run, as_of)
-        resumed = run.resume(history.fingerprint, history.as_of, champion_of(run.study))
+        check_expectations(run, expectations, "history", history)
+        resumed = run.resume(
+            history.fingerprint, expectations, history.as_of, champion_of(run.study)
+        )
         publish(run, resumed or _train(run, history))
     return run.run_id
 

@@ -4,6 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from risklist.errors import CheckError, RisklistError, SettingsError
+from risklist.host import cores, node_cores
 
 if TYPE_CHECKING:
     from risklist.tasks.score.stored_model import StoredModel
@@ -20,6 +21,9 @@ for _name, _value in {
     "OMP_WAIT_POLICY": "PASSIVE",
 }.items():
     os.environ.setdefault(_name, _value)
+# OpenMP, BLAS and Arrow would each start a thread for every core of the node.
+if cores() < node_cores():
+    os.environ.setdefault("OMP_NUM_THREADS", str(cores()))
 
 
 def load_model(study: str | os.PathLike[str]) -> "StoredModel":

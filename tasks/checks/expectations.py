@@ -1,18 +1,24 @@
-"""Runs checks as a Great Expectations suite. No other module imports Great Expectations.
-
-It cannot query DuckDB, so figures are aggregated in SQL and the small frame is validated.
-"""
+"""Runs the built-in checks as named Great Expectations suites, and acts on any check's result."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
 from risklist.errors import CheckError, RisklistError
+from risklist.tasks.checks.library import (
+    Expectation,
+    Outcome,
+    Validator,
+    save_validation,
+    write_data_docs,
+)
 from risklist.tasks.runs.run import Run
 from risklist.tasks.store.records import CheckResult, Severity
+from risklist.wording.checks import check_meaning
 
 LISTED_FAILURES = 5
 
@@ -44,16 +50,19 @@ class Check:
 
 
 def enforce(run: Run, suite: str, listed: Iterable[Check]) -> None:
-    """Record the checks, and stop the run if one of severity fail does not pass."""
-    every = list(listed)
-    checks = [check for check in every if check.is_set]
-    run.record_checks(check.result(None) for check in every if not check.is_set)
-    verdicts = list(zip(checks, _validate(suite, checks), strict=True))
-    run.record_checks(check.result(passed) for check, passed in verdicts)
-    missed = [check for check, passed in verdicts if not passed]
-    for text in _few([check.message for check in missed if check.severity == "warn"]):
+    """Validate the checks as the suite risklist_SUITE, and act on the results."""
+    checks = list(listed)
+    passed = _validate(run, f"risklist_{suite}", [check for check in checks if check.is_set])
+    act_on(run, [check.result(passed.get(check.name)) for check in checks])
+
+
+def act_on(run: Run, results: Sequence[CheckResult]) -> None:
+    """Record the results, and stop the run if one of severity fail does not pass."""
+    run.record_checks(results)
+    missed = [(own.severity, own.message or "") for own in results if own.passed is False]
+    for text in _few([message for severity, message in missed if severity == "warn"]):
         run.warn(text)
-    if failures := _few([check.message for check in missed if check.severity == "fail"]):
+    if failures := _few([message for severity, message in missed if severity == "fail"]):
         raise CheckError("\n".join(failures))
 
 
@@ -63,36 +72,63 @@ def _few(messages: list[str]) -> list[str]:
     return distinct[:LISTED_FAILURES] + [f"{more} more are in the checks table."] * (more > 0)
 
 
-def _validate(name: str, checks: list[Check]) -> list[bool]:
-    import great_expectations as gx
-    from great_expectations.data_context.types.base import ProgressBarsConfig
-    from great_expectations.expectations.core.expect_column_values_to_be_between import (
-        ExpectColumnValuesToBeBetween,
+def _validate(run: Run, suite: str, checks: list[Check]) -> dict[str, bool]:
+    if not checks:
+        return {}
+    # Each expectation costs some time, so features that share a range share one, as its rows.
+    alike = defaultdict(list)
+    for check in sorted(checks, key=lambda check: not check.name.startswith("prevalence")):
+        alike[check.name.partition(":")[0], check.expected, check.severity].append(check)
+    groups = list(alike.values())
+    expectations = list(map(_expectation, groups))
+    frame = pd.DataFrame(
+        {
+            own.kwargs["column"]: pd.Series([check.observed for check in group], dtype=float)
+            for own, group in zip(expectations, groups, strict=True)
+        }
+    )
+    passed = {}
+    outcomes = Validator(suite).validate(frame, expectations, detail="COMPLETE")
+    for group, outcome in zip(groups, outcomes, strict=True):
+        if outcome.raised:
+            raise RisklistError(
+                f"Great Expectations could not run the check {group[0].name}. Run with --verbose "
+                "to see why."
+            )
+        failed = outcome.result.get("unexpected_index_list") or ()
+        for place, check in enumerate(group):
+            # Great Expectations passes over NaN.
+            passed[check.name] = place not in failed and not math.isnan(check.observed)
+    shown = (
+        (
+            _expectation([check]),
+            Outcome(passed[check.name], {"observed_value": float(check.observed)}),
+        )
+        for group in groups
+        for check in group
+    )
+    keep_for_docs(run, suite, shown)
+    return passed
+
+
+def _expectation(group: list[Check]) -> Expectation:
+    first, kind = group[0], group[0].name.partition(":")[0]
+    column = first.name + f" and {len(group) - 1} more" * (len(group) > 1)
+    return Expectation(
+        "expect_column_values_to_be_between",
+        {"column": column, "min_value": first.low, "max_value": first.high},
+        "critical" if first.severity == "fail" else "warning",
+        check_meaning(kind, first.expected),
     )
 
-    if not checks:
-        return []
-    # One expectation for each range, over all the checks that share it: each costs some time.
-    ranges = defaultdict(list)
-    for place, check in enumerate(checks):
-        ranges[check.low, check.high].append(place)
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    suite, columns = gx.ExpectationSuite(name=name), {}
-    for (low, high), places in ranges.items():
-        column = f"{checks[places[0]].name.partition(':')[0]}_{places[0]}"
-        columns[column] = pd.Series([checks[place].observed for place in places], places, float)
-        expectation = ExpectColumnValuesToBeBetween(column=column, min_value=low, max_value=high)
-        suite.add_expectation(expectation)
-    asset = context.data_sources.add_pandas("risklist").add_dataframe_asset(name)
-    frame = {"dataframe": pd.DataFrame(columns)}
-    batch = asset.add_batch_definition_whole_dataframe(name).get_batch(frame)
-    # Great Expectations passes over NaN.
-    failed = {place for place, check in enumerate(checks) if math.isnan(check.observed)}
-    for result in batch.validate(suite, result_format="COMPLETE").results:
-        if not result.success and not result.result.get("unexpected_index_list"):
-            raise RisklistError(
-                f"Great Expectations could not run a check: {result.exception_info}"
-            )
-        failed.update(result.result.get("unexpected_index_list") or ())
-    return [place not in failed for place in range(len(checks))]
+
+def keep_for_docs(run: Run, suite: str, found: Iterable[tuple[Expectation, Outcome]]) -> None:
+    if run.flow == "check":
+        save_validation(run.scratch / "validations", suite, found)
+
+
+def write_docs(run: Run, to: Path) -> None:
+    try:
+        write_data_docs(run.scratch / "validations", to, run_name=f"{run.study.name}-{run.run_id}")
+    except OSError as error:
+        raise RisklistError(f"Cannot write Data Docs to {to}: {error.strerror}.") from error

@@ -29,6 +29,7 @@ from risklist.tasks.plan.cooldown import cooling_lists, write_members
 from risklist.tasks.plan.exclusions import NO_ONE, copy_exclusion_lists
 from risklist.tasks.plan.list_files import check_list_file, write_list
 from risklist.tasks.runs.lock import study_lock
+from risklist.tasks.store.access import put_in_place
 from risklist.tasks.store.lists import Use, UsedList, fetch_lists, name_lists, record_uses
 from risklist.tasks.store.results_file import latest, reading, writing
 
@@ -57,7 +58,7 @@ def export_list(
             connect(Workspace.of(study, scratch).without_database()) as con,
         ):
             write_list(con, f"from {parquet(export.contacts)}", partial, export.people)
-        partial.replace(file)
+        put_in_place(partial, file)
     return export
 
 

@@ -17,7 +17,9 @@ from risklist.errors import CheckError, RisklistError
 from risklist.settings.study import Settings
 from risklist.tasks.db import LockedError
 from risklist.tasks.runs.artifacts import leave_artifacts
+from risklist.tasks.runs.events import emit_events
 from risklist.tasks.runs.lock import study_folder, study_lock
+from risklist.tasks.runs.redaction import redacted
 from risklist.tasks.runs.run import Run, discard, read_record, versions
 from risklist.tasks.runs.step import step
 from risklist.tasks.store.publishing import Status, publish_run
@@ -59,12 +61,14 @@ def open_run(study: Settings, flow: str) -> Iterator[Run]:
 @step
 def publish(run: Run, results: Results) -> None:
     run.seal(results)
+    record = run.record()
     try:
         _publish(run, "succeeded", results)
     except LockedError as error:
         kept = f"The work is kept, and the next `risklist {run.flow}` will publish it."
         raise LockedError(f"{error} {kept}") from None
     leave_artifacts(run, results)
+    emit_events(record, results)
 
 
 def _publish(
@@ -85,6 +89,7 @@ def _fail(run: Run, error: BaseException) -> None:
         discard(run.stage)
     # If this fails too, the record stays in staging and the next run enters it.
     with suppress(RisklistError, OSError):
+        emit_events(run.record(), None)
         run.save(replace(run.record(), error=_reason(error)))
         patient = isinstance(error, Exception) and not isinstance(error, LockedError)
         _publish(run, "failed", patient=patient)
@@ -123,6 +128,9 @@ def _full_disk_explained() -> Iterator[None]:
 
 
 class _ToPrefect(APILogHandler):
+    def format(self, record: logging.LogRecord) -> str:
+        return redacted(record.getMessage())
+
     def emit(self, record: logging.LogRecord) -> None:
         # A thread outside the flow run has nowhere to send it.
         if flow_run.get_id():

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from risklist.settings.study import Settings
 from risklist.tasks.db import LockedError, patience
 from risklist.tasks.digests import digest
-from risklist.tasks.store.results_file import staging_folder
+from risklist.tasks.store.results_file import make_staging, staging_folder
 
 
 def study_folder(study: Settings) -> Path:
@@ -18,10 +18,14 @@ def study_folder(study: Settings) -> Path:
     return staging_folder(study) / f"study-{digest(study.name)}"
 
 
+def make_study_folder(study: Settings) -> Path:
+    return make_staging(study, study_folder(study))
+
+
 @contextmanager
 def study_lock(study: Settings) -> Iterator[None]:
     """Queue behind the study's other runs. The system frees the lock of a run that is killed."""
-    study_folder(study).mkdir(parents=True, exist_ok=True)
+    make_study_folder(study)
     # Reading a source that is also the results file would block another study's publish.
     shared = study.results_path == study.database_path
     folder = staging_folder(study) if shared else study_folder(study)

@@ -7,9 +7,11 @@ input closes. Every name of Prefect's that is not public is used here, and nowhe
 
 import gc
 import os
+import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,14 +20,29 @@ from risklist.errors import RisklistError
 
 STOP_SECONDS = 5
 FLUSH_SECONDS = 3
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+REFUSAL = "refused: "
+
+
+def bypass_proxy() -> None:
+    """Prefect's clients would send even this machine's own traffic through a proxy."""
+    if any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in os.environ):
+        hosts = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")).split(",")
+        if hosts != ["*"]:
+            listed = ",".join(dict.fromkeys(filter(None, [*hosts, *LOOPBACK[:2]])))
+            os.environ.update(no_proxy=listed, NO_PROXY=listed)
 
 
 @contextmanager
-def starting_server(*, verbose: bool, port: int = 0) -> Iterator[Callable[[], str]]:
+def starting_server(
+    *, verbose: bool, port: int = 0, on_death: Callable[[], None] | None = None
+) -> Iterator[Callable[[], str]]:
     """Start the server. What is yielded waits until it is up, and returns its API's address.
 
-    Given a port, it is a whole server, with the UI and the scheduler.
+    Given a port, it is a whole server, with the UI and the scheduler. `on_death` is called, on
+    another thread, if it ends before it is asked to.
     """
+    bypass_proxy()
     server = subprocess.Popen(
         # -P: a folder named like a library, beside the study, must not be imported in its place.
         [sys.executable, "-P", "-m", __name__, str(port)],
@@ -39,15 +56,26 @@ def starting_server(*, verbose: bool, port: int = 0) -> Iterator[Callable[[], st
         start_new_session=True,
     )
 
+    is_over = threading.Event()
+
+    def watch() -> None:
+        server.wait()
+        if on_death and not is_over.is_set():
+            on_death()
+
     def address() -> str:
         for line in server.stdout or ():
+            if line.startswith(REFUSAL):
+                raise RisklistError(line.removeprefix(REFUSAL).strip())
             if line.startswith("http://127.0.0.1:"):
+                threading.Thread(target=watch, daemon=True).start()
                 return line.strip()
         raise RisklistError("The Prefect server did not start. Run with --verbose to see why.")
 
     try:
         yield address
     finally:
+        is_over.set()
         try:
             server.communicate(timeout=STOP_SECONDS)
         except subprocess.TimeoutExpired:
@@ -76,6 +104,8 @@ def _end_with_parent() -> None:
 
 def _serve(port: int) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    # systemd signals every process at once, and a run must still be able to report its end.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     gc.disable()
     import uvicorn
     from filelock import FileLock
@@ -86,11 +116,23 @@ def _serve(port: int) -> None:
     # uvicorn leaves this to asyncio, which skips a socket made so. Each reply would wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     home = get_current_settings().home
-    home.mkdir(parents=True, exist_ok=True)
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=home).close()
+    except OSError as error:
+        print(
+            f"{REFUSAL}The Prefect server cannot keep its database in {home}: {error.strerror}. "
+            "Set PREFECT_HOME to a folder that you can write to.",
+            flush=True,
+        )
+        os._exit(1)
     # Two servers that migrate a new Prefect database at once break each other.
     migrating = FileLock(home / "risklist-start.lock", timeout=300)
 
     class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: object) -> None:
+            """It ends with its parent, and not on a signal."""
+
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             with migrating:
                 await super().startup(sockets)

@@ -13,6 +13,7 @@ from risklist import sql
 from risklist.models.estimators.coefficients import Linear
 from risklist.settings.study import cores
 from risklist.tasks.db import connect
+from risklist.tasks.runs.artifacts import with_progress
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.score.batch import Batch, Job, score_batch, split
@@ -63,7 +64,8 @@ def unfinished(run: Run, population: Source, job: Job) -> list[Batch]:
 
 def report_progress(finished: Iterable[object], total: int) -> None:
     told = time.monotonic()
-    for done, _ in enumerate(finished, start=1):
+    shown = with_progress(finished, total=total, description="Batches scored")
+    for done, _ in enumerate(shown, start=1):
         if time.monotonic() - told > PROGRESS_SECONDS:
             log.info("Scored %s of %s batches", done, total)
             told = time.monotonic()

@@ -7,12 +7,13 @@ from tempfile import TemporaryDirectory
 
 from risklist.errors import RisklistError
 from risklist.settings.study import ReadOptions
-from risklist.tasks.db import Connection, Workspace, connect
+from risklist.tasks.db import Connection, Record, Workspace, connect
 from risklist.tasks.sources.ids import IdFaults, find_id_faults
 from risklist.tasks.sources.labels import Labels, read_labels
 from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.people import find_repeated_person
 from risklist.tasks.sources.source import kinds_of
+from risklist.tasks.sources.suggestions import suggest_expectations
 from risklist.tasks.sources.tables import Table, fix_rows, some_rows
 from risklist.tasks.sources.types.columns import read_columns
 from risklist.tasks.sources.types.numbers import NUMBER_SHAPES
@@ -36,6 +37,7 @@ class Survey:
     ignored: dict[str, str]  # Each column with its reason.
     categorical: dict[str, str]
     person: tuple[str, str] | None  # A column that repeats, and what was found.
+    expectations: list[Record]
 
 
 def survey(
@@ -72,13 +74,24 @@ def survey(
             found_id = named_id or _first_unique(con, table, like_ids)
             others = [name for name in names if name != found_id]
             person = find_repeated_person(con, table, others, labels.is_case)
+            unsuited = {found_id, person and person[0], *ignored}
+            features = [column for name, column in columns.items() if name not in unsuited]
+            expectations = suggest_expectations(con, table, features)
     ignored.pop(found_id or "", None)
     dates = [column.name for column in columns.values() if column.kind == "date"]
     categorical = {
         name: why for name, why in categorical.items() if name not in (found_id, *ignored)
     }
     return Survey(
-        bool(location.files), label, labels, found_id, dates, ignored, categorical, person
+        bool(location.files),
+        label,
+        labels,
+        found_id,
+        dates,
+        ignored,
+        categorical,
+        person,
+        expectations,
     )
 
 

@@ -14,7 +14,7 @@ class CheckResult:
 
     name: str
     passed: bool | None  # None if there was nothing to hold the value to.
-    observed: float
+    observed: float | None
     expected: str
     severity: Severity
     message: str | None

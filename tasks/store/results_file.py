@@ -1,9 +1,10 @@
 """Reads and writes the results file while other people have it open."""
 
+import logging
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -19,12 +20,17 @@ from risklist.tasks.db import (
     attach,
     connect,
     fetch_all,
+    fetch_value,
     patience,
 )
 from risklist.tasks.store import schema
+from risklist.tasks.store.access import close_to_outsiders, take_access
+
+log = logging.getLogger(__name__)
 
 # A reader that is about to leave is cheaper to wait for than to copy around.
 READER_GRACE_SECONDS = 1.0
+NEW_FILE = "storage_version 'v1.0.0'"
 
 
 class NoResultsError(RisklistError):
@@ -33,6 +39,27 @@ class NoResultsError(RisklistError):
 
 def staging_folder(study: Settings) -> Path:
     return study.results_path.with_name(f"{study.results_path.name}.staging")
+
+
+def make_staging(study: Settings, folder: Path) -> Path:
+    """Make the staging folder, or one inside it, and be sure that it can be written to."""
+    staging = staging_folder(study)
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    for path in (
+        (nearest, *nearest.glob("*.lock")) if nearest.is_relative_to(staging) else [nearest]
+    ):
+        if not os.access(path, os.W_OK) and path.exists():
+            fix = "Set results to a file in a folder that you can write to."
+            if path.is_relative_to(staging):
+                fix = (
+                    f"Another user's run made it. They can share it with `chmod -R g+rwX "
+                    f"{staging}` and `umask 002`, or delete it while no run is going."
+                )
+            raise RisklistError(f"You cannot write to {path}, where runs keep their work. {fix}")
+    folder.mkdir(parents=True, exist_ok=True)
+    if study.results_path.exists():
+        close_to_outsiders(staging, of=study.results_path)
+    return folder
 
 
 @contextmanager
@@ -82,9 +109,40 @@ def latest(con: Connection, study: Settings, table: str) -> list[Record]:
 @contextmanager
 def writing(study: Settings, *, patient: bool = True) -> Iterator[Connection]:
     """One transaction on the results file. Unless `patient`, it gives way to any holder."""
-    wait_seconds = study.wait_seconds if patient else 0
-    staging = staging_folder(study)
-    staging.mkdir(parents=True, exist_ok=True)
+    with (
+        _turn_to_publish(study, study.wait_seconds if patient else 0) as scratch,
+        connect(Workspace.of(study, scratch).without_database()) as con,
+        _writable(con, study, scratch, patient),
+    ):
+        con.execute("begin")
+        schema.migrate(con)
+        yield con
+        con.execute("commit")
+
+
+def compact(study: Settings) -> str | None:
+    """Rewrite the results file without its free space. Returns why not, if it cannot be."""
+    path = study.results_path
+    with (
+        _turn_to_publish(study, study.wait_seconds) as scratch,
+        # One thread keeps the rows' order without buffering them.
+        connect(Workspace.of(study, scratch).without_database(), threads=1) as con,
+    ):
+        attach(con, path, "held", wait_seconds=study.wait_seconds)
+        if obstacle := _why_irreplaceable(con, study, scratch):
+            return obstacle
+        attach(con, copy := scratch / "copy.duckdb", "results", options=NEW_FILE)
+        con.execute("copy from database held to results")
+        _close(con)
+        if copy.stat().st_size < path.stat().st_size:
+            _swap(copy, path)
+    return None
+
+
+@contextmanager
+def _turn_to_publish(study: Settings, wait_seconds: float) -> Iterator[Path]:
+    """Yield an empty folder beside the results file."""
+    staging = make_staging(study, staging_folder(study))
     try:
         turn = FileLock(staging / "publish.lock").acquire(timeout=wait_seconds)
     except Timeout:
@@ -97,14 +155,7 @@ def writing(study: Settings, *, patient: bool = True) -> Iterator[Connection]:
         _clear(study, scratch, wait_seconds)
         scratch.mkdir()
         try:
-            with (
-                connect(Workspace.of(study, scratch).without_database()) as con,
-                _writable(con, study, scratch, patient),
-            ):
-                con.execute("begin")
-                schema.migrate(con)
-                yield con
-                con.execute("commit")
+            yield scratch
         finally:
             _clear(study, scratch, wait_seconds)
 
@@ -113,10 +164,10 @@ def writing(study: Settings, *, patient: bool = True) -> Iterator[Connection]:
 def _writable(con: Connection, study: Settings, scratch: Path, patient: bool) -> Iterator[None]:
     """Attach the file itself if nobody holds it, or else a copy that will take its place."""
     path, copy = study.results_path, scratch / "copy.duckdb"
-    wait_seconds = study.wait_seconds if patient else 0
+    wait_seconds, obstacle = study.wait_seconds if patient else 0, None
     if not path.exists():
         # Built aside, so that no reader and no crash ever meets a half-made file.
-        attach(con, copy, "results", options="storage_version 'v1.0.0'")
+        attach(con, copy, "results", options=NEW_FILE)
         yield
         _close(con)
         _log_of(path).unlink(missing_ok=True)
@@ -130,21 +181,39 @@ def _writable(con: Connection, study: Settings, scratch: Path, patient: bool) ->
         else:
             yield
             return
-        # The source is never replaced: its other users would go on with a file that is gone.
-        if (
-            path != study.database_path
-            and patient
-            and waited >= min(READER_GRACE_SECONDS, wait_seconds / 2)
-        ):
+        if patient and not obstacle and waited >= min(READER_GRACE_SECONDS, wait_seconds / 2):
             try:
                 # Held to the end, which keeps writers out.
                 attach(con, path, "held")
             except LockedError:
                 continue
+            if obstacle := _why_irreplaceable(con, study, scratch):
+                con.execute("use memory; detach held")
+                continue
             with _replacing(con, path, copy):
                 yield
+            log.warning(
+                "Another program has %s open. It will see the old results until it has closed "
+                "every connection to the file, and then connects again.",
+                path.name,
+            )
             return
+    if obstacle:
+        raise LockedError(f"{held} A copy cannot take its place, since {obstacle}.")
     raise held
+
+
+def _why_irreplaceable(con: Connection, study: Settings, scratch: Path) -> str | None:
+    path, probe = study.results_path, scratch / "probe"
+    # Whoever reads those would go on with a file that is gone, and might write to it.
+    if path == study.database_path or fetch_value(con, sql.load("store/other_tables")):
+        return "it holds other tables than results, and may be a source"
+    if not os.access(path, os.W_OK):
+        return "you may not write to it"
+    probe.touch()
+    if not take_access(probe, of=path):
+        return "it has hard links, or a group that you cannot give to a file"
+    return None
 
 
 @contextmanager
@@ -156,18 +225,20 @@ def _replacing(con: Connection, path: Path, copy: Path) -> Iterator[None]:
                 # Left open: closing any handle on a file drops this process's lock on it.
                 source = files.enter_context(original.open("rb"))
                 with duplicate.open("wb") as target:
+                    take_access(duplicate, of=path)
                     shutil.copyfileobj(source, target, 2**22)
-        shutil.copymode(path, copy)
-        if hasattr(os, "chown"):
-            with suppress(PermissionError):
-                os.chown(copy, path.stat().st_uid if os.geteuid() == 0 else -1, path.stat().st_gid)
         attach(con, copy, "results", options="read_write")
         yield
         _close(con)
-        # A killed writer's log is now in the copy, and must not be replayed onto it again.
-        ready = copy.replace(copy.with_name(_ready_name(path)))
-        _log_of(path).unlink(missing_ok=True)
-        ready.replace(path)
+        _swap(copy, path)
+
+
+def _swap(copy: Path, path: Path) -> None:
+    take_access(copy, of=path)
+    # A killed writer's log is now in the copy, and must not be replayed onto it again.
+    ready = copy.replace(copy.with_name(_ready_name(path)))
+    _log_of(path).unlink(missing_ok=True)
+    ready.replace(path)
 
 
 def _clear(study: Settings, scratch: Path, wait_seconds: float) -> None:

@@ -8,6 +8,13 @@ from contextlib import ExitStack, contextmanager
 from importlib import import_module
 
 from risklist.errors import RisklistError
+from risklist.tasks.runs.connection import (
+    announce,
+    configured_api,
+    using_server,
+    where_set,
+    without_password,
+)
 from risklist.tasks.runs.server import flush as flush
 from risklist.tasks.runs.server import starting_server
 
@@ -21,21 +28,15 @@ def quiet_prefect(verbose: bool) -> None:
         os.environ.setdefault("PREFECT_SERVER_LOGGING_LEVEL", "CRITICAL")
 
 
-def configured_api() -> str | None:
-    """From the environment, a .env file, prefect.toml or a profile."""
-    from prefect.settings import get_current_settings
-
-    return get_current_settings().api.url
-
-
 def require_answer(url: str) -> None:
     from prefect.client.orchestration import get_client
 
+    announce(url)
     with get_client(sync_client=True) as client:
         if problem := client.api_healthcheck():
             raise RisklistError(
-                f"The Prefect server at {url} does not answer: {problem}. Start it, or unset "
-                "PREFECT_API_URL to run without one."
+                f"The Prefect server at {without_password(url)} does not answer: {problem}. Start "
+                f"it or, to run without one, unset PREFECT_API_URL. It is set by {where_set(url)}."
             )
 
 
@@ -43,7 +44,6 @@ def require_answer(url: str) -> None:
 def prefect_ready(*modules: str, verbose: bool) -> Iterator[None]:
     """`modules` are imported while a temporary server, if one is needed, starts up."""
     quiet_prefect(verbose)
-    log.info("Starting Prefect")
     with ExitStack() as stack:
         # Started before Prefect is asked, which takes a second, since it seldom has a server.
         guess = (
@@ -55,12 +55,12 @@ def prefect_ready(*modules: str, verbose: bool) -> Iterator[None]:
             if url := configured_api():
                 stack.close()
                 require_answer(url)
+            else:
+                log.info("Starting a temporary Prefect server on this machine")
             for module in modules:
                 import_module(module)
-        if guess and not url:
-            from prefect.settings import PREFECT_API_URL, temporary_settings
-
-            stack.enter_context(temporary_settings({PREFECT_API_URL: guess()}))
+        if address := url or (guess and guess()):
+            stack.enter_context(using_server(address))
         try:
             with server_faults_worded():
                 yield
@@ -77,13 +77,13 @@ def server_faults_worded() -> Iterator[None]:
     except httpx.HTTPStatusError as error:
         refusal = f"{error.response.status_code} {error.response.reason_phrase}"
         raise RisklistError(
-            f"The Prefect server at {configured_api()} answered {refusal}. Check PREFECT_API_URL, "
-            "and PREFECT_API_KEY or PREFECT_API_AUTH_STRING."
+            f"The Prefect server at {without_password(configured_api())} answered {refusal}. "
+            "Check PREFECT_API_URL, and PREFECT_API_KEY or PREFECT_API_AUTH_STRING."
         ) from error
     except httpx.TransportError as error:
         raise RisklistError(
-            f"The Prefect server at {configured_api()} stopped answering. `risklist show` prints "
-            "what was published."
+            f"The Prefect server at {without_password(configured_api())} stopped answering. "
+            "`risklist show` prints what was published."
         ) from error
 
 

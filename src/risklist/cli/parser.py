@@ -97,6 +97,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         )
         _add(flow, "--as-of YYYY-MM-DD", "act as on that day, knowing nothing later", type=day)
 
+    check = command("check", "checking:check", "run the checks on the data, and nothing else")
+    _add(check, "--docs DIR", "also write Great Expectations' Data Docs there", type=Path)
+    _add(check, "--as-of YYYY-MM-DD", "act as on that day, knowing nothing later", type=day)
+
     plan = command("plan", "running:plan", "turn the scores into contact lists")
     _add(plan, "--budget [CAMPAIGN=]AMOUNT", "try another budget; repeats", action="append")
     _add(plan, "--as-of YYYY-MM-DD", "the day that cool-downs count to; default today", type=day)

@@ -15,6 +15,7 @@ from risklist.tasks.plan.export import export_list
 from risklist.tasks.plan.list_files import refuse_overwriting_input
 from risklist.tasks.score import pruning
 from risklist.tasks.store.models import list_models
+from risklist.tasks.store.results_file import compact
 from risklist.tasks.store.summary import Summary, read_summary
 from risklist.tasks.train import approval
 
@@ -104,8 +105,16 @@ def promote(args: Namespace) -> None:
 def prune(args: Namespace) -> None:
     if args.keep < 0:
         raise SettingsError(f"--keep is {args.keep}; expected 0 or more.")
-    dropped, needed = pruning.prune(load_study(args.study), keep=args.keep)
+    study = load_study(args.study)
+    dropped, needed = pruning.prune(study, keep=args.keep)
     print(f"Dropped {sum(run.people for run in dropped):,} scores of {len(dropped)} runs.")
     for run in needed:
         why = "a current result uses it" if run.is_current else "it awaits outcomes"
         print(f"Kept {run.run_id} of {run.finished_at:%Y-%m-%d}: {why}.")
+    before = study.results_path.stat().st_size
+    if obstacle := compact(study):
+        print(
+            f"{study.results_path.name} keeps its size, since {obstacle}. DuckDB reuses the space."
+        )
+    elif (after := study.results_path.stat().st_size) < before:
+        print(f"{study.results_path.name} went from {before / 1e6:,.1f} MB to {after / 1e6:,.1f}.")

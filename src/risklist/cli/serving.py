@@ -1,16 +1,16 @@
 """`risklist serve`: a scheduled deployment, and a local Prefect server if none is configured."""
 
 import logging
-import re
+import os
 import socket
 from argparse import Namespace
 from contextlib import ExitStack, suppress
 
 from risklist import flows
-from risklist.cli.engine import configured_api, quiet_prefect, require_answer, server_faults_worded
+from risklist.cli.engine import quiet_prefect, require_answer, server_faults_worded
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
-from risklist.tasks.digests import digest
+from risklist.tasks.runs.connection import configured_api, using_server, without_password
 from risklist.tasks.runs.preflight import preflight
 from risklist.tasks.runs.server import starting_server
 
@@ -24,10 +24,16 @@ def serve(args: Namespace) -> None:
     study = load_study(args.study)
     preflight(study, *STEPS.get(args.flow, (args.flow,)))
     quiet_prefect(args.verbose)
-    from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+    import prefect
     from prefect.client.schemas.schedules import CronSchedule
-    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+    from prefect.settings import get_current_settings
     from prefect.types.entrypoint import EntrypointType
+
+    from risklist.flows.deploying import unique_name
+    from risklist.tasks.checks.placing import find_expectations
+    from risklist.tasks.runs.recovery import mark_dead_runs_of
+
+    find_expectations(study)
 
     try:
         schedule = CronSchedule(cron=args.cron, timezone=args.timezone)
@@ -40,27 +46,33 @@ def serve(args: Namespace) -> None:
         if url := configured_api():
             require_answer(url)
         else:
-            log.info("Starting a Prefect server")
-            starting = starting_server(verbose=args.verbose, port=_free_port(args.port))
+            log.info("Starting a Prefect server on this machine")
+            port = _free_port(args.port)
+            starting = starting_server(verbose=args.verbose, port=port, on_death=_give_up)
             url = stack.enter_context(starting)()
-            stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+        stack.enter_context(using_server(url))
         stack.enter_context(server_faults_worded())
-        ui = get_current_settings().ui_url or url.removesuffix("/api")
-        print(f"Serving {args.flow} of {study.name} at {args.cron!r} ({args.timezone}).")
-        print(f"Prefect UI: {ui}\nCtrl-C stops it.", flush=True)
         file = str(args.study.expanduser().absolute())
-        getattr(flows, args.flow).serve(
-            # Many studies are named "study", and must not replace each other's deployment.
-            name=re.sub(r"[^\w -]", "_", f"{study.name}-{digest(file)[:6]}"),
+        deployment = getattr(flows, args.flow).to_deployment(
+            name=unique_name(study.name, file),
             schedules=[schedule],
             parameters={"study": file},
-            # A run that is due while the last is still going is skipped, so that none pile up.
-            global_limit=ConcurrencyLimitConfig(
-                limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
-            ),
+            tags=["risklist", study.name],
             entrypoint_type=EntrypointType.MODULE_PATH,
-            print_starting_message=False,
         )
+        with prefect.get_client(sync_client=True) as client:
+            mark_dead_runs_of(study, client, deployment.apply())
+        ui = get_current_settings().ui_url or url.removesuffix("/api")
+        print(f"Serving {args.flow} of {study.name} at {args.cron!r} ({args.timezone}).")
+        print(f"Prefect UI: {without_password(ui)}\nCtrl-C stops it.", flush=True)
+        # One process for the run, and one for a run that falls due meanwhile and is skipped.
+        prefect.serve(deployment, limit=2, print_starting_message=False)
+
+
+def _give_up() -> None:
+    """End with a failure, so that systemd or the like starts both again."""
+    log.error("The Prefect server has died, so nothing more can be scheduled.")
+    os._exit(1)
 
 
 def _free_port(wanted: int | None) -> int:

@@ -3,13 +3,16 @@
 from typing import Annotated, Literal
 
 from pydantic import (
+    ConfigDict,
     Field,
     field_validator,
 )
 
 from risklist.settings.fields import (
+    Names,
     Section,
     Share,
+    Text,
 )
 
 DriftAction = Literal["auto", "fail", "warn", "off"]
@@ -25,11 +28,23 @@ class Drift(Section):
     stalled_events: DriftAction = "auto"
 
 
+class Expect(Section):
+    """Its other keys are the expectation's arguments, which Great Expectations checks."""
+
+    model_config = ConfigDict(extra="allow")
+
+    type: Text
+    on: Names = ()
+    severity: Literal["critical", "warning", "info"] = "critical"
+
+
 class Checks(Section):
     prevalence: tuple[Share, Share] | None = None
     # Five folds, each with its own early-stopping split, need this many to hold a case each.
     min_cases: Annotated[int, Field(ge=10)] = 50
     drift: Drift = Drift()
+    suite: Text | None = None
+    expect: tuple[Expect, ...] = ()
 
     @field_validator("prevalence")
     @classmethod

@@ -1,0 +1,72 @@
+"""history + population ─ check ─► checks"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+
+from risklist.errors import CheckError
+from risklist.tasks.checks.expectations import write_docs
+from risklist.tasks.checks.own_checks import check_expectations
+from risklist.tasks.checks.placing import find_expectations
+from risklist.tasks.runs.lifecycle import open_run, publish
+from risklist.tasks.runs.preflight import read_study
+from risklist.tasks.runs.run import Run
+from risklist.tasks.runs.study_flow import study_flow
+from risklist.tasks.score.champion import load_champion
+from risklist.tasks.score.earlier_runs import find_previous_run
+from risklist.tasks.score.population import check_population, read_population
+from risklist.tasks.score.untrained import check_rows, read_rows
+from risklist.tasks.sources.source import Source
+from risklist.tasks.store.models import champion_of
+from risklist.tasks.store.records import Results, RunFacts
+from risklist.tasks.train.history import check_labels, count_labels, read_history
+
+
+@study_flow
+def check(study: Path, docs: Path | None = None, as_of: date | None = None) -> str:
+    """Run every check that needs no training, and publish only those. Returns the run's id.
+
+    It goes on past a failure, and raises them all at the end. `docs` is a folder for Data Docs.
+    """
+    settings = read_study(study)
+    expectations, failures = find_expectations(settings), list[str]()
+    with open_run(settings, "check") as run:
+        run.open_stage(run.run_id)
+        history = read_history(run, as_of)
+        with _noting(failures):
+            check_labels(run, history, count_labels(run, history))
+        with _noting(failures):
+            check_expectations(run, expectations, "history", history)
+        # A history that is a sample cannot stand in for the population.
+        if settings.data.population or not settings.data.population_rate:
+            with _noting(failures):
+                population = _checked_population(run, as_of, failures)
+                check_expectations(run, expectations, "population", population, with_inputs=False)
+        if docs:
+            write_docs(run, docs)
+        if failures:
+            raise CheckError("\n".join(failures))
+        publish(run, Results(RunFacts(as_of=history.as_of), ()))
+    return run.run_id
+
+
+def _checked_population(run: Run, as_of: date | None, failures: list[str]) -> Source:
+    champion = load_champion(run) if champion_of(run.study) else None
+    if not champion or (as_of and as_of < champion.first_usable_day):
+        population = read_rows(run, as_of)
+        with _noting(failures):
+            check_rows(run, population)
+        return population
+    population = read_population(run, champion, as_of)
+    with _noting(failures):
+        check_population(run, population, champion, find_previous_run(run, population, champion))
+    return population
+
+
+@contextmanager
+def _noting(failures: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except CheckError as error:
+        failures.append(str(error))

@@ -1,0 +1,122 @@
+"""Holds a run's tables to the user's own expectations."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from risklist.tasks.checks.cells import Cells
+from risklist.tasks.checks.expectations import act_on, keep_for_docs
+from risklist.tasks.checks.judging import Judge, Verdict
+from risklist.tasks.checks.library import Expectation, Outcome, Validator
+from risklist.tasks.checks.placing import COLUMN_KEYS, Placed, columns_of
+from risklist.tasks.db import connect
+from risklist.tasks.runs.redaction import redacted
+from risklist.tasks.runs.run import Run
+from risklist.tasks.runs.step import step
+from risklist.tasks.sources.source import Source, open_source
+from risklist.tasks.sources.timeline.building import Built, SampledHistory
+from risklist.tasks.sources.timeline.entities import find_entities
+from risklist.tasks.store.records import CheckResult, Severity
+
+log = logging.getLogger(__name__)
+
+LONGEST_ARGUMENT = 120
+
+
+def check_expectations(
+    run: Run, placed: Sequence[Placed], role: str, source: Source, *, with_inputs: bool = True
+) -> None:
+    """Check history or the population and, `with_inputs`, the tables of its timeline."""
+    if placed:
+        judge_expectations(run, placed, role, source, with_inputs)
+
+
+@step
+def judge_expectations(
+    run: Run, placed: Sequence[Placed], role: str, source: Source, with_inputs: bool
+) -> None:
+    tables, timeline = {role: source}, run.study.timeline
+    if with_inputs and timeline and isinstance(source, Built):
+        tables |= source.events
+        wanted = any(own.table == "entities" for own in placed)
+        if wanted and (entities := find_entities(run.study, timeline)):
+            tables["entities"] = open_source(run.workspace, entities)
+    results: list[CheckResult] = []
+    for table, rows in tables.items():
+        if of_table := [own for own in placed if own.table == table]:
+            log.info("Checking %s against your expectations", table)
+            results += _judge(run, table, rows, of_table)
+    act_on(run, results)
+
+
+def _judge(run: Run, table: str, source: Source, placed: list[Placed]) -> Iterator[CheckResult]:
+    data, suite, names = run.study.data, f"your_{table}", Counter[str]()
+    codes = [name for name in (data.id, data.person, source.id_name, *data.categorical) if name]
+    with connect(source.workspace) as con:
+        judge = Judge(Cells(con, source, codes), Validator(suite), run.scratch)
+        verdicts = judge.verdicts(placed)
+    shown = []
+    for own, verdict in zip(placed, verdicts, strict=True):
+        expectation = own.expectation
+        about = ".".join(filter(None, [table, ",".join(columns_of(expectation))]))
+        names[name := f"{expectation.type}:{about}"] += 1
+        sampled = source.row_count if isinstance(source, SampledHistory) else verdict.sampled
+        sample = f"judged on a sample of {sampled:,} rows" if sampled else ""
+        yield _result(
+            name + f" ({names[name]})" * (names[name] > 1), table, expectation, verdict, sample
+        )
+        shown.append((expectation, _for_docs(verdict, sample)))
+    keep_for_docs(run, suite, shown)
+
+
+def _result(
+    name: str, table: str, expectation: Expectation, verdict: Verdict, sample: str
+) -> CheckResult:
+    arguments = ", ".join(
+        f"{key}={_short(own)}"
+        for key, own in expectation.kwargs.items()
+        if key not in (*COLUMN_KEYS, "meta", "notes") and own is not None
+    )
+    bare = expectation.type.removeprefix("expect_").replace("_", " ")
+    expected = "; ".join(filter(None, [arguments or bare, sample]))
+    columns = " and ".join(columns_of(expectation))
+    message = f"{columns}{' in ' * bool(columns)}{table} fails {expectation.type}"
+    if details := "; ".join(filter(None, [expectation.description, arguments, sample])):
+        message += f" ({details})"
+    if verdict.obstacle:
+        # The report shows this, and holds no cell value.
+        message += f". {redacted(verdict.obstacle)}"
+    elif verdict.unexpected is not None:
+        message += f" in {verdict.unexpected:,} of {verdict.judged:,} rows."
+    else:
+        message += "." if verdict.statistic is None else f": it is {verdict.statistic:,.10g}."
+    severity: Severity = "fail" if expectation.severity == "critical" else "warn"
+    if severity == "fail":
+        message += " Fix the data, or change the expectation or its severity."
+    observed = verdict.statistic if verdict.unexpected is None else verdict.unexpected
+    return CheckResult(
+        name, verdict.passed, observed, expected, severity, None if verdict.passed else message
+    )
+
+
+def _short(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    text = repr(value) if isinstance(value, str) else str(value)
+    return text if len(text) <= LONGEST_ARGUMENT else f"{text[:LONGEST_ARGUMENT]}…"
+
+
+def _for_docs(verdict: Verdict, sample: str) -> Outcome:
+    result: dict[str, object] = {}
+    if verdict.unexpected is not None:
+        share = 100 * verdict.unexpected / (verdict.judged or 1)
+        result = {
+            "element_count": verdict.judged,
+            "unexpected_count": verdict.unexpected,
+            "unexpected_percent": share,
+        }
+    if note := "could not be judged" if verdict.obstacle else sample:
+        result["observed_value"] = note
+    elif verdict.statistic is not None:
+        result["observed_value"] = verdict.statistic
+    return Outcome(verdict.passed, result)

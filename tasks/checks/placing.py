@@ -1,0 +1,180 @@
+"""Reads the user's own expectations, and decides which tables each is about. It reads no rows."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from risklist.errors import SettingsError, suggest
+from risklist.settings.study import Settings
+from risklist.tasks.checks.library import Expectation, Family, parsed
+from risklist.tasks.sources.locations import Location
+from risklist.tasks.sources.names import fold
+from risklist.tasks.sources.study_sources import find_history, find_population
+from risklist.tasks.sources.timeline.entities import find_entities
+from risklist.tasks.sources.timeline.events import find_events
+
+COLUMN_KEYS = ("column", "column_A", "column_B")
+ABOUT_THE_HEADER = {
+    "expect_table_columns_to_match_ordered_list": "column_list",
+    "expect_table_columns_to_match_set": "column_set",
+}
+NEEDS_ANOTHER_TABLE = (
+    "expect_table_row_count_to_equal_other_table",
+    "expect_query_results_to_match_comparison",
+)
+BUILT = ("history", "population")
+
+
+@dataclass(frozen=True)
+class Placed:
+    expectation: Expectation
+    family: Family
+    table: str
+
+
+def find_expectations(study: Settings) -> tuple[Placed, ...]:
+    """Refuse, all at once, every unknown type, argument, table and column."""
+    if not (given := list(_given(study))):
+        return ()
+    tables = _headers(study)
+    placed: list[Placed] = []
+    mistakes = []
+    for where, expectation, on in given:
+        try:
+            if expectation.type in NEEDS_ANOTHER_TABLE:
+                raise SettingsError(
+                    f"{expectation.type} needs a second data source, and risklist has one."
+                )
+            kwargs, family = parsed(expectation)
+            own = replace(expectation, kwargs=kwargs)
+            placed += [Placed(own, family, table) for table in tables_of(study, own, on, tables)]
+        except SettingsError as error:
+            mistakes.append(f"{where}: {error}")
+    if mistakes:
+        raise SettingsError("\n".join(mistakes))
+    return tuple(placed)
+
+
+def _given(study: Settings) -> Iterator[tuple[str, Expectation, tuple[str, ...]]]:
+    if name := study.checks.suite:
+        try:
+            saved = json.loads(study.locate(name).read_bytes())["expectations"]
+            for number, own in enumerate(saved, start=1):
+                kind = own.get("type") or own["expectation_type"]
+                severity, on = (
+                    own.get("severity", "critical"),
+                    (own.get("meta") or {}).get("on", ()),
+                )
+                expectation = Expectation(
+                    kind, dict(own["kwargs"]), severity.lower(), own.get("description")
+                )
+                yield (
+                    f"{name}, expectation {number}",
+                    expectation,
+                    (on,) if isinstance(on, str) else tuple(on),
+                )
+        except OSError as error:
+            raise SettingsError(
+                f"checks.suite: cannot read {error.filename}: {error.strerror}."
+            ) from None
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise SettingsError(
+                f"checks.suite: {name} is not a suite as Great Expectations saves one: JSON with "
+                "a list of expectations, each with its type and kwargs."
+            ) from None
+    for number, inline in enumerate(study.checks.expect, start=1):
+        kwargs = dict(inline.model_extra or {})
+        # The class's name is as well known as the type's.
+        kind = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", inline.type).lower()
+        expectation = Expectation(kind, kwargs, inline.severity, kwargs.pop("description", None))
+        yield f"checks.expect[{number}]", expectation, inline.on
+
+
+def _headers(study: Settings) -> dict[str, Collection[str] | None]:
+    """Each table's columns; None if they cannot be known yet, as before the population exists."""
+    finders: dict[str, Callable[[], Location | None]] = {
+        "history": partial(find_history, study),
+        "population": partial(find_population, study),
+    }
+    if study.timeline:
+        finders = dict.fromkeys(BUILT, lambda: None)
+        if study.timeline.entities:
+            finders["entities"] = partial(find_entities, study, study.timeline)
+        finders |= {name: partial(find_events, study, name) for name in study.events}
+    headers: dict[str, Collection[str] | None] = {}
+    for table, find in finders.items():
+        try:
+            headers[table] = location.types if (location := find()) else None
+        except SettingsError:  # The flow that needs this table says so.
+            if table != "population" or study.data.population:
+                headers[table] = None
+    return headers
+
+
+def tables_of(
+    study: Settings,
+    expectation: Expectation,
+    on: tuple[str, ...],
+    headers: Mapping[str, Collection[str] | None],
+) -> list[str]:
+    columns = [
+        *columns_of(expectation),
+        *condition_columns(expectation.kwargs.get("row_condition")),
+    ]
+
+    def lacking(table: str) -> list[str]:
+        if study.timeline and table in BUILT:
+            made = tuple(f"{fold(name)}_" for name in study.events)
+            kept = [study.data.id or "", study.data.label, *(headers.get("entities") or ())]
+            return [c for c in _not_among(columns, kept) if not fold(c).startswith(made)]
+        return _not_among(columns, headers[table]) if headers[table] else []
+
+    for table in on:
+        if table not in headers:
+            raise SettingsError(f"on is {table!r}, which is no table. {suggest(table, headers)}")
+        if (absent := lacking(table)) and expectation.type != "expect_column_to_exist":
+            hint = suggest(absent[0], headers[table]) if headers[table] else ""
+            raise SettingsError(f"{table} has no column {absent[0]}. {hint}")
+    if on:
+        return list(dict.fromkeys(on))
+    if not columns:
+        wanted = expectation.kwargs.get(ABOUT_THE_HEADER.get(expectation.type, ""))
+        alike = [
+            table for table, own in headers.items() if wanted and set(own or ()) == set(wanted)
+        ]
+        whole = ["population"] if study.timeline else [table for table in BUILT if table in headers]
+        return alike or whole
+    found = [table for table in headers if not lacking(table)]
+    if study.timeline:
+        # History and the population are made from the other tables, and hold only some rows.
+        found = [table for table in found if table not in BUILT] or found
+    if not found:
+        known = [name for own in headers.values() for name in own or ()]
+        if absent := _not_among(columns, known):
+            raise SettingsError(f"No table has the column {absent[0]}. {suggest(absent[0], known)}")
+        raise SettingsError(f"No one table has all of {', '.join(columns)}.")
+    return found
+
+
+def _not_among(columns: list[str], names: Collection[str] | None) -> list[str]:
+    known = {fold(name) for name in names or ()}
+    return [column for column in columns if fold(column) not in known]
+
+
+def columns_of(expectation: Expectation) -> list[str]:
+    kwargs = expectation.kwargs
+    several = () if expectation.type in ABOUT_THE_HEADER else kwargs.get("column_list", ())
+    return [*(kwargs[key] for key in COLUMN_KEYS if key in kwargs), *several]
+
+
+def condition_columns(condition: Any) -> Iterator[str]:
+    """Those of a condition that is saved as an object. One that is text names them freely."""
+    if isinstance(condition, Mapping):
+        for key in ("column", "other_column"):
+            if named := condition.get(key):
+                yield named["name"] if isinstance(named, Mapping) else named
+        for part in condition.get("conditions", ()):
+            yield from condition_columns(part)

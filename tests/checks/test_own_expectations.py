@@ -1,0 +1,181 @@
+"""The oracle is Great Expectations itself, given the whole table at once."""
+
+import json
+
+import great_expectations as gx
+import great_expectations.expectations as gxe
+import numpy as np
+import pandas as pd
+import pytest
+from great_expectations.expectations.registry import get_expectation_impl
+from great_expectations.expectations.row_conditions import Column
+from studies import people, write_study
+
+from risklist.errors import SettingsError
+from risklist.settings.loading import load_study
+from risklist.tasks.checks import cells, judging
+from risklist.tasks.checks.library import Expectation, Validator, parsed
+from risklist.tasks.checks.placing import Placed, find_expectations
+from risklist.tasks.db import Workspace, connect
+from risklist.tasks.sources.study_sources import open_history
+
+ROWS = people(300).assign(
+    visit=np.r_[0:100, 98:298],
+    seen=pd.date_range("2024-01-01", periods=300),
+    card=[*range(1000, 1299), 1000],
+)
+ROWS.loc[299, "age"] = 999
+AGE = {"column": "age", "min_value": 0, "max_value": 120}
+CASES = [
+    ("column_values_to_be_between", AGE),
+    ("column_values_to_be_between", AGE | {"mostly": 0.99}),
+    (
+        "column_values_to_be_between",
+        AGE | {"max_value": 60, "row_condition": "event == 1", "condition_parser": "pandas"},
+    ),
+    ("column_values_to_be_between", {"column": "bmi", "max_value": 30, "mostly": 0.5}),
+    ("column_values_to_not_be_null", {"column": "bmi"}),
+    ("column_values_to_be_in_set", {"column": "smoker", "value_set": ["never", "former"]}),
+    ("column_values_to_be_in_set", {"column": "event", "value_set": [0, 1]}),
+    ("column_values_to_match_regex", {"column": "id", "regex": "^000[01]"}),
+    ("column_values_to_be_unique", {"column": "card"}),
+    ("column_values_to_be_unique", {"column": "bmi"}),
+    ("compound_columns_to_be_unique", {"column_list": ["age", "smoker"]}),
+    ("column_values_to_be_increasing", {"column": "visit"}),
+    ("column_pair_values_a_to_be_greater_than_b", {"column_A": "age", "column_B": "visit"}),
+    (
+        "column_value_z_scores_to_be_less_than",
+        {"column": "age", "threshold": 1, "double_sided": True},
+    ),
+    ("column_mean_to_be_between", AGE),
+    ("column_stdev_to_be_between", AGE | {"max_value": 30}),
+    ("column_max_to_be_between", AGE),
+    ("column_median_to_be_between", AGE),
+    ("column_unique_value_count_to_be_between", {"column": "card", "min_value": 300}),
+    ("column_proportion_of_unique_values_to_be_between", {"column": "bmi", "min_value": 0.2}),
+    ("column_distinct_values_to_contain_set", {"column": "smoker", "value_set": ["never"]}),
+    ("column_values_to_be_of_type", {"column": "age", "type_": "int64"}),
+    ("table_row_count_to_equal", {"value": 300}),
+    ("table_column_count_to_equal", {"value": 3}),
+]
+
+
+def verdicts(folder, expectations, suffix="parquet", rows=ROWS):
+    file = write_study(folder, rows)
+    if suffix == "csv":
+        rows.to_csv(folder / "history.csv", index=False, na_rep="NA")
+        file.write_text(file.read_text().replace("parquet", "csv"))
+    study, placed = load_study(file), []
+    for kind, given in expectations:
+        kwargs, family = parsed(Expectation(kind, given))
+        placed.append(Placed(Expectation(kind, kwargs), family, "history"))
+    source = open_history(study, Workspace.of(study, folder))
+    with connect(source.workspace) as con:
+        judge = judging.Judge(cells.Cells(con, source, ["id"]), Validator("test"), folder)
+        return judge.verdicts(placed)
+
+
+@pytest.fixture(scope="module")
+def oracle():
+    context = gx.get_context(mode="ephemeral")
+    batch = context.data_sources.pandas_default.read_dataframe(ROWS)
+    return [
+        batch.validate(get_expectation_impl(f"expect_{kind}")(**given)) for kind, given in CASES
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_batches_give_what_the_whole_table_gives(tmp_path, monkeypatch, oracle, suffix):
+    monkeypatch.setattr(cells, "BATCH_ROWS", 100)
+    monkeypatch.setattr(judging, "KEYS_AT_ONCE", 100)
+    found = verdicts(tmp_path, [(f"expect_{kind}", given) for kind, given in CASES], suffix)
+    for case, verdict, whole in zip(CASES, found, oracle, strict=True):
+        assert (verdict.passed, verdict.obstacle, verdict.sampled) == (whole.success, None, None), (
+            case
+        )
+        assert verdict.unexpected == whole.result.get("unexpected_count"), case
+        if verdict.statistic is not None:
+            assert verdict.statistic == pytest.approx(whole.result["observed_value"]), case
+    assert 999 not in [verdict.statistic for verdict in found]
+
+
+def test_days_patterns_and_queries_count_their_rows(tmp_path):
+    expectations = [
+        ("expect_column_values_to_be_between", {"column": "seen", "max_value": "2024-10-24"}),
+        ("expect_column_values_to_match_like_pattern", {"column": "id", "like_pattern": "00_1%"}),
+        (
+            "unexpected_rows_expectation",
+            {"unexpected_rows_query": "select * from {batch} where age > 120"},
+        ),
+    ]
+    assert [own.unexpected for own in verdicts(tmp_path, expectations, "csv")] == [2, 200, 1]
+
+
+def test_a_result_says_when_it_saw_only_a_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr(judging, "SAMPLE_ROWS", 100)
+    (verdict,) = verdicts(tmp_path, [("expect_column_median_to_be_between", AGE)])
+    assert (verdict.passed, verdict.sampled) == (True, 100)
+
+
+def test_an_expectation_that_cannot_be_applied_does_not_pass(tmp_path):
+    misfits = [
+        ("expect_column_values_to_be_between", AGE | {"column": "smoker"}),
+        ("expect_column_values_to_match_regex", {"column": "id", "regex": "("}),
+        ("expect_column_mean_to_be_between", AGE | {"column": "bmi"}),
+    ]
+    found = verdicts(tmp_path, misfits, rows=ROWS.assign(bmi=np.nan))
+    assert all(own.obstacle and not own.passed for own in found)
+
+
+def study_with(folder, checks):
+    ROWS.drop(columns="event").assign(phone="1").to_parquet(folder / "today.parquet")
+    return load_study(write_study(folder, ROWS, data='population = "today.parquet"', rest=checks))
+
+
+def test_a_saved_suite_applies_wherever_its_columns_are(tmp_path):
+    expectations = [
+        gxe.ExpectColumnValuesToBeBetween(**AGE, severity="warning"),
+        gxe.ExpectColumnValuesToBeBetween(
+            column="age", max_value=60, row_condition=Column("event") == 1
+        ),
+        gxe.ExpectColumnValuesToNotBeNull(column="phone"),
+    ]
+    suite = gx.ExpectationSuite(name="members", expectations=expectations)
+    (tmp_path / "suite.json").write_text(json.dumps(suite.to_json_dict()))
+    placed = find_expectations(study_with(tmp_path, '[checks]\nsuite = "suite.json"'))
+    assert [(own.table, own.expectation.severity) for own in placed] == [
+        ("history", "warning"),
+        ("population", "warning"),
+        ("history", "critical"),
+        ("population", "critical"),
+    ]
+    (verdict,) = verdicts(tmp_path, [(placed[2].expectation.type, placed[2].expectation.kwargs)])
+    assert verdict.unexpected == len(ROWS.query("event == 1 and age > 60")) > 0
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (
+            'type = "expect_column_values_to_be_betwen"',
+            "Did you mean 'expect_column_values_to_be_between'",
+        ),
+        (
+            'type = "ExpectColumnValuesToBeUnique"\ncolumn = "agee"',
+            "no column agee|the column agee",
+        ),
+        (
+            'type = "expect_column_values_to_be_unique"\ncolumn = "phone"\non = "history"',
+            "history has no column phone",
+        ),
+        (
+            'type = "expect_column_values_to_be_unique"\ncolumn = "age"\non = "pop"',
+            "which is no table",
+        ),
+        ('type = "expect_column_values_to_be_unique"\ncolumn = "age"\nmostlyy = 1', "mostlyy"),
+        ('type = "expect_column_values_to_be_in_set"\ncolumn = "age"', "value_set: field required"),
+    ],
+)
+def test_a_mistake_is_a_settings_error(tmp_path, keys, message):
+    with pytest.raises(SettingsError, match=message):
+        find_expectations(study_with(tmp_path, f"[[checks.expect]]\n{keys}"))
