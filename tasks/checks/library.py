@@ -102,7 +102,7 @@ class Validator:
         suite = gx.ExpectationSuite(name=self.name, expectations=built)
         with warnings.catch_warnings(action="ignore"):
             batch = self.batches.get_batch({"dataframe": frame})
-            results: Any = batch.validate(suite, result_format=detail).results  # type: ignore[call-overload]
+            results: Any = batch.validate(suite, result_format=detail).results
         outcomes = {}
         for own in results:
             info = own.exception_info or {}
@@ -120,7 +120,8 @@ def rows_meeting(frame: pd.DataFrame, expectation: Expectation) -> pd.DataFrame:
 
     given = _built(expectation).configuration.kwargs
     domain = {key: given.get(key) for key in ("row_condition", "condition_parser")}
-    return PandasExecutionEngine(batch_data_dict={"rows": frame}).get_domain_records(domain)
+    engine = PandasExecutionEngine(batch_data_dict={"rows": frame})
+    return pd.DataFrame(engine.get_domain_records(domain))
 
 
 def save_validation(folder: Path, suite: str, found: Iterable[tuple[Expectation, Outcome]]) -> None:
@@ -153,7 +154,7 @@ def write_data_docs(saved: Path, to: Path, *, run_name: str) -> None:
         by_suite.setdefault(validation["suite"], []).extend(validation["results"])
     for name, results in by_suite.items():
         expectations = [dict(own["expectation"]) for own in results]
-        context.suites.add(gx.ExpectationSuite(name=name, expectations=expectations))  # type: ignore[arg-type]
+        context.suites.add(gx.ExpectationSuite(name=name, expectations=expectations))
         key = ValidationResultIdentifier(ExpectationSuiteIdentifier(name), run_id, name)
         context.validation_results_store.set(key, _suite_result(name, results, run_id))
     # Built aside, since building a site deletes the pages that it does not know.
@@ -199,7 +200,7 @@ def _suite_result(name: str, results: list[Any], run_id: object) -> object:
             "unsuccessful_expectations": len(results) - passed,
             "success_percent": 100 * passed / len(results),
         },
-        meta={  # type: ignore[arg-type]
+        meta={
             "great_expectations_version": gx.__version__,
             "expectation_suite_name": name,
             "run_id": run_id,
