@@ -97,27 +97,28 @@ def known_on(events, known=None, delay_days=0):
     return np.maximum(days, events[known].dt.normalize()) if known else days
 
 
-def naive_feature(recipe, earlier, day):
-    """`earlier` are one entity's events that were known before the day."""
+def naive_feature(recipe, earlier, rows):
+    """`earlier` pairs each row, by its index, with the events that were known before its day."""
     if recipe.category is not None:
         earlier = earlier[earlier[recipe.column] == recipe.category]
     if recipe.window_days:
-        earlier = earlier[earlier["at"] >= day - recipe.window_days * DAY]
-    ages = (day - earlier["at"].dt.normalize()).dt.days
+        earlier = earlier[earlier["at"] >= earlier["as_of"] - recipe.window_days * DAY]
+    ages = (earlier["as_of"] - earlier["at"].dt.normalize()).dt.days.groupby(level=0)
     match recipe.statistic:
         case "count":
-            return len(earlier)
+            return ages.size().reindex(rows.index, fill_value=0)
         case "active_days":
-            return ages.nunique()
+            return ages.nunique().reindex(rows.index, fill_value=0)
         case "days_since_last":
-            return ages.min()
+            found = ages.min()
         case "days_since_first":
-            return ages.max()
+            found = ages.max()
         case "last" | "last_category":
-            filled = earlier.dropna(subset=recipe.column)
-            return max(zip(filled["at"], filled[recipe.column], strict=True), default=(0, None))[1]
+            in_order = earlier.sort_values(["at", recipe.column])
+            found = in_order.groupby(level=0)[recipe.column].last()
         case statistic:
-            return earlier[recipe.column].agg(statistic)
+            found = earlier.groupby(level=0)[recipe.column].agg(statistic)
+    return found.reindex(rows.index, fill_value=0 if recipe.statistic == "sum" else np.nan)
 
 
 def naive_labels(frames, days, *, horizon_days=30, once=False, absent=False, enters="joined"):

@@ -44,7 +44,6 @@ class Built(Source):
     """Rows that were built from a timeline."""
 
     recipes: Mapping[str, Recipe]
-    feature_names: tuple[str, ...]  # Those that the study allows estimators to learn from.
     silences: tuple[Silence, ...]
     events: Mapping[str, Source]  # Each event table's source, whole and as it was read.
 
@@ -54,6 +53,7 @@ class SampledHistory(Built):
     """Its rows are the case/control sample already. `labels` counts all that they stand for."""
 
     labels: Labels
+    feature_names: tuple[str, ...]  # Those that the study allows estimators to learn from.
 
 
 def build_history(tables: Tables, day: date | None, also: Sequence[str] = ()) -> SampledHistory:
@@ -71,26 +71,33 @@ def build_history(tables: Tables, day: date | None, also: Sequence[str] = ()) ->
     wanted = draw_days(tables, counts, as_of, cases=cases, controls=controls)
     design = design_columns(tables, as_of, also=also)
     keys = {DAY_COLUMN: "wanted.as_of", study.data.label: "wanted.is_case"}
-    table = _write(tables, wanted, as_of, design, keys, "the timeline's history")
+    table = write_rows(tables, wanted, as_of, design, keys, "the timeline's history")
     features = _feature_names(study, design, table.location)
     ruled = [
         table.location.require(c.rank_by, "rank_by") for c in study.model.candidates if c.rank_by
     ]
-    built = [name for name in also if name in design.catalogue.recipes]
-    kinds = {name: _kind(design, name) for name in (*features, *ruled, *built)}
+    others = [name for name in also if name in design.catalogue.recipes]
+    kinds = {name: _kind(design, name) for name in (*features, *ruled, *others)}
     source = typed(table, id_name=study.data.id, time_name=DAY_COLUMN, kinds=kinds)
     source = replace(source, warnings=(*warnings, *design.warnings))
-    return SampledHistory(**vars(_built(tables, source, as_of, design)), labels=labels)
+    built = _built(tables, source, as_of, design)
+    return SampledHistory(**vars(built), labels=labels, feature_names=features)
 
 
-def build_population(tables: Tables, day: date | None, model: Sequence[Feature] = ()) -> Built:
-    """Everyone at risk on the day, with the study's features and those of a `model`."""
+def build_population(
+    tables: Tables, day: date | None, model: Sequence[Feature] = (), *, defaults: bool = False
+) -> Built:
+    """Everyone at risk on the day, with the features of a `model` and those that the study names.
+
+    With `defaults`, also all that a model trained on the day would be offered.
+    """
     as_of, warnings = _checked_day(tables, day)
     wanted = at_risk_on(tables, as_of)
     if not wanted.row_count:
         raise no_one_at_risk(tables, as_of)
-    design = design_columns(tables, as_of, model)
-    table = _write(tables, wanted, as_of, design, {}, f"the population of {as_of}")
+    design = design_columns(tables, as_of, model, defaults=defaults)
+    warnings += design.warnings if defaults else ()
+    table = write_rows(tables, wanted, as_of, design, {}, f"the population of {as_of}")
     present = [feature for feature in model if table.location.find(feature.name)]
     source = typed(table, id_name=tables.study.data.id, features=present)
     return _built(tables, replace(source, warnings=tuple(warnings)), as_of, design)
@@ -107,7 +114,6 @@ def _built(tables: Tables, source: Source, as_of: date, design: Design) -> Built
     return Built(
         **vars(replace(source, as_of=as_of)),
         recipes=design.catalogue.recipes,
-        feature_names=_feature_names(tables.study, design, source.location),
         silences=find_silences(tables, as_of),
         events={name: table.source for name, table in tables.events.items()},
     )
@@ -121,12 +127,12 @@ def _labels(study: Settings, counts: Sequence[DayCount]) -> Labels:
     return Labels(found, "true", True, cases, controls, unknown, sql.name(study.data.label))
 
 
-def _write(
+def write_rows(
     tables: Tables, wanted: Wanted, as_of: date, design: Design, keys: dict[str, str], title: str
 ) -> Table:
     data, recipes = tables.study.data, design.catalogue.recipes
     keys = {str(data.id): "wanted.risklist_id"} | keys
-    _require_named_columns(tables.study, design)
+    _require_named_columns(tables, design)
     ours, ignored = {fold(name) for name in (*keys, *recipes)}, set(map(fold, data.ignore))
     for name in design.entities.cells:
         if fold(name) in ours - ignored:
@@ -159,12 +165,20 @@ def _write(
     return of_copies(tables.workspace, location, files)
 
 
-def _require_named_columns(study: Settings, design: Design) -> None:
+def _require_named_columns(tables: Tables, design: Design) -> None:
+    study = tables.study
     data, rules = study.data, [c.rank_by for c in study.model.candidates if c.rank_by]
     choices = [str(data.id), *design.entities.cells, *design.catalogue.choices]
     known = {fold(name) for name in (*choices, *design.catalogue.recipes)}
     named = {"data.features": data.features or (), "data.carry": data.carry, "rank_by": rules}
     named |= {"data.person": [data.person] if data.person else [], "data.audit": data.audit}
+    sources = [tables.stays.source, *(table.source for table in tables.events.values())]
+    raw = [name for source in sources if source for name in source.location.types]
+    # A feature of a category may not exist yet on this day.
+    prefixes = tuple(f"{fold(name)}_" for name in tables.events)
+    for key, given in (("data.ignore", data.ignore), ("data.categorical", data.categorical)):
+        loose = [name for name in given if not fold(name).startswith(prefixes)]
+        named[key] = [name for name in loose if fold(name) not in map(fold, raw)]
     if mistakes := [
         f"{setting} is {name!r}, but the timeline has no such column. {suggest(name, choices)}"
         for setting, names in named.items()

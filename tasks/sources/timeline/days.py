@@ -93,8 +93,8 @@ def observation_days(first: date, last: date, every: Every) -> list[date]:
 
 
 def default_day(predicted: Activity, today: date) -> date:
-    """The day after the last event became known. Today is not over, so its events do not count."""
-    past = predicted.before(today)
+    """The day after the last event became known. One dated in the future does not count."""
+    past = predicted.before(today + ONE_DAY)
     return (past if past.arrivals else predicted).last_known_on + ONE_DAY
 
 

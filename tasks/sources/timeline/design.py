@@ -64,9 +64,14 @@ class Design:
 
 
 def design_columns(
-    tables: Tables, as_of: date, model: Sequence[Feature] = (), *, also: Sequence[str] = ()
+    tables: Tables,
+    as_of: date,
+    model: Sequence[Feature] = (),
+    *,
+    also: Sequence[str] = (),
+    defaults: bool = True,
 ) -> Design:
-    """The defaults, those that the study or `also` names, and those of a `model`."""
+    """The `defaults`, those that the study or `also` names, and those of a `model`."""
     study, warnings = tables.study, list[str]()
     stored = {feature.name: feature.recipe for feature in model if feature.recipe}
     words = words_in([study.model_dump(exclude={"events", "timeline"}), list(also)])
@@ -93,8 +98,10 @@ def design_columns(
         ]
     room = limits.FEATURES - sum(kind != "date" for kind in entities.kinds.values())
     ignored = {name.casefold() for name in study.data.ignore}
-    catalogue = choose_features(offers, room=room, named=words, ignored=ignored, stored=stored)
-    if not study.data.features:
+    catalogue = choose_features(
+        offers, room=room * defaults, named=words, ignored=ignored, stored=stored
+    )
+    if defaults and not study.data.features:
         warnings += _over_limit(catalogue)
     return Design(entities, event_columns, catalogue, tuple(warnings))
 

@@ -16,6 +16,7 @@ from risklist.tasks.db import (
     fetch_all,
     parquet,
     write_parquet,
+    write_plain_parquet,
 )
 from risklist.tasks.sources.conditions import trying_condition, typed_mentions
 from risklist.tasks.sources.locations import Location, locate
@@ -106,8 +107,8 @@ def read_events(study: Settings, workspace: Workspace, name: str, folder: Path) 
         stored = {f"c{place}": sql.name(column) for place, column in enumerate(columns)}
         define_view(con, "rows", chosen.relation, **keys, **stored)
         (unusable,) = fetch_all(con, sql.load("sources/timeline/unusable_events"))
-        query = sql.load("sources/timeline/events")
-        write_parquet(con, query, file, shards=SHARDS, delay_days=events.delay_days or 0)
+        slots = {"shards": str(SHARDS), "delay_days": str(events.delay_days or 0)}
+        write_plain_parquet(con, sql.load("sources/timeline/events", **slots), file)
         define_view(con, "events", parquet(file))
         arrivals = fetch_all(con, sql.load("sources/timeline/activity"))
     source.require_unchanged()

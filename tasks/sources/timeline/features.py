@@ -16,8 +16,8 @@ from risklist.tasks.sources.timeline.events import EventTable
 from risklist.tasks.sources.timeline.shards import shard_ranges
 from risklist.tasks.sources.timeline.tables import Tables
 
-# Each has hundreds of running totals, which must fit in memory together.
-WIDE_ROWS = 16_000
+# Rows times features. Each has a running total, and a range's must fit in memory together.
+WIDE_CELLS = 3_000_000
 
 
 @dataclass
@@ -86,10 +86,10 @@ class Summary:
     def _last(self, cell: str) -> str:
         """Of events at the same time the greatest value is the last, whatever the rows' order."""
         timed = f"if({cell} is null, null, {{'at': risklist_time, 'cell': {cell}}})"
-        latest = self._daily(f"max({timed})")
         if self.table.is_loaded_late:
+            latest = self._daily(f"max({timed})")
             return f"({self._total(f'max({latest})')}).cell"
-        return self._total(f"arg_min({latest}.cell, age)")
+        return self._total(f"arg_min({self._daily(f'(max({timed})).cell')}, age)")
 
     def _column(self, recipe: Recipe) -> EventColumn:
         name = self.table.find(recipe.column)
@@ -138,7 +138,9 @@ def write_features(
     busiest = max(
         (s.table.activity.before(as_of).events for s in summaries.values() if s.features), default=0
     )
-    ranges = shard_ranges(narrow_rows=busiest * 4, at_least=math.ceil(wanted.row_count / WIDE_ROWS))
+    ranges = shard_ranges(
+        narrow_rows=busiest * 4, at_least=math.ceil(wanted.row_count * len(selected) / WIDE_CELLS)
+    )
     files = [tables.new_file("features") for _ in ranges]
     with connect(tables.workspace) as con:
         tables.define_views(con)

@@ -35,8 +35,7 @@ class Tables:
     def latest_day(self) -> date:
         """The day after the last that any table is known to have been loaded for."""
         filled = [table.activity for table in self.events.values() if table.activity.events]
-        days = [default_day(activity, date.today()) for activity in filled]
-        return max([self.default_day, *(day for day in days if day <= date.today())])
+        return max(default_day(activity, date.today()) for activity in filled)
 
     def new_file(self, what: str) -> Path:
         return self.folder / f"built-{what}-{secrets.token_hex(4)}.parquet"

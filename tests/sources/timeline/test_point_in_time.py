@@ -23,29 +23,25 @@ def test_features_equal_a_naive_pandas_calculation(tmp_path, seed, lateness):
     statistics = {recipe.statistic for recipe in history.recipes.values()}
     assert len(rows) > 30
     assert len(statistics) == 11
-    for row in rows.to_dict("records"):
-        day, member = row["as_of"], members.loc[row["id"]]
-        earlier = {
-            name: events[(events["id"] == row["id"]) & (known_on(events, **late) < day)]
-            for name, events, late in (
-                ("visits", frames["visits"], lateness),
-                ("claims", frames["claims"], {}),
-            )
-        }
-        expected = {
-            name: naive_feature(recipe, earlier[recipe.events], day)
-            for name, recipe in history.recipes.items()
-            if recipe.events
-        }
-        expected["days_since_joined"] = (day - member["joined"]).days
-        upgraded = member["upgraded"]
-        expected["days_since_upgraded"] = (
-            (day - upgraded.normalize()).days if upgraded < day else None
-        )
-        assert expected.keys() == history.recipes.keys()
-        found = {name: None if pd.isna(row[name]) else row[name] for name in expected}
-        expected = {name: None if pd.isna(value) else value for name, value in expected.items()}
-        assert found == pytest.approx(expected, abs=1e-9)
+    earlier = {}
+    for name, late in (("visits", lateness), ("claims", {})):
+        pairs = rows[["id", "as_of"]].reset_index().merge(frames[name], on="id")
+        earlier[name] = pairs[known_on(pairs, **late) < pairs["as_of"]].set_index("index")
+    expected = {
+        name: naive_feature(recipe, earlier[recipe.events], rows)
+        for name, recipe in history.recipes.items()
+        if recipe.events
+    }
+    joined, upgraded = (rows["id"].map(members[column]) for column in ("joined", "upgraded"))
+    expected["days_since_joined"] = (rows["as_of"] - joined).dt.days
+    passed = upgraded.where(upgraded < rows["as_of"]).dt.normalize()
+    expected["days_since_upgraded"] = (rows["as_of"] - passed).dt.days
+    assert expected.keys() == history.recipes.keys()
+    for name, column in expected.items():
+        if history.recipes[name].statistic == "last_category":
+            assert list(rows[name].fillna("")) == list(column.fillna("")), name
+        else:
+            np.testing.assert_allclose(rows[name].astype(float), column, atol=1e-9, err_msg=name)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +97,7 @@ def test_nothing_on_or_after_a_day_changes_its_history_or_features(tmp_path, see
     for name, version in (("one", frames), ("other", with_another_future(frames, seed, lateness))):
         settings = {"events": {"visits": lateness}, "sample": {"controls_per_case": 1}}
         tables = opened(tmp_path / name, version, timeline={"once": seed == 2}, **settings)
-        built.append((build_history(tables, AS_OF), build_population(tables, AS_OF)))
+        built.append((build_history(tables, AS_OF), build_population(tables, AS_OF, defaults=True)))
     for one, other in zip(*built, strict=True):
         pd.testing.assert_frame_equal(rows_of(one), rows_of(other), check_exact=True)
         assert (one.fingerprint, one.columns) == (other.fingerprint, other.columns)
@@ -116,7 +112,7 @@ def test_working_in_many_small_parts_changes_nothing(tmp_path, monkeypatch):
 
     whole = history("whole")
     monkeypatch.setattr(shards, "NARROW_ROWS", 500)
-    monkeypatch.setattr(features, "WIDE_ROWS", 20)
+    monkeypatch.setattr(features, "WIDE_CELLS", 4000)
     pd.testing.assert_frame_equal(history("parts"), whole, check_exact=True)
 
 

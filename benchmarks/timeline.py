@@ -1,0 +1,166 @@
+"""Measures timelines and backtests, each beside its yardstick. No feature is made by hand.
+
+python benchmarks/timeline.py WORK_DIR --data DATA_DIR [students] [retail] [features] [scale]
+
+DATA_DIR holds students/ (the Open University Learning Analytics Dataset, as enrolments.csv,
+withdrawals.csv and submissions.parquet) and retail_order_lines.parquet (UCI Online Retail).
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+from timeline_data import write_timeline
+
+from risklist.settings.loading import load_study
+from risklist.tasks.db import Workspace
+from risklist.tasks.sources.timeline.at_risk import DayCount, count_days, draw_days, history_days
+from risklist.tasks.sources.timeline.building import write_rows
+from risklist.tasks.sources.timeline.design import design_columns
+from risklist.tasks.sources.timeline.tables import open_tables
+
+RISKLIST = [sys.executable, "-m", "risklist"]
+STUDENTS = """
+[data]
+id = "enrolment_id"
+horizon_days = 30
+
+[timeline]
+entities = "{data}/students/enrolments.csv"
+enters = "starts_on"
+leaves = "ends_on"
+predict = "withdrawals"
+once = true
+
+[events.withdrawals]
+source = "{data}/students/withdrawals.csv"
+time = "withdrew_on"
+
+[events.submissions]
+source = "{data}/students/submissions.parquet"
+time = "submitted_on"
+
+[model]
+candidates = [
+  "logistic",
+  "boosted_trees",
+  {{ name = "lowest_last_score", rank_by = "submissions_score_last", ascending = true }},
+]
+"""
+RETAIL = """
+[data]
+id = "CustomerID"
+horizon_days = 30
+
+[timeline]
+predict = "returns"
+
+[events.returns]
+source = "{data}/retail_order_lines.parquet"
+time = "InvoiceDate"
+where = "InvoiceNo like 'C%'"
+
+[events.purchases]
+source = "{data}/retail_order_lines.parquet"
+time = "InvoiceDate"
+where = "InvoiceNo not like 'C%'"
+
+[model]
+candidates = [
+  "logistic",
+  "boosted_trees",
+  {{ name = "most_recent_return", rank_by = "returns_days_since_last", ascending = true }},
+]
+"""
+
+
+def written(args, name, text):
+    file = args.work / name / "study.toml"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text.format(data=args.data.resolve().as_posix()))
+    return file
+
+
+def backtest(args, study, *, top, first, last):
+    days = ["--from", first, "--to", last, "--retrain-every", str(args.retrain_every)]
+    subprocess.run([*RISKLIST, "backtest", study, "--top", str(top), *days], check=True)
+
+
+def students(args):
+    study = written(args, "students", STUDENTS)
+    backtest(args, study, top=300, first="2014-03-01", last="2015-05-01")
+
+
+def retail(args):
+    backtest(args, written(args, "retail", RETAIL), top=200, first="2011-06-01", last="2011-11-01")
+
+
+def features(args):
+    """Every month of every enrolment, from the files to the features."""
+    study, as_of = load_study(written(args, "students", STUDENTS)), date(2015, 6, 1)
+    with TemporaryDirectory(dir=args.work) as scratch:
+        start = time.process_time()
+        tables = open_tables(study, Workspace.of(study, Path(scratch)))
+        opened = time.process_time() - start
+        counts = count_days(tables, history_days(tables, as_of), as_of)
+        everyone = [DayCount(count.day, count.people, 0) for count in counts]
+        people = sum(count.people for count in counts)
+        wanted = draw_days(tables, everyone, as_of, cases=people, controls=people)
+        start = time.process_time()
+        design = design_columns(tables, as_of)
+        rows = write_rows(tables, wanted, as_of, design, {"as_of": "wanted.as_of"}, "history")
+        ours = opened + time.process_time() - start
+        count = len(design.catalogue.recipes)
+        print(f"{count} features for {rows.row_count:,} student-months: {ours:.1f} CPU-s")
+        if args.featuretools:
+            script = Path(__file__).with_name("featuretools_baseline.py")
+            command = [args.featuretools, script, args.data / "students", wanted.file]
+            their_count, theirs = map(float, subprocess.check_output(command).split())
+            print(
+                f"featuretools: {their_count:.0f} features, {theirs:.0f} CPU-s: {theirs / ours:.1f}x "
+                f"as long, and {theirs / their_count / (ours / count):.0f}x a feature"
+            )
+
+
+def scale(args):
+    for entities in args.entities:
+        study = args.work / f"scale-{entities}" / "study.toml"
+        if not study.exists():
+            write_timeline(study.parent, entities)
+        study.with_name("results.duckdb").unlink(missing_ok=True)
+        env = {key: value for key, value in os.environ.items() if key != "PREFECT_API_URL"}
+        process = psutil.Popen([*RISKLIST, "run", study], env=env, stdout=subprocess.DEVNULL)
+        peak, before = 0, os.times()
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            time.sleep(0.2)
+        if process.returncode:
+            sys.exit(1)
+        seconds = sum(os.times()[2:4]) - sum(before[2:4])
+        print(
+            f"{entities:,} entities, {entities * 25:,} events: {seconds:,.0f} CPU-s, "
+            f"{peak / 1e9:.2f} GB with the Prefect server"
+        )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (students, retail, features, scale)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default all")
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--retrain-every", type=int, default=1)
+    parser.add_argument("--entities", type=int, nargs="+", default=[200_000, 2_000_000])
+    parser.add_argument("--featuretools", metavar="PYTHON", help="a Python that has it installed")
+    args = parser.parse_intermixed_args()
+    for name in args.parts or parts:
+        parts[name](args)

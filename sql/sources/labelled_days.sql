@@ -1,0 +1,9 @@
+-- One row per day that has rows, in order.
+select
+    observed_at::date as observed_on,
+    count(is_case) as labelled,
+    count(*) - count(is_case) as unlabelled
+from risklist_labels
+where observed_at is not null
+group by all
+order by all
