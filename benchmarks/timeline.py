@@ -123,10 +123,8 @@ def features(args):
             script = Path(__file__).with_name("featuretools_baseline.py")
             command = [args.featuretools, script, args.data / "students", wanted.file]
             their_count, theirs = map(float, subprocess.check_output(command).split())
-            print(
-                f"featuretools: {their_count:.0f} features, {theirs:.0f} CPU-s: {theirs / ours:.1f}x "
-                f"as long, and {theirs / their_count / (ours / count):.0f}x a feature"
-            )
+            ratio = theirs / ours
+            print(f"featuretools: {their_count:.0f} features, {theirs:.0f} CPU-s: {ratio:.1f}x")
 
 
 def scale(args):

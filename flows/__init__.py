@@ -10,15 +10,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from risklist.flows.backtesting import backtest
     from risklist.flows.measuring import outcomes
     from risklist.flows.pipeline import refresh, run
     from risklist.flows.planning import plan
     from risklist.flows.scoring import score
     from risklist.flows.training import train
 
-__all__ = ["outcomes", "plan", "refresh", "run", "score", "train"]
+__all__ = ["backtest", "outcomes", "plan", "refresh", "run", "score", "train"]
 
 _HOMES = {
+    "backtest": "backtesting",
     "outcomes": "measuring",
     "plan": "planning",
     "refresh": "pipeline",

@@ -6,6 +6,7 @@ from pathlib import Path
 from risklist import flows
 from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.runs.study_flow import study_flow
+from risklist.tasks.store.lists import used_lists
 
 
 @study_flow
@@ -17,11 +18,14 @@ def run(study: Path, accept_drift: bool = False, as_of: date | None = None) -> N
 
 @study_flow
 def refresh(study: Path, accept_drift: bool = False, as_of: date | None = None) -> None:
-    """Score with the champion and, if the study has campaigns, plan."""
+    """Score with the champion, record a timeline's outcomes that are due, and plan any campaign."""
     _refresh(study, accept_drift, as_of)
 
 
 def _refresh(study: Path, accept_drift: bool, as_of: date | None) -> None:
     flows.score(study, accept_drift, as_of)
-    if read_study(study).campaigns:
+    settings = read_study(study)
+    if settings.timeline and used_lists(settings):
+        flows.outcomes(study, as_of=as_of)
+    if settings.campaigns:
         flows.plan(study, as_of=as_of)

@@ -116,10 +116,9 @@ class Study:
     def report(self, file: PathLike | None = None) -> Path:
         """Write the HTML report, and return its path."""
         from risklist.cli.results import write_study_report
-        from risklist.tasks.store.summary import read_summary
 
         page = Path(file) if file else None
-        return write_study_report(self._settings, read_summary(self._settings), page)
+        return write_study_report(self._settings, page)
 
     def table(self, name: str) -> "pd.DataFrame":
         """This study's current rows of a results table: "targets" gives latest_targets."""

@@ -100,7 +100,7 @@ def match(
     if not rounds:
         raise RisklistError("The study has no scores yet. Run `risklist score` first.")
     replaces = request.replace or bool(request.scores_run_id)
-    weighed = [Match(found, weigh(found), replaces) for found in _candidates(rounds, request)]
+    weighed = [Match(found, weigh(found), replaces) for found in candidate_rounds(rounds, request)]
     known = [one for one in weighed if one.evidence.matched]
     if not known or (request.list_ids and known != weighed):
         whose = next(one.round.title for one in weighed if one not in known)
@@ -117,7 +117,7 @@ def match(
     return _only_fit(known, replace=request.replace)
 
 
-def _candidates(rounds: Sequence[Round], request: Request) -> list[Round]:
+def candidate_rounds(rounds: Sequence[Round], request: Request) -> list[Round]:
     if request.list_ids and request.scores_run_id:
         raise SettingsError("Name the outcomes' lists with --list or with --scores, not both.")
     if request.list_ids:

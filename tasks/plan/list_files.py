@@ -30,6 +30,10 @@ def check_list_file(study: Settings, file: Path) -> None:
 def refuse_overwriting_input(study: Settings, file: Path) -> None:
     data = study.data
     named = [study.results, study.database, data.history, data.population, data.outcomes]
+    named += [
+        study.timeline and study.timeline.entities,
+        *(e.source for e in study.events.values()),
+    ]
     named += [text for campaign in study.campaigns for text in campaign.exclude]
     if any(
         text and len(text) < 255 and study.locate(text).resolve() == file.resolve()

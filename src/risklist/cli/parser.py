@@ -79,12 +79,26 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "demo", "running:demo", "build a synthetic warehouse and run everything", study=False
     )
     demo.add_argument("folder", metavar="DIR", nargs="?", type=Path, default=Path("risklist-demo"))
+    demo.add_argument(
+        "--timeline",
+        dest="handler",
+        action="store_const",
+        const="timeline.commands:demo",
+        default="running:demo",
+        help="start from raw tables of dated events instead",
+    )
 
     init = command("init", "starter:init", "write a study file from the data", study=False)
-    _add(init, "source SOURCE", "a file, or a table or SELECT in --database")
+    _add(
+        init,
+        "source SOURCE",
+        "a file, or a table or SELECT in --database; with --events, the entities",
+        nargs="?",
+    )
     _add(init, "--database DATABASE", DATABASES)
     _add(init, "-o --output FILE", "default: study.toml", type=Path, default=Path("study.toml"))
-    _add_source_options(init)
+    _add_source_options(init, needs_label=False)
+    _add_timeline_options(init)
 
     for name, does in (
         ("run", "train, score and plan"),
@@ -112,6 +126,14 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     outcomes.add_argument("--replace", action="store_true", help="overwrite recorded outcomes")
     _add(outcomes, "--scores RUN_ID", "their scoring run, whose recorded outcomes they replace")
     command("lists", "results:lists", "show the used lists, and whether their outcomes are in")
+
+    features = command("features", "timeline.commands:features", "write the population's features")
+    _add(features, "-o --output FILE", ".csv, .xlsx or .parquet", type=Path, required=True)
+    _add(
+        features, "--as-of YYYY-MM-DD", "default: the day after the last event to predict", type=day
+    )
+    about = "replay the past, and count the events that each list would have found"
+    _add_backtest(command("backtest", "timeline.commands:backtest", about))
 
     command("show", "results:show", "print the latest strata and budgets")
     report = command("report", "results:report", "write one self-contained HTML page")
@@ -182,8 +204,24 @@ def _add_evaluate(parser: Parser) -> None:
     _add_source_options(parser)
 
 
-def _add_source_options(parser: Parser) -> None:
-    _add(parser, "--label COL", "the column that holds the event", required=True)
+def _add_timeline_options(parser: Parser) -> None:
+    group = parser.add_argument_group("a timeline, in place of --label")
+    _add(group, "--events [NAME=]SOURCE", "tables of dated events", nargs="+", action="extend")
+    _add(group, "--predict NAME", "which of them to predict")
+    _add(group, "--horizon-days N", "how far to look ahead; default 30", type=int)
+    _add(group, "--id COL", "the column that joins the tables; by default, the one they share")
+    group.add_argument("--absent", action="store_true", help="predict having none, as in churn")
+
+
+def _add_backtest(parser: Parser) -> None:
+    _add(parser, "--top N", "the people on each day's list", type=int, required=True)
+    _add(parser, "--from YYYY-MM-DD", "default: the last 12 days", type=day, dest="from_day")
+    _add(parser, "--to YYYY-MM-DD", "included; default the last known", type=day, dest="to_day")
+    _add(parser, "--retrain-every N", "lists a model serves for; default 1", type=int, default=1)
+
+
+def _add_source_options(parser: Parser, *, needs_label: bool = True) -> None:
+    _add(parser, "--label COL", "the column that holds the event", required=needs_label)
     _add(parser, "--positive VALUE", "the label of a case")
     group = parser.add_argument_group("reading the file")
     for name, about in READ_OPTIONS.items():

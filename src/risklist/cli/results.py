@@ -8,14 +8,16 @@ from pathlib import Path
 
 from risklist import wording
 from risklist.cli import outcome_views, terminal
+from risklist.cli.timeline.backtests import show_backtest
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.study import Settings
 from risklist.tasks.plan.export import export_list
 from risklist.tasks.plan.list_files import refuse_overwriting_input
 from risklist.tasks.score import pruning
+from risklist.tasks.store.backtests import Backtest, read_backtest
 from risklist.tasks.store.models import list_models
-from risklist.tasks.store.results_file import compact
+from risklist.tasks.store.results_file import NoResultsError, compact
 from risklist.tasks.store.summary import Summary, read_summary
 from risklist.tasks.train import approval
 
@@ -23,23 +25,38 @@ log = logging.getLogger(__name__)
 
 
 def show(args: Namespace) -> None:
-    terminal.show(read_summary(load_study(args.study)))
+    summary, backtest = read_results(load_study(args.study))
+    if summary:
+        terminal.show(summary)
+    show_backtest(backtest)
+
+
+def read_results(study: Settings) -> tuple[Summary | None, Backtest | None]:
+    """A study may have been backtested and never trained."""
+    backtest = read_backtest(study)
+    try:
+        return read_summary(study), backtest
+    except NoResultsError:
+        if backtest is None:
+            raise
+        return None, backtest
 
 
 def report(args: Namespace) -> None:
     study = load_study(args.study)
-    print(write_study_report(study, read_summary(study), args.output, args.charts))
+    print(write_study_report(study, args.output, args.charts))
 
 
 def write_study_report(
-    study: Settings, summary: Summary, file: Path | None = None, charts: Path | None = None
+    study: Settings, file: Path | None = None, charts: Path | None = None
 ) -> Path:
     from risklist.report.page import write_study_page
 
     safe_name = re.sub(r"[^\w .-]", "_", study.name)[:100]
     file = file or study.folder / f"{safe_name}-report.html"
     refuse_overwriting_input(study, file)
-    write_study_page(summary, require_html(file), charts)
+    summary, backtest = read_results(study)
+    write_study_page(summary, require_html(file), charts, backtest)
     return file
 
 

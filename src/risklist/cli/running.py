@@ -24,25 +24,25 @@ CHECKS = "great_expectations"
 
 
 def run(args: Namespace) -> None:
-    study = _prepared(args, "train", "score", "plan")
+    study = prepared(args, "train", "score", "plan")
     with prefect_ready(
         CHECKS, "risklist.flows.training", "risklist.flows.scoring", verbose=args.verbose
     ):
         flows.run(args.study, args.accept_drift, args.as_of)
     summary = read_summary(study)
     terminal.show(summary)
-    print(f"\nReport: {write_study_report(study, summary)}")
+    print(f"\nReport: {write_study_report(study)}")
 
 
 def train(args: Namespace) -> None:
-    study = _prepared(args, "train")
+    study = prepared(args, "train")
     with prefect_ready(CHECKS, "risklist.flows.training", verbose=args.verbose):
         flows.train(args.study, args.accept_drift, args.as_of)
     terminal.show(read_summary(study), "model", "strata")
 
 
 def score(args: Namespace) -> None:
-    study = _prepared(args, "score")
+    study = prepared(args, "score")
     if not study.results_path.exists():
         require_champion(study)
     with prefect_ready(CHECKS, "risklist.flows.scoring", verbose=args.verbose):
@@ -51,7 +51,7 @@ def score(args: Namespace) -> None:
 
 
 def plan(args: Namespace) -> None:
-    study = _prepared(args, "plan")
+    study = prepared(args, "plan")
     if not study.campaigns:
         raise SettingsError("The study has no campaign to plan. Add one under [[campaigns]].")
     budgets: dict[str, Decimal] = {}
@@ -67,14 +67,15 @@ def plan(args: Namespace) -> None:
 
 
 def outcomes(args: Namespace) -> None:
-    study = _prepared(args)
+    study = prepared(args)
     # A path on the command line is from where the user stands, not from the study file.
     source = (
         os.path.abspath(args.outcomes)
         if args.outcomes and os.path.isfile(args.outcomes)
         else args.outcomes
     )
-    find_outcomes(study, source)
+    if source or not study.timeline:
+        find_outcomes(study, source)
     with prefect_ready(CHECKS, "risklist.flows.measuring", verbose=args.verbose):
         flows.outcomes(args.study, source, args.scores, args.list, args.replace)
     terminal.show(read_summary(study), "outcomes")
@@ -89,7 +90,7 @@ def demo(args: Namespace) -> None:
     print(f"\nTry this on {args.folder / 'results.duckdb'} in any DuckDB client:\n\n{QUERY}")
 
 
-def _prepared(args: Namespace, *names: str) -> Settings:
+def prepared(args: Namespace, *names: str) -> Settings:
     study = load_study(args.study)
     args.study = args.study.expanduser().absolute()
     preflight(study, *names)

@@ -13,10 +13,12 @@ from markupsafe import Markup
 
 from risklist import wording
 from risklist.errors import RisklistError
+from risklist.report.backtest import backtest_content
 from risklist.report.gallery import Gallery
 from risklist.report.outside_scores import evaluation_content
 from risklist.report.ranking import MOST_LINES
 from risklist.report.study import study_content
+from risklist.tasks.store.backtests import Backtest
 from risklist.tasks.store.summary import Summary
 
 if TYPE_CHECKING:
@@ -38,10 +40,17 @@ FILTERS = (
 )
 
 
-def write_study_page(summary: Summary, file: Path, charts: Path | None = None) -> None:
+def write_study_page(
+    summary: Summary | None,
+    file: Path,
+    charts: Path | None = None,
+    backtest: Backtest | None = None,
+) -> None:
     """`charts` is a folder for the same charts as PNG files."""
     with _writing(charts) as gallery:
-        page = _render("study.html", gallery, study_content(summary, gallery))
+        content = study_content(summary, gallery) if summary else {}
+        content["backtest"] = backtest and backtest_content(backtest, gallery)
+        page = _render("study.html" if summary else "backtest_alone.html", gallery, content)
         file.write_text(page, encoding="utf-8")
 
 

@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -121,8 +121,12 @@ def _sections_in(annotation: Any) -> list[type[BaseModel]]:
 
 
 def _section_at(section: type[BaseModel], path: list[int | str]) -> type[BaseModel]:
+    is_name = False  # Of an event table, and so no key.
     for part in path:
-        if isinstance(part, str):
+        if is_name:
+            is_name = False
+        elif isinstance(part, str):
+            is_name = get_origin(section.model_fields[part].annotation) is dict
             section = _sections_in(section.model_fields[part].annotation)[0]
     return section
 
@@ -135,7 +139,8 @@ def _place_of(key: str, section: type[BaseModel]) -> str:
         if any(key in other.model_fields for other in _sections_in(field.annotation)):
             if name == "read" and key not in ReadOptions.model_fields:
                 continue
-            return f"It belongs under {'[[campaigns]]' if name == 'campaigns' else f'[{name}]'}."
+            headings = {"campaigns": "[[campaigns]]", "events": "[events.NAME]"}
+            return f"It belongs under {headings.get(name, f'[{name}]')}."
     if key in Intervention.model_fields:
         return "It belongs in one of a campaign's interventions."
     return suggest(key, [name for name, field in section.model_fields.items() if not field.exclude])

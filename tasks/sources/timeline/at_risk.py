@@ -51,11 +51,14 @@ def count_heads(tables: Tables, as_of: date) -> Headcount:
         return Headcount(**fetch_all(con, sql.load("sources/timeline/headcount"), as_of=as_of)[0])
 
 
-def last_labelled_day(tables: Tables, as_of: date) -> date:
-    """The last day whose horizon has passed, with time for its events to have become known."""
+def complete_before(tables: Tables, as_of: date) -> date:
+    """The day before which the predicted events have had time to become known."""
     delay_days = tables.study.events[tables.timeline.predict].delay_days
-    complete_before = labels_known_before(tables.predicted.activity, as_of, delay_days)
-    return complete_before - timedelta(days=tables.study.data.horizon_days)
+    return labels_known_before(tables.predicted.activity, as_of, delay_days)
+
+
+def last_labelled_day(tables: Tables, as_of: date) -> date:
+    return complete_before(tables, as_of) - timedelta(days=tables.study.data.horizon_days)
 
 
 def history_days(tables: Tables, as_of: date) -> list[date]:
@@ -129,13 +132,20 @@ def at_risk_on(tables: Tables, day: date) -> Wanted:
     return Wanted(file, count_heads(tables, day).at_risk)
 
 
-def is_case_from(tables: Tables, day: date, as_of: date, entity_id: str) -> str:
-    """SQL for the label that an id has for the horizon from `day`, by what is known on `as_of`."""
-    file, horizon_days = tables.new_file("had-event"), tables.study.data.horizon_days
+def write_had_event(tables: Tables, *, first_day: date, horizon_days: int, as_of: date) -> Path:
+    """The ids that have a predicted event within a horizon, by what is known on `as_of`."""
+    file = tables.new_file("had-event")
     with connect(tables.workspace) as con:
         tables.define_views(con)
         query = sql.load("sources/timeline/had_event")
-        write_parquet(con, query, file, first_day=day, horizon_days=horizon_days, as_of=as_of)
+        write_parquet(con, query, file, first_day=first_day, horizon_days=horizon_days, as_of=as_of)
+    return file
+
+
+def is_case_from(tables: Tables, day: date, as_of: date, entity_id: str) -> str:
+    """SQL for the label that an id has for the horizon from `day`."""
+    horizon_days = tables.study.data.horizon_days
+    file = write_had_event(tables, first_day=day, horizon_days=horizon_days, as_of=as_of)
     among = "not in" if tables.timeline.absent else "in"
     return f"({entity_id} {among} (from {parquet(file)}))"
 

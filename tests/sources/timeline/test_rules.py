@@ -211,6 +211,7 @@ def test_a_model_that_used_a_column_that_is_now_ignored_is_ruled_out(tmp_path):
         ({"data": {"id": None}}, "needs data.id"),
         ({"timeline": {"predict": "claim"}}, r"needs an \[events.claim\] section.*claims"),
         ({"timeline": {"entities": None}}, "columns of timeline.entities"),
+        ({"events": {"visits": {"dealy_days": 1}}}, "visits.dealy_days is not.*delay_days"),
         ({"events": {"visits": {"time": None}}}, "events.visits.time is required"),
     ],
 )

@@ -1,0 +1,98 @@
+"""train, score and count, for each past day ─► backtests, backtest_gains"""
+
+import logging
+from datetime import date
+from pathlib import Path
+
+from risklist.errors import CheckError
+from risklist.tasks.backtest.days import (
+    QuietRun,
+    choose_days,
+    for_replay,
+    read_past,
+    require_replayable,
+    untrained_days,
+    without_details,
+)
+from risklist.tasks.backtest.listing import Listed, Trained, list_day, show_progress, stage_backtest
+from risklist.tasks.runs.artifacts import with_progress
+from risklist.tasks.runs.lifecycle import open_run, publish
+from risklist.tasks.runs.preflight import check_candidates, read_study
+from risklist.tasks.runs.run import Run
+from risklist.tasks.runs.study_flow import study_flow
+from risklist.tasks.sources.past import Past
+from risklist.tasks.store.records import Results, RunFacts
+from risklist.tasks.train.fitting import fit_candidate, warn_of_leaks
+from risklist.tasks.train.history import check_labels, count_labels
+from risklist.tasks.train.sampling import check_sample, draw_sample
+
+log = logging.getLogger(__name__)
+
+
+@study_flow
+def backtest(
+    study: Path,
+    top: int,
+    from_day: date | None = None,
+    to_day: date | None = None,
+    retrain_every: int = 1,
+) -> str:
+    """List the `top` people on each past day, from what was known then. Returns the run's id.
+
+    Both `from_day` and `to_day` are included; by default, the last 12 days whose outcomes are
+    known. A model serves for `retrain_every` lists. The champion and the lists are left alone.
+    """
+    settings = read_study(study)
+    require_replayable(settings, top=top, retrain_every=retrain_every)
+    check_candidates(settings)
+    with open_run(settings, "backtest") as run:
+        run.open_stage(run.run_id)
+        past = read_past(replaying := Run(for_replay(settings), run.flow, run.run_id))
+        days = choose_days(past.days, first=from_day, last=to_day)
+        if to_day and to_day > past.days[-1]:
+            log.info("The last day whose outcomes are known is %s", past.days[-1])
+        listed = _replay(replaying, past, days, top=top, retrain_every=retrain_every)
+        publish(run, Results(RunFacts(source=settings.data.history), stage_backtest(run, listed)))
+    return run.run_id
+
+
+def _replay(
+    run: Run, past: Past, days: list[date], *, top: int, retrain_every: int
+) -> list[Listed]:
+    """A day that cannot be trained on keeps the model before it, as a schedule would."""
+    trained, uses = None, 0
+    listed: list[Listed] = []
+    failures: dict[date, str] = {}
+    for done, day in enumerate(
+        with_progress(days, total=len(days), description="Days replayed"), 1
+    ):
+        with without_details():
+            if not trained or uses >= retrain_every:
+                try:
+                    trained, uses = _train(run, past, day, done + retrain_every > len(days)), 0
+                except CheckError as error:
+                    failures[day] = str(error)
+            if not trained:
+                continue
+            listed.append(list_day(run, past, day, trained, top=top))
+        uses += 1
+        show_progress(listed[-1], done=done, days=len(days))
+    for text in untrained_days(failures, first_listed=listed[0].as_of if listed else None):
+        run.warn(text)
+    return listed
+
+
+def _train(run: Run, past: Past, day: date, is_last: bool) -> Trained:
+    run = run if is_last else QuietRun(run.study, run.flow, run.run_id)
+    history = past.history(day)
+    for text in history.warnings:
+        run.warn(text)
+    counts = count_labels(run, history)
+    check_labels(run, history, counts)
+    sample = draw_sample(run, history, counts)
+    check_sample(run, sample)
+    if is_last:
+        warn_of_leaks(run, sample)
+    fits = [fit_candidate(run, sample, c, explain=False) for c in run.study.model.candidates]
+    best = min(fits, key=lambda fit: fit.log_loss)
+    return Trained(day, best.name, best.stored_model(), sample.rules)

@@ -1,0 +1,49 @@
+"""The pieces of a study file that `init` writes."""
+
+import json
+import math
+import os
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from risklist.settings.reading import ReadOptions
+
+CAMPAIGN = """
+# An example. Cost, reach and efficacy are assumptions: put in your own.
+[[campaigns]]
+name = "outreach"
+budget = {budget}
+interventions = [{{ name = "call", cost = 2, reach = 0.3, efficacy = 0.3 }}]"""
+
+
+def toml(value: object) -> str:
+    # JSON's strings, numbers and lists are TOML's too, but for one control character.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def remark(text: str) -> str:
+    return "# " + "".join(c if c.isprintable() else " " for c in text)
+
+
+def from_study(args: Namespace, path: str | Path) -> str:
+    if os.path.isabs(path) or "://" in str(path):
+        return str(path)
+    return Path(os.path.relpath(path, args.output.parent)).as_posix()
+
+
+def listed(key: str, reasons: Mapping[str, str]) -> list[str]:
+    """A list of columns, each with the reason for it."""
+    items = [f"    {toml(name)},  {remark(reason)}" for name, reason in reasons.items()]
+    return [f"{key} = [", *items, "]"] if items else [f"{key} = []"]
+
+
+def read_section(options: ReadOptions) -> Iterator[str]:
+    if given := options.model_dump(exclude_defaults=True):
+        yield "\n[read]"
+        yield from (f"{key} = {toml(value)}" for key, value in given.items())
+
+
+def campaign(people: int) -> str:
+    """For about the top 2%, in a round sum."""
+    return CAMPAIGN.format(budget=int(float(f"{2 * math.ceil(0.02 * people):.1g}")))

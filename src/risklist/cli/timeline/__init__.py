@@ -1,0 +1,1 @@
+"""The commands and examples that work with dated events and past days."""

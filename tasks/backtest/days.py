@@ -1,0 +1,106 @@
+"""Which days a backtest lists on, and on which of them it trains."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+
+from risklist.errors import CheckError, SettingsError
+from risklist.settings.study import Drift, Settings
+from risklist.tasks.runs.run import Run
+from risklist.tasks.runs.step import step
+from risklist.tasks.sources.past import Past, open_past
+from risklist.tasks.store.records import CheckResult
+
+DEFAULT_DAYS = 12
+MODEL, RANDOM = "model", "random"
+
+
+def require_replayable(study: Settings, *, top: int, retrain_every: int) -> None:
+    for option, given in (("--top", top), ("--retrain-every", retrain_every)):
+        if given < 1:
+            raise SettingsError(f"{option} is {given}; expected 1 or more.")
+    if not study.data.time:
+        raise SettingsError(
+            "A backtest replays past days, and this study has none. Set data.time, or build its "
+            "history with a [timeline]."
+        )
+    if study.data.population_rate:
+        raise SettingsError(
+            "data.population_rate says that history is a sample, so a list cannot be drawn from it."
+        )
+    if taken := [c.name for c in study.model.candidates if c.rank_by and c.name in (MODEL, RANDOM)]:
+        raise SettingsError(f"A backtest has a ranking {taken[0]!r} already. Rename that rule.")
+
+
+def for_replay(study: Settings) -> Settings:
+    """Without the settings that are about today: drift, the rate's band and the held-out day."""
+    drift = Drift.model_validate(dict.fromkeys(Drift.model_fields, "off"))
+    checks = study.checks.model_copy(update={"drift": drift, "prevalence": (0, 1)})
+    data = study.data.model_copy(update={"holdout_from": None})
+    return study.model_copy(update={"checks": checks, "data": data})
+
+
+@step
+def read_past(run: Run) -> Past:
+    past = open_past(run.study, run.workspace)
+    for text in past.warnings:
+        run.warn(text)
+    return past
+
+
+def choose_days(labelled: Sequence[date], *, first: date | None, last: date | None) -> list[date]:
+    """Without `first`, the latest few."""
+    if first and last and first > last:
+        raise SettingsError(f"--from {first} is after --to {last}.")
+    days = [day for day in labelled if (first or date.min) <= day <= (last or date.max)]
+    if not labelled:
+        raise SettingsError("No day's horizon has passed yet, so there is nothing to replay.")
+    if not days:
+        raise SettingsError(
+            f"There is no day to replay between --from and --to. The days whose outcomes are known "
+            f"run from {labelled[0]} to {labelled[-1]}."
+        )
+    return days if first else days[-DEFAULT_DAYS:]
+
+
+def untrained_days(failures: Mapping[date, str], *, first_listed: date | None) -> Iterator[str]:
+    """Warnings of the days on which training failed. If all did, it is an error."""
+    if first_listed is None:
+        raise CheckError(f"As of {max(failures)}: {failures[max(failures)]}")
+    if early := [day for day in failures if day < first_listed]:
+        yield (
+            f"The days up to {early[-1]} are left out, as no model could be trained. "
+            f"{failures[early[-1]]}"
+        )
+    if late := [day for day in failures if day > first_listed]:
+        yield (
+            f"No model could be trained as of {', '.join(map(str, late))}, so the one before it "
+            f"served. {failures[late[-1]]}"
+        )
+
+
+@dataclass(frozen=True)
+class QuietRun(Run):
+    """For the earlier days of a backtest, whose warnings would repeat those of its last."""
+
+    def warn(self, text: str) -> None:
+        pass
+
+    def record_checks(self, checks: Iterable[CheckResult]) -> None:
+        pass
+
+
+@contextmanager
+def without_details() -> Iterator[None]:
+    """Hides the steps of each day's training, so that progress is one line a day."""
+    loggers = [logging.getLogger(f"risklist.tasks.{stage}") for stage in ("sources", "train")]
+    for logger in loggers:
+        if not logger.isEnabledFor(logging.DEBUG):
+            logger.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.setLevel(logging.NOTSET)

@@ -1,0 +1,115 @@
+"""Draws one past day's lists, and counts the events on each."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from risklist import sql
+from risklist.models.data.arrays import Flags, Floats
+from risklist.models.data.features import Feature
+from risklist.models.estimators.fit_logistic import rule_order
+from risklist.models.estimators.risk_model import RiskModel
+from risklist.models.evaluation.gains import Only, paired_gain, places_on_list
+from risklist.tasks.backtest.days import MODEL, RANDOM
+from risklist.tasks.db import STREAMED_ROWS, Record, as_floats, connect, exactly, fetch_frame
+from risklist.tasks.runs.run import Run
+from risklist.tasks.runs.step import step
+from risklist.tasks.sources.past import Past
+from risklist.tasks.sources.types.coding import coded_columns
+from risklist.tasks.store.models import trusted_estimators
+from risklist.wording import count, tally
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trained:
+    as_of: date
+    name: str
+    model: str  # As it would be stored.
+    rules: dict[str, Feature]  # By the rank_by that names them.
+
+
+@dataclass(frozen=True)
+class Listed:
+    as_of: date
+    rows: tuple[Record, ...]  # Of `backtests`: the model's, each rule's, then random choice's.
+    file: Path  # Each entity's label, and its place on each of those lists.
+
+
+def count_found(places: Mapping[str, Floats], cases: Flags, risks: Floats) -> list[Record]:
+    return [
+        {
+            "ranking": ranking,
+            "people": len(cases),
+            "events": int(cases.sum()),
+            "listed": round(float(listed.sum())),
+            "found": float(listed @ cases),
+            "expected": float(listed @ risks),
+        }
+        for ranking, listed in places.items()
+    ]
+
+
+@step
+def list_day(run: Run, past: Past, day: date, trained: Trained, *, top: int) -> Listed:
+    model = RiskModel.from_json(trained.model, trusted_estimators(run.study))
+    rules = [candidate for candidate in run.study.model.candidates if candidate.rank_by]
+    features = (*model.features, *(trained.rules[str(rule.rank_by)] for rule in rules))
+    people, is_case = past.people_on(day, features)
+    coded = coded_columns(features, people.readings(features))
+    query = f"select {people.entity_id}, {is_case}, {coded} from {people.relation}"
+    ids, parts = [], []
+    with connect(people.workspace) as con, con.sql(query).to_arrow_reader(STREAMED_ROWS) as reader:
+        for batch in reader:
+            cases, *cells = as_floats(batch.columns[1:])
+            risks = model.risks(np.array(cells[: len(model.features)]).T)
+            ids.append(batch.column(0))
+            parts.append(np.array([cases, risks, *cells[len(model.features) :]]))
+    cases, risks, *ranked_by = np.hstack(parts)
+    orders = {MODEL: risks}
+    for rule, column in zip(rules, ranked_by, strict=True):
+        orders[rule.name] = rule_order(column, rule.ascending)
+    orders[RANDOM] = np.zeros(len(risks))
+    places = {ranking: places_on_list(order, top) for ranking, order in orders.items()}
+    file = run.scratch / f"listed-{day}.parquet"
+    by_entity = np.column_stack(list(places.values())).ravel()
+    columns = {"entity_id": pa.chunked_array(ids), "is_case": cases > 0}
+    pq.write_table(
+        pa.table(columns | {"places": pa.FixedSizeListArray.from_arrays(by_entity, len(places))}),
+        file,
+    )
+    keys = {"as_of": day, "trained_as_of": trained.as_of, "model_name": trained.name}
+    return Listed(day, tuple(row | keys for row in count_found(places, cases > 0, risks)), file)
+
+
+def show_progress(listed: Listed, *, done: int, days: int) -> None:
+    row = listed.rows[0]
+    log.info(
+        "%s (%d of %d): the top %s of %s had %s of %s events",
+        *(row["as_of"], done, days, count(row["listed"]), count(row["people"])),
+        *(tally(row["found"]), count(row["events"])),
+    )
+
+
+@step
+def stage_backtest(run: Run, days: Sequence[Listed]) -> tuple[Path, ...]:
+    found = np.array([[row["found"] for row in day.rows] for day in days])
+    files, gains = [exactly(day.file) for day in days], []
+    with connect(run.workspace.without_database()) as con:
+        for place, row in list(enumerate(days[0].rows))[1:]:
+            only = fetch_frame(con, sql.load("backtest/places"), files=files, other=place + 1)
+            first, second = (
+                Only(only[f"{side}_places"].to_numpy(), only[f"{side}_events"].to_numpy())
+                for side in ("model", "other")
+            )
+            gain = paired_gain(found[:, 0] - found[:, place], first=first, second=second)
+            gains.append({"ranking": row["ranking"], "position": place, **asdict(gain)})
+    rows = [row for day in days for row in day.rows]
+    return run.stage_tables({"backtests": rows, "backtest_gains": gains})
