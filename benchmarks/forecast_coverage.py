@@ -2,7 +2,7 @@
 
     python benchmarks/forecast_coverage.py [TRIALS]
 
-Each trial fits a logistic model to 18 monthly snapshots of 4,000 people, lists the top 300 of the
+Each trial fits a logistic model to 18 monthly snapshots of 2,000 people, lists the top 150 of the
 next month, and compares the interval with the sum of their true risks.
 """
 
@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 from risklist.models.evaluation.forecast import Holdout, period_swing
 
-MONTHS, HELD_OUT, PEOPLE, LISTED = 18, 4, 4000, 300
+MONTHS, HELD_OUT, PEOPLE, LISTED = 18, 4, 2000, 150
 RATES = {
     "steady": lambda rng: np.zeros(MONTHS + 1),
     "seasonal": lambda rng: 0.4 * np.sin((np.arange(MONTHS + 1) / 12 + rng.random()) * 2 * np.pi),
@@ -26,7 +26,9 @@ def trial(rng, shifts):
     """Whether the interval holds the truth, with and without the swing; and its high over low."""
     month = np.repeat(np.arange(MONTHS + 1), PEOPLE)
     features = rng.normal(size=(len(month), 2))
-    truth = expit(features @ [0.8, 0.4] - 4 + shifts[month])
+    # The model cannot learn the product, so it is somewhat wrong at the top.
+    logits = features @ [0.8, 0.4] + rng.normal(0, 0.1) * features.prod(axis=1)
+    truth = expit(logits - 4 + shifts[month])
     cases, weights = rng.random(len(month)) < truth, np.ones(len(month))
     past, early = month < MONTHS, month < MONTHS - HELD_OUT
     held = past & ~early
@@ -55,5 +57,5 @@ def coverage(rates, trials):
 if __name__ == "__main__":
     print("Rates      Covered  Without the swing  High over low")
     for name in RATES:
-        covered, without, width = coverage(name, int(sys.argv[1]) if sys.argv[1:] else 400)
+        covered, without, width = coverage(name, int(sys.argv[1]) if sys.argv[1:] else 200)
         print(f"{name:9}  {covered:7.1%}  {without:17.1%}  {width:13.1f}")

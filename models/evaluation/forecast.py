@@ -24,14 +24,14 @@ class Holdout:
         """The 95% interval on events over predicted events, at risks from `low` to `high`.
 
         Held-out rows may be right that the risks are off, or may be a fluke or an odd period. So
-        the interval reaches as far beyond their ratio, and beyond 1, as their error does.
+        it spans their own interval, and as much around 1 with the swing between periods added.
         """
         rows = self.cases, self.risks, self.weights
         ratio, least, most = observed_over_expected(*rows, low=low, high=high)
         if not ratio > 0:
             return 0, (1 + (most if ratio == 0 else 0)) * math.exp(self.swing)
         below, above = (math.hypot(math.log(end / ratio), self.swing) for end in (least, most))
-        return min(ratio, 1) * math.exp(-below), max(ratio, 1) * math.exp(above)
+        return min(least, math.exp(-below)), max(most, math.exp(above))
 
 
 def periods_of(days: np.ndarray, horizon_days: int) -> Integers:

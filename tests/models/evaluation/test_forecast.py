@@ -12,8 +12,8 @@ def test_the_interval_holds_the_estimate_and_what_held_out_rows_show(true_ratio,
     cases = (rng.random(len(risks)) < true_ratio * risks) | (risks == risks.min())
     low, high = Holdout(cases, risks, np.ones(len(risks)), swing).interval(low=0.1, high=1)
     shown = cases[risks >= 0.1].sum() / risks[risks >= 0.1].sum()
-    assert low <= min(1, shown) * np.exp(-swing)
-    assert high > max(1, shown) * np.exp(swing)
+    assert low <= min(shown, np.exp(-swing))
+    assert high > max(shown, np.exp(swing))
 
 
 @pytest.mark.parametrize("spread", [0, 0.2, 0.5])
