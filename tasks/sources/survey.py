@@ -11,7 +11,8 @@ from risklist.tasks.db import Connection, Record, Workspace, connect
 from risklist.tasks.sources.ids import IdFaults, find_id_faults
 from risklist.tasks.sources.labels import Labels, read_labels
 from risklist.tasks.sources.locations import locate
-from risklist.tasks.sources.people import find_repeated_person
+from risklist.tasks.sources.people import PERSON_NAME, find_repeated_person
+from risklist.tasks.sources.snapshots import find_snapshots
 from risklist.tasks.sources.source import kinds_of
 from risklist.tasks.sources.suggestions import suggest_expectations
 from risklist.tasks.sources.tables import Table, fix_rows, some_rows
@@ -38,6 +39,7 @@ class Survey:
     categorical: dict[str, str]
     person: tuple[str, str] | None  # A column that repeats, and what was found.
     expectations: list[Record]
+    snapshot_time: str | None  # The column that dates the rows, if they are snapshots.
 
 
 def survey(
@@ -72,13 +74,21 @@ def survey(
                     ignored[column.name] = reason
             like_ids = [n for n in ignored if ignored[n] in (Useless.ID, Useless.ALL_DIFFERENT)]
             found_id = named_id or _first_unique(con, table, like_ids)
+            dates = [column.name for column in columns.values() if column.kind == "date"]
+            undated = [name for name in names if name not in dates]
+            keys = [n for n in undated if ID_NAME.search(n) or PERSON_NAME.fullmatch(n)]
+            snapshot_time = None
+            if snapshots := find_snapshots(table, keys or undated[:1], dates):
+                if found_id:
+                    ignored[found_id] = Useless.ID
+                found_id, snapshot_time = snapshots
+                ignored.pop(snapshot_time, None)
             others = [name for name in names if name != found_id]
             person = find_repeated_person(con, table, others, labels.is_case)
-            unsuited = {found_id, person and person[0], *ignored}
+            unsuited = {found_id, snapshot_time, person and person[0], *ignored}
             features = [column for name, column in columns.items() if name not in unsuited]
             expectations = suggest_expectations(con, table, features)
     ignored.pop(found_id or "", None)
-    dates = [column.name for column in columns.values() if column.kind == "date"]
     categorical = {
         name: why for name, why in categorical.items() if name not in (found_id, *ignored)
     }
@@ -92,6 +102,7 @@ def survey(
         categorical,
         person,
         expectations,
+        snapshot_time,
     )
 
 

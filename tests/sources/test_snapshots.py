@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from scored_studies import command
 from studies import write_study
 
 from risklist.settings.loading import load_study
@@ -44,3 +45,13 @@ def test_other_dated_rows_are_all_scored_and_their_age_is_told(tmp_path):
     ids, warning = population(tmp_path, history)
     assert len(ids) == 300
     assert "209 of 300 are more than 90 days older" in warning
+
+
+@pytest.mark.parametrize("extra", [{}, {"row_id": lambda rows: rows.index}])
+def test_init_writes_the_id_and_time_of_snapshots(tmp_path, extra):
+    snapshots().assign(**extra).to_csv(tmp_path / "rows.csv", index=False)
+    assert (
+        command("init", tmp_path / "rows.csv", "--label", "event", "-o", tmp_path / "s.toml") == 0
+    )
+    data = load_study(tmp_path / "s.toml").data
+    assert (data.id, data.time, data.ignore) == ("id", "day", tuple(extra))

@@ -41,6 +41,8 @@ def _table_study(args: Namespace, options: ReadOptions) -> tuple[list[str], str]
     found = survey(args.source, args.database, options, args.label, args.positive)
     rate = found.labels.cases / (found.labels.cases + found.labels.controls)
     finding = f"{found.label} is {found.labels.positive} in {percent(rate)} of the labelled rows"
+    if found.snapshot_time:
+        finding += f".\nThe rows are snapshots of each {found.id}, by {found.snapshot_time}"
     if found.person:
         finding += f".\n{found.person[1]}, so the study sets data.person"
     return list(_lines(args, found, options)), finding
@@ -70,7 +72,10 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
         yield f"positive = {toml(args.positive)}"
     if rate >= 0.1:
         yield "# population_rate = 0.01  # set it if these rows are a case/control sample"
-    if found.dates:
+    if found.snapshot_time:
+        yield f"time = {toml(found.snapshot_time)}  # the rows are snapshots; the last is scored"
+        yield "# horizon_days = 30  # how far the label looks ahead; later labels count as unknown"
+    elif found.dates:
         yield f"# time = {toml(found.dates[0])}  # if it dates the rows: validates out of time"
     yield "# Add to ignore any column that is known only after the event."
     yield from listed("ignore", found.ignored)
