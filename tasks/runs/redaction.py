@@ -65,17 +65,27 @@ def with_stand_in_errors(function: Callable[P, R]) -> Callable[P, R]:
         try:
             return function(*args, **kwargs)
         except Exception as error:
-            library = type(error).__module__.partition(".")[0]
-            is_harmless = isinstance(error, OSError) or library in ("prefect", "httpx")
-            if is_harmless or original(error) is not error:
+            if not (stand_in := _stand_in(error)):
                 raise
-            kind = next((kind for kind in KINDS if isinstance(error, kind)), RisklistError)
-            stand_in = kind(public_message(error)).with_traceback(error.__traceback__)
-            _originals[stand_in] = error
         # Raised out here, so that the real error is not chained to it.
         raise stand_in
 
     return guarded
+
+
+def _stand_in(error: Exception) -> Exception | None:
+    """Apart from `guarded`, which goes to Dask workers with every global that it names."""
+    library = type(error).__module__.partition(".")[0]
+    if (
+        isinstance(error, OSError)
+        or library in ("prefect", "httpx")
+        or original(error) is not error
+    ):
+        return None
+    kind = next((kind for kind in KINDS if isinstance(error, kind)), RisklistError)
+    stand_in = kind(public_message(error)).with_traceback(error.__traceback__)
+    _originals[stand_in] = error
+    return stand_in
 
 
 def with_real_errors(call: Callable[[], R]) -> R:
