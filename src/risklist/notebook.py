@@ -93,6 +93,18 @@ class Study:
         options = {"scores_run_id": scores_run_id, "list_id": list_id, "replace": replace}
         return self._flow("outcomes", frames, source=given.get("outcomes"), **options)
 
+    def backtest(
+        self,
+        top: int,
+        *,
+        from_day: date | str | None = None,
+        to_day: date | str | None = None,
+        retrain_every: int = 1,
+    ) -> Self:
+        """List the `top` people on each past day. `table("backtests")` has what they found."""
+        days = {"from_day": from_day, "to_day": to_day}
+        return self._flow("backtest", top=top, retrain_every=retrain_every, **days)
+
     def export(
         self,
         file: PathLike | None = None,
