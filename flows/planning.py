@@ -1,22 +1,23 @@
-"""scores + campaigns ─ exclude ─ allocate ─► budgets, budget_curves, targets"""
+"""scores + campaigns ─ exclude ─ allocate ─ explain ─► budgets, targets, reasons, audits"""
 
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
-from prefect import flow
-
 from risklist.settings.overrides import with_budgets
+from risklist.tasks.plan.audits import audit_lists
 from risklist.tasks.plan.campaigns import Planned, plan_campaign, stage_plan
-from risklist.tasks.plan.exclusions import find_exclusions, read_population
-from risklist.tasks.plan.scores import find_scores
+from risklist.tasks.plan.exclusions import find_exclusions
+from risklist.tasks.plan.reasons import explain_lists
+from risklist.tasks.plan.scores import find_scores, read_population
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import read_study
+from risklist.tasks.runs.study_flow import study_flow
 from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.records import Results, RunFacts
 
 
-@flow(name="risklist-plan")
+@study_flow
 def plan(
     study: Path,
     budget: Decimal | dict[str, Decimal] | None = None,
@@ -40,7 +41,11 @@ def plan(
             plans: list[Planned] = []
             for campaign, left_out in zip(campaigns, exclusions, strict=True):
                 plans.append(plan_campaign(run, campaign, scores, left_out, plans))
+            lists = {c.name: planned.targets for c, planned in zip(campaigns, plans, strict=True)}
             tables = stage_plan(run, plans, population)
+            tables += explain_lists(run, scores.model_id, population, lists)
+            if run.study.data.audit:
+                tables += audit_lists(run, scores, list(lists.values()))
         facts = RunFacts(model_id=scores.model_id, scores_run_id=scores.run_id, as_of=as_of)
         publish(run, Results(facts, tables, used_on=day if use else None))
     return run.run_id

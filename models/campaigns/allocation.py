@@ -84,11 +84,11 @@ class Queue:
 
 
 def strongest_first(interventions: Sequence[Intervention]) -> list[Intervention]:
-    return sorted(interventions, key=lambda option: (-option.effect, option.cost))
+    return sorted(interventions, key=lambda option: (-option.effect, option.fixed_cost))
 
 
 def cost_of(options: Sequence[Intervention], counts: Sequence[int]) -> Decimal:
-    return sum((o.cost * count for o, count in zip(options, counts, strict=True)), Decimal(0))
+    return sum((o.fixed_cost * count for o, count in zip(options, counts, strict=True)), Decimal(0))
 
 
 def events_prevented(queue: Queue, options: Sequence[Intervention], counts: Sequence[int]) -> float:
@@ -107,7 +107,7 @@ def allocate(queue: Queue, options: Sequence[Intervention], bounds: Bounds) -> l
     counts = _Program(queue, options, bounds, most).solve()
     # No one keeps an option while another, as strong and as cheap, has room.
     for better, worse in combinations(range(len(options)), 2):
-        if options[better].cost <= options[worse].cost:
+        if options[better].fixed_cost <= options[worse].fixed_cost:
             moved = min(most[better] - counts[better], counts[worse])
             counts[better] += moved
             counts[worse] -= moved
@@ -117,13 +117,13 @@ def allocate(queue: Queue, options: Sequence[Intervention], bounds: Bounds) -> l
 def _most(queue: Queue, option: Intervention, bounds: Bounds) -> int:
     """How many people the option would get if it were the only one."""
     caps = [len(queue), bounds.people, option.capacity]
-    if bounds.budget is not None and option.cost:
+    if bounds.budget is not None and option.fixed_cost:
         # Round down: half a call cannot be bought.
-        caps.append(int(bounds.budget // option.cost))
+        caps.append(int(bounds.budget // option.fixed_cost))
     if bounds.value is not None:
         # A contact that only breaks even is not made, whichever way the float error falls.
         gains = queue.risks * option.effect * float(bounds.value)
-        caps.append(int(queue.people[gains > float(option.cost) * (1 + 1e-12)].sum()))
+        caps.append(int(queue.people[gains > float(option.fixed_cost) * (1 + 1e-12)].sum()))
     return min(cap for cap in caps if cap is not None)
 
 
@@ -138,7 +138,7 @@ class _Program:
     ) -> None:
         self.queue, self.options, self.bounds, self.most = queue, options, bounds, np.array(most)
         self.people = min(len(queue), sum(most), bounds.people or len(queue))
-        self.costs = np.array([float(option.cost) for option in options])
+        self.costs = np.array([float(option.fixed_cost) for option in options])
         effects = np.array([option.effect for option in options])
         # Worth counts in ten-thousandths of a middling contact, far above the solver's tolerances.
         unit = effects[0] * queue.events(np.array([self.people]))[0] / self.people / 1e4
@@ -176,9 +176,9 @@ class _Program:
         """The solver works in floats. Money does not."""
         counts, budget = [int(count) for count in guess], self.bounds.budget
         for i, option in reversed(list(enumerate(self.options))):
-            if budget is not None and option.cost:
+            if budget is not None and option.fixed_cost:
                 excess = max(cost_of(self.options, counts) - budget, Decimal(0))
-                counts[i] -= min(counts[i], math.ceil(excess / option.cost))
+                counts[i] -= min(counts[i], math.ceil(excess / option.fixed_cost))
         return counts
 
     def _best_near(self, guess: Floats, *, whole: bool) -> Floats | None:
@@ -203,7 +203,7 @@ class _Program:
         ]
         if self.bounds.budget is not None and self.costs.any():
             # In the largest coin that pays every cost: change that buys nothing is not on offer.
-            coin = MONEY_UNIT * math.gcd(*(int(o.cost / MONEY_UNIT) for o in self.options))
+            coin = MONEY_UNIT * math.gcd(*(int(o.fixed_cost / MONEY_UNIT) for o in self.options))
             left = self.bounds.budget // coin * coin - cost_of(self.options, [*map(int, guess)])
             scale = max(float(coin), self.costs.max() / 1e4)
             limits.append(

@@ -30,7 +30,9 @@ class Assignment:
     prices: Floats  # What one more of each entry of `limits.vector` would gain.
 
 
-def assign(offers: Offers, limits: Limits, is_control: Flags | None = None) -> Assignment:
+def assign(
+    offers: Offers, limits: Limits, is_control: Flags | None = None, *, with_controls: bool = True
+) -> Assignment:
     """Take at most one offer a person, for the greatest gain within the limits.
 
     People should come in the order of `Offers.alike_together`. `is_control` marks the offers to
@@ -57,7 +59,7 @@ def assign(offers: Offers, limits: Limits, is_control: Flags | None = None) -> A
         limits = replace(limits, budget=budget // coin * coin)
     solved = _make_whole(relax(contacts, limits), limits)
     taken = places[solved.choices[solved.choices != NO_CONTACT]]
-    if taken.size and (is_open & is_held).any():
+    if with_controls and taken.size and (is_open & is_held).any():
         places = np.flatnonzero(is_open)
         everyone = offers.take(places)
         is_held = is_held[places[everyone.starts[:-1]]]
@@ -86,10 +88,30 @@ def _make_whole(relaxed: Relaxed, limits: Limits) -> Relaxed:
         )
         if found is not None:
             choices[offers.starts.searchsorted(places[found], "right") - 1] = places[found]
-            best, best_gain = choices, kept.gain.sum() + doubtful.gain[found].sum()
+            best = _spend_change(offers, limits, choices, relaxed.prices)
+            best_gain = offers.gain[best[best != NO_CONTACT]].sum()
         if best is not None and (size or not relaxed.split.size):
             return replace(relaxed, choices=best, split=people[:0])
     raise InfeasibleError("No plan meets every limit.")
+
+
+def _spend_change(offers: Offers, limits: Limits, choices: Integers, prices: Floats) -> Integers:
+    """What is too little for one more dear contact may still buy cheap ones."""
+    left = limits.vector - offers.take(choices[choices != NO_CONTACT]).used(limits)
+    capacity, most, _ = limits.split(left)
+    is_open = np.repeat(choices == NO_CONTACT, np.diff(offers.starts)) & (offers.gain > 0)
+    is_open &= (offers.cost <= left[0]) & (capacity[offers.option] > 0) & (most[offers.group] > 0)
+    places = np.flatnonzero(is_open & (left[1] > 0))
+    # The price of a least is no merit in one more than that.
+    merit = offers.take(places).net_gains(limits, prices)
+    merit -= limits.split(prices)[2][offers.group[places]]
+    nearest = lowest(-merit, NEAR_AT_MOST)
+    for place in places[nearest[np.argsort(-merit[nearest], kind="stable")]]:
+        person = offers.starts.searchsorted(place, "right") - 1
+        after = left - offers.take(place[None]).used(limits)
+        if choices[person] == NO_CONTACT and (after >= 0).all():
+            choices[person], left = place, after
+    return choices
 
 
 def _search(gains: Floats, usage: csc_array, left: Floats, to_beat: float) -> Flags | None:

@@ -71,7 +71,8 @@ class Offers:
         """What all of these offers together take from each entry of `limits.vector`."""
         by_option = np.bincount(self.option, minlength=len(limits.capacity))
         by_group = np.bincount(self.group, minlength=len(limits.most))
-        return np.r_[self.cost.sum(dtype=float), len(self.cost), by_option, by_group, -by_group]
+        totals = [self.cost.sum(dtype=float), len(self.cost)]
+        return np.concatenate([totals, by_option, by_group, -by_group], dtype=float)
 
     def net_gains(self, limits: "Limits", prices: Floats) -> Floats:
         """Each offer's gain, less what it takes from the limits at these prices."""
@@ -96,7 +97,8 @@ class Limits:
     def vector(self) -> Floats:
         """Every limit as an upper one."""
         least = np.where(self.least > 0, -self.least, np.inf)
-        return np.r_[self.budget, self.contacts, self.capacity, self.most, least].astype(float)
+        totals = [self.budget, self.contacts]
+        return np.concatenate([totals, self.capacity, self.most, least], dtype=float)
 
     def split(self, vector: Floats) -> list[Floats]:
         """The entries for the capacities, the groups' most and the groups' least."""

@@ -50,7 +50,7 @@ class Plan:
         if campaign.recall:
             people.append(queue.people_for(campaign.recall * population_events))
         tightest = min((cap for cap in people if cap is not None), default=None)
-        bounds = Bounds(campaign.budget, tightest, campaign.value)
+        bounds = Bounds(campaign.budget, tightest, campaign.fixed_value)
         options = strongest_first(campaign.interventions)
         return cls(campaign, queue, options, allocate(queue, options, bounds), bounds)
 
@@ -90,12 +90,14 @@ class Plan:
             at_risk = float(np.diff(self.queue.events(np.array([start, start + count]))).item())
             yield {
                 "intervention": option.name,
-                "unit_cost": option.cost,
+                "unit_cost": option.fixed_cost,
                 "reach": option.reach,
                 "participation": option.participation,
                 "efficacy": option.efficacy,
                 **funnel(option, contacted=count, events=at_risk),
-                **self._worth(option.cost * count, at_risk * option.effect, start, count, holdout),
+                **self._worth(
+                    option.fixed_cost * count, at_risk * option.effect, start, count, holdout
+                ),
             }
 
     def totals(self, holdout: Holdout) -> Record:
@@ -109,7 +111,7 @@ class Plan:
 
     def curve(self, holdout: Holdout, everyone: Queue) -> Iterator[Record]:
         """What each spend would buy. The curve passes through the plan."""
-        if not any(option.cost for option in self.options):
+        if not any(option.fixed_cost for option in self.options):
             return
         base = self.campaign.budget or self.cost
         spends = {self.cost, *(as_money(base * level) for level in SPENDING_LEVELS)}
@@ -146,7 +148,7 @@ class Plan:
             # No list has more events than people.
             at_risk = np.diff(self.queue.events(np.array([start, start + count]))).item()
             high = min(high, count / at_risk) if at_risk else high
-        value = self.campaign.value
+        value = self.campaign.fixed_value
         return {
             "min_risk": min_risk,
             "events_prevented": prevented,
@@ -165,7 +167,7 @@ def what_if_spends(*, bound: str, budget: Decimal, cost: Decimal) -> list[Decima
 def funnel(option: Intervention, *, contacted: int, events: float) -> Record:
     return {
         "contacted": contacted,
-        "cost": option.cost * contacted,
+        "cost": option.fixed_cost * contacted,
         "reached": contacted * option.reach,
         "participating": contacted * option.reach * option.participation,
         "expected_events": events,

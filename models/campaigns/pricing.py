@@ -41,7 +41,8 @@ def relax(offers: Offers, limits: Limits) -> Relaxed:
     scales, penalty = offers.scales(limits), PENALTY * max(float(np.abs(offers.gain).max()), 1)
     prices, base = np.zeros(len(scales)), np.full(offers.people, NO_CONTACT)
     # A move is to an offer, or, past the last offer, to no contact for that person.
-    moves, reach = np.arange(len(offers.gain)), np.full(len(scales), penalty)
+    moves: Integers = np.arange(len(offers.gain))
+    reach = np.full(len(scales), penalty)
     if len(offers.gain) > size and offers.people > THINNING:
         members = np.arange(THINNING // 2, offers.people, THINNING)
         share = len(members) / offers.people

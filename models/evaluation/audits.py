@@ -60,7 +60,7 @@ def audit(
 ) -> pd.DataFrame:
     """The rows of `audits`. A weight is how many people a row of that label stands for."""
     columns = [
-        _figures(_regrouped(rows), case_weight, control_weight).assign(column_name=name)
+        _figures(_regrouped(rows), case_weight, control_weight).assign(column_name=str(name))
         for name, rows in tally.groupby("column_name", sort=False)
     ]
     table = pd.concat(columns).reset_index(names="group_name")

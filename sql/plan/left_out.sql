@@ -1,6 +1,7 @@
 -- One row per scored entity, with the first reason to leave it out, or NULL.
 select
     entity_id,
+    null::varchar as person_id,
     risk,
     case
         when $has_condition and entity_id not in (from risklist_eligible) then 'ineligible'

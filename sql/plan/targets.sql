@@ -2,6 +2,7 @@
 select
     $campaign as campaign,
     entity_id,
+    person_id,
     file_row_number + 1 as rank,
     risk,
     $names[1 + len(list_filter($ends::bigint[], lambda x: x <= file_row_number))] as intervention,

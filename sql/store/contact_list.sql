@@ -12,9 +12,21 @@ listed as (
     anti join risklist_withheld as withheld
         on targets.campaign = withheld.campaign and targets.entity_id = withheld.entity_id
     where targets.run_id = $run_id and targets.arm = 'contact'
+),
+
+explained as (
+    select
+        campaign,
+        entity_id,
+        list(text order by position) as texts
+    from reasons
+    where run_id = $run_id
+    group by all
 )
 
 select {selected}
 from listed as targets
 inner join uses on targets.campaign = uses.campaign
+left join explained
+    on targets.campaign = explained.campaign and targets.entity_id = explained.entity_id
 order by list_position($campaigns::varchar[], targets.campaign), targets.rank

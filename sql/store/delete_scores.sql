@@ -1,3 +1,3 @@
--- Drops one scoring run's scores. Its other rows stay.
-delete from scores
+-- Drops one scoring run's rows of a table that has one for each entity.
+delete from {table_name}
 where run_id = $run_id

@@ -4,6 +4,7 @@ select
     coalesce(campaigns.planned_for, runs.as_of, lists.listed_on) as planned_for,
     coalesce(campaigns.arm_draw, 0) as arm_draw,
     (runs.settings ->> 'seed')::hugeint as seed,
+    runs.settings ->> '$.data.person' as person,
     json_extract(
         runs.settings, '$.campaigns[' || (campaigns.position - 1) || '].allow_overlap'
     )::boolean as allows_overlap

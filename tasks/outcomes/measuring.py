@@ -14,10 +14,11 @@ from risklist.models.evaluation.observed import (
     without_lift,
 )
 from risklist.tasks.checks.expectations import Check, enforce
-from risklist.tasks.db import Record, define_view, fetch_all, fetch_frame, parquet
+from risklist.tasks.db import Record, define_view, fetch_all, fetch_frame, parquet, write_parquet
 from risklist.tasks.outcomes.rounds import Round
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
+from risklist.tasks.store.audits import audit_people
 from risklist.tasks.store.results_file import reading
 from risklist.wording import percent
 
@@ -72,7 +73,23 @@ def observe(run: Run, known: Path, found: Round) -> Observed:
     marks = {"model_id": scoring.model_id, "basis": "observed"}
     tables = run.stage_tables({name: frame.assign(**marks) for name, frame in frames.items()})
     tables += run.stage_tables({"list_results": [_list_result(row, rate) for row in arms]})
+    if run.study.data.audit:
+        audits = _audit(run, known, found, is_everyone=rate is not None)
+        tables += run.stage_tables({"audits": audits})
     return Observed(tables, arms, cases=total["events"], unknown=scoring.people - total["people"])
+
+
+def _audit(run: Run, known: Path, found: Round, *, is_everyone: bool) -> pd.DataFrame:
+    """From the outcomes of little more than the lists, no one can tell who was missed."""
+    with reading(run.study, run.scratch) as con:
+        define_view(con, "known", parquet(known))
+        values = {"run_id": found.scoring.run_id, "study": run.study.name}
+        file = run.scratch / "audited.parquet"
+        write_parquet(con, sql.load("outcomes/audited"), file, list_ids=found.list_ids, **values)
+        define_view(con, "audited", parquet(file))
+        table = audit_people(con, found.scoring.run_id, run.study.data.audit)
+    unknowable = table.filter(regex="^(share_listed|recall|top_fraction)").columns
+    return (table if is_everyone else table.drop(columns=unknowable)).assign(basis="observed")
 
 
 def population_rate(sides: list[Record], *, known_at_top: float) -> float | None:

@@ -10,6 +10,8 @@ import numpy as np
 from risklist import sql
 from risklist.models.campaigns.allocation import Queue
 from risklist.models.campaigns.effects import detectable_drop
+from risklist.models.campaigns.plan import Plan
+from risklist.models.campaigns.tailored_plan import TailoredPlan
 from risklist.models.evaluation.forecast import Holdout
 from risklist.settings.study import Campaign
 from risklist.tasks.db import (
@@ -26,6 +28,7 @@ from risklist.tasks.db import (
 from risklist.tasks.plan.exclusions import Exclusions, mark_left_out
 from risklist.tasks.plan.scores import Scores
 from risklist.tasks.plan.shortlist import cut_list
+from risklist.tasks.plan.tailoring import cut_tailored_list
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
@@ -33,6 +36,8 @@ from risklist.tasks.store.results_file import reading
 from risklist.wording import REASONS, percent
 
 log = logging.getLogger(__name__)
+
+Tables = dict[str, list[Record]]
 
 
 @dataclass(frozen=True)
@@ -56,38 +61,40 @@ def plan_campaign(
     with connect(run.workspace.without_database()) as con:
         define_view(con, "people", parquet(people))
         reasons = {row["reason"]: row for row in fetch_all(con, sql.load("plan/left_out_counts"))}
-        plan, controls = cut_list(
-            con, run, campaign, scores.expected_events, targets, arm_draw=exclusions.arm_draw
-        )
+        left = reasons.get(None, {"people": 0, "mean_risk": 0.0})
+        arms: dict[str, object] = {
+            "seed": str(run.study.seed),
+            "draw": f":arm{exclusions.arm_draw or ''}:",
+            "control_limit": int(campaign.control_share * 2**64),
+        }
+        events = scores.expected_events
+        if terms := exclusions.terms:
+            tailored = cut_tailored_list(con, run, campaign, terms, events, targets, arms=arms)
+            totals, tables = _tailored_figures(tailored, holdout)
+        else:
+            plan, controls = cut_list(con, run, campaign, events, targets, arms=arms)
+            totals, tables = _plain_figures(plan, holdout, left["mean_risk"])
+            totals["controls"] = controls
 
-    left = reasons.get(None, {"people": 0, "mean_risk": 0.0})
-    contactable = len(plan.queue)
-    everyone = Queue(np.array([left["mean_risk"]]), np.array([float(contactable)]))
-    totals = plan.totals(holdout)
-    mean_risk = totals["expected_events"] / max(plan.contacted, 1)
+    mean_risk = totals["expected_events"] / max(totals["contacted"], 1)
     summary = totals | {
         "position": len(earlier) + 1,
         "planned_for": exclusions.day,
         "arm_draw": exclusions.arm_draw,
-        "bound": plan.bound(),
         "budget": campaign.budget,
-        "value": campaign.value,
+        "value": campaign.fixed_value,
         "eligible": left["people"],
-        "controls": controls,
-        "events_prevented_at_random": plan.at_random(everyone, plan.cost, plan.bounds.people),
         "detectable_drop": detectable_drop(
-            risk=mean_risk, contacts=plan.contacted, controls=controls
+            risk=mean_risk, contacts=totals["contacted"], controls=totals["controls"]
         ),
     }
     _warn(run, campaign, summary, scores)
-    tables = {
-        "campaigns": [summary],
-        "budgets": list(plan.budgets(holdout)),
-        "budget_curves": list(plan.curve(holdout, everyone)),
-        "exclusions": [
-            {"reason": why, "people": reasons.get(why, {}).get("people", 0)} for why in REASONS
-        ],
-    }
+    tables["campaigns"] = [summary]
+    tables["exclusions"] = [
+        {"reason": why, "people": reasons.get(why, {}).get("people", 0)}
+        for why in REASONS
+        if why != "same_person" or run.study.data.person
+    ]
     return Planned(
         targets,
         {
@@ -95,6 +102,23 @@ def plan_campaign(
             for name, rows in tables.items()
         },
     )
+
+
+def _plain_figures(plan: Plan, holdout: Holdout, mean_risk: float) -> tuple[Record, Tables]:
+    everyone = Queue(np.array([mean_risk]), np.array([float(len(plan.queue))]))
+    at_random = plan.at_random(everyone, plan.cost, plan.bounds.people)
+    totals = plan.totals(holdout) | {"bound": plan.bound(), "events_prevented_at_random": at_random}
+    curve = list(plan.curve(holdout, everyone))
+    return totals, {"budgets": list(plan.budgets(holdout)), "budget_curves": curve, "quotas": []}
+
+
+def _tailored_figures(plan: TailoredPlan, holdout: Holdout) -> tuple[Record, Tables]:
+    totals = plan.totals(holdout) | {"bound": plan.bound, "controls": plan.choice.controls}
+    return totals, {
+        "budgets": list(plan.budgets(holdout)),
+        "budget_curves": list(plan.curve(holdout)),
+        "quotas": list(plan.quotas()) if plan.campaign.quotas else [],
+    }
 
 
 def _warn(run: Run, campaign: Campaign, summary: Record, scores: Scores) -> None:

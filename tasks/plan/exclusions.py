@@ -6,7 +6,6 @@ from datetime import date
 from pathlib import Path
 
 from risklist import sql
-from risklist.errors import RisklistError
 from risklist.settings.study import Campaign, Settings
 from risklist.tasks.db import (
     Connection,
@@ -20,11 +19,13 @@ from risklist.tasks.db import (
 from risklist.tasks.digests import digest
 from risklist.tasks.plan.cooldown import arm_draw, cooling_lists, write_members
 from risklist.tasks.plan.eligibility import write_eligible
+from risklist.tasks.plan.persons import one_row_a_person, whole_persons
 from risklist.tasks.plan.scores import Scores
+from risklist.tasks.plan.tailoring import Terms, read_terms
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
-from risklist.tasks.sources.study_sources import copy_id_list, open_population
+from risklist.tasks.sources.study_sources import copy_id_list
 from risklist.tasks.sources.tables import content_digest
 from risklist.tasks.store.lists import UsedList, redrawn_arms
 from risklist.tasks.store.results_file import lookup
@@ -39,22 +40,8 @@ class Exclusions:
     cooling: tuple[UsedList, ...]
     day: date
     arm_draw: int
+    terms: Terms | None  # If more than their risks sets people apart.
     fingerprint: str
-
-
-@step
-def read_population(run: Run, scores: Scores) -> Source | None:
-    """None if the plan needs nothing but the scores."""
-    study = run.study
-    if not study.data.carry and not any(campaign.eligible for campaign in study.campaigns):
-        return None
-    population = open_population(study, run.workspace, as_of=scores.as_of)
-    if not study.data.id and population.fingerprint != scores.source_fingerprint:
-        raise RisklistError(
-            f"{population.title} may have changed since it was scored, and without data.id "
-            "its rows are matched by their numbers. Run `risklist score` again, or set data.id."
-        )
-    return population
 
 
 @step
@@ -69,6 +56,10 @@ def find_exclusions(
     eligible = None
     if campaign.eligible and population:
         eligible = write_eligible(run, population, campaign.eligible, owner=campaign.name)
+    terms = None
+    if campaign.is_tailored and population:
+        terms = read_terms(run, campaign, population, eligible)
+        eligible = terms.ids
     excluded = copy_exclusion_lists(run.study, run.workspace, campaign.exclude)
     cooling = cooling_lists(used, campaign, day=day, scores_run_id=scores.run_id)
     if campaign.cooldown_days and not used:
@@ -80,8 +71,8 @@ def find_exclusions(
     with connect(run.workspace.without_database()) as con:
         files = filter(None, [eligible, *excluded.values()])
         contents = [content_digest(con, parquet(file)) for file in files]
-    fingerprint = digest(contents, cooling, draw)
-    return Exclusions(eligible, excluded, tuple(cooling), day, draw, fingerprint)
+    fingerprint = digest(contents, cooling, draw, terms and terms.fingerprint)
+    return Exclusions(eligible, excluded, tuple(cooling), day, draw, terms, fingerprint)
 
 
 def copy_exclusion_lists(
@@ -99,8 +90,13 @@ def mark_left_out(
     con: Connection, run: Run, scores: Scores, exclusions: Exclusions, listed: Sequence[Path]
 ) -> Path:
     """Write every scored entity with the reason to leave it out. `con` is on the results file."""
+
+    def widened(files: Sequence[Path], name: str) -> list[Path]:
+        to = run.scratch / f"{name}-persons.parquet"
+        return whole_persons(con, run.study, scores.run_id, files, to)
+
     for text, file in exclusions.excluded.items():
-        define_view(con, "excluded", parquet(file))
+        define_view(con, "excluded", parquet(*widened([file], "excluded")), entity_id="entity_id")
         if not fetch_value(con, sql.load("plan/matches"), run_id=scores.run_id):
             run.warn(
                 f"The exclusion list {text} matches no scored id. Check its leading zeros and "
@@ -116,11 +112,12 @@ def mark_left_out(
         members = run.scratch / "cooling.parquet"
         groups["cooling"] = [write_members(con, run.study.name, exclusions.cooling, members)]
     for name, files in groups.items():
-        define_view(con, name, parquet(*files) if files else NO_ONE, entity_id="entity_id")
+        whole = files if name == "eligible" else widened(files, name)
+        define_view(con, name, parquet(*whole) if whole else NO_ONE, entity_id="entity_id")
     file = run.scratch / "left-out.parquet"
     values = {"run_id": scores.run_id, "has_condition": bool(exclusions.eligible)}
     write_parquet(con, sql.load("plan/left_out"), file, **values)
-    return file
+    return one_row_a_person(con, file, scores.run_id) if run.study.data.person else file
 
 
 def _warn_of_idle_cooldown(run: Run, scores: Scores) -> None:

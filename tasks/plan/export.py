@@ -28,6 +28,7 @@ from risklist.tasks.db import (
 from risklist.tasks.plan.cooldown import cooling_lists, write_members
 from risklist.tasks.plan.exclusions import NO_ONE, copy_exclusion_lists
 from risklist.tasks.plan.list_files import check_list_file, write_list
+from risklist.tasks.plan.persons import whole_persons
 from risklist.tasks.runs.lock import study_lock
 from risklist.tasks.store.access import put_in_place
 from risklist.tasks.store.lists import Use, UsedList, fetch_lists, name_lists, record_uses
@@ -125,7 +126,8 @@ def _withhold(
 ) -> Path:
     """Write who has opted out since the plan. Both arms lose them, so that they stay alike."""
     file = scratch / f"withheld-{use.list_id}.parquet"
-    define_view(con, "excluded", parquet(*excluded) if excluded else NO_ONE)
+    excluded = whole_persons(con, study, plan["scores_run_id"], excluded, scratch / "excluded")
+    define_view(con, "excluded", parquet(*excluded) if excluded else NO_ONE, entity_id="entity_id")
     values = {"run_id": plan["run_id"], "campaign": use.campaign}
     known = {"study": study.name, "list_id": use.list_id}
     write_parquet(con, sql.load("plan/withheld"), file, **values, **known)
@@ -156,7 +158,8 @@ def _check_cooldown(
     ]
 
     def also_on(lists: Sequence[UsedList], *arms: str) -> int:
-        file = exactly(write_members(con, study.name, lists, scratch / "members"))
+        members = write_members(con, study.name, lists, scratch / "members")
+        file = exactly(whole_persons(con, study, scores, [members], scratch / "persons")[0])
         values = {"run_id": plan["run_id"], "campaign": campaign.name, "arms": list(arms)}
         return int(fetch_value(con, sql.load("plan/too_soon"), file=file, **values))
 
@@ -183,7 +186,7 @@ def _gather(
     file = scratch / "contacts.parquet"
     write_parquet(
         con,
-        sql.load("store/contact_list", selected=aliased(_columns(con, plan))),
+        sql.load("store/contact_list", selected=aliased(_columns(con, plan, uses))),
         file,
         run_id=plan["run_id"],
         campaigns=[use.campaign for use in uses],
@@ -194,7 +197,7 @@ def _gather(
     return Export(plan["run_id"], uses, people, file)
 
 
-def _columns(con: Connection, plan: Record) -> dict[str, str]:
+def _columns(con: Connection, plan: Record, uses: Sequence[Use]) -> dict[str, str]:
     """SQL for each of an export's columns. Those of earlier releases keep their places."""
     columns = {name: f"targets.{sql.name(name)}" for name in FIRST_COLUMNS}
 
@@ -207,6 +210,9 @@ def _columns(con: Connection, plan: Record) -> dict[str, str]:
     # An empty list has the same header as a full one.
     for name in carried or dict.fromkeys(json.loads(plan["settings"])["data"]["carry"]):
         add(name, f"targets.carry[{sql.literal(name)}]", "carry_")
+    names, stored = {use.campaign for use in uses}, json.loads(plan["settings"])["campaigns"]
+    for place in range(1, max(c.get("reasons", 0) for c in stored if c["name"] in names) + 1):
+        add(f"reason_{place}", f"explained.texts[{place}]", "risklist_")
     for name in ("list_id", "listed_on"):
         add(name, f"uses.{name}", "risklist_")
     return columns

@@ -1,12 +1,19 @@
-"""The scoring run that a plan is made from."""
+"""The scoring run that a plan is made from, and the population that it scored."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from risklist import sql
-from risklist.errors import RisklistError, SettingsError
+from risklist.errors import RisklistError, SettingsError, TransientError
+from risklist.models.data.features import Feature
+from risklist.settings.study import Settings
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
+from risklist.tasks.sources.source import Source
+from risklist.tasks.sources.study_sources import open_population
+from risklist.tasks.store.models import stored_model
 from risklist.tasks.store.results_file import lookup
 
 
@@ -19,6 +26,7 @@ class Scores:
     expected_events: float
     is_champion: bool
     period_swing: float
+    has_persons: bool
 
 
 @step
@@ -31,9 +39,50 @@ def find_scores(run: Run) -> Scores:
             f"The study {study.name} has no scores yet. Run `risklist score` first."
         )
     scores = Scores(**current[0])
+    if study.data.person and not scores.has_persons:
+        raise RisklistError(
+            "The scores were made without data.person, so they do not say whose each row is. "
+            "Run `risklist score` again."
+        )
     if not scores.is_champion:
         run.warn(
             "The scores are from a model that is no longer the champion. "
             "`risklist score` renews them."
         )
     return scores
+
+
+@step
+def read_population(run: Run, scores: Scores) -> Source | None:
+    """None if the plan needs nothing but the scores. It has the model's features if reasons are
+    wanted and can be had, since a plan stands without them."""
+    study = run.study
+    if any(campaign.reasons for campaign in study.campaigns):
+        try:
+            stored = json.loads(stored_model(study, scores.model_id)["features"])
+            features = [Feature.from_data(feature) for feature in stored]
+            population = _open(run, scores, features)
+            if absent := [f.name for f in features if not population.location.find(f.name)]:
+                raise RisklistError(f"{population.title} no longer has {', '.join(absent)}.")
+            return population
+        except TransientError:
+            raise
+        except RisklistError as error:
+            plain = _open(run, scores) if _is_needed(study) else None
+            run.warn(f"The lists have no reasons, which are read from the population: {error}")
+            return plain
+    return _open(run, scores) if _is_needed(study) else None
+
+
+def _is_needed(study: Settings) -> bool:
+    return bool(study.data.carry) or any(c.eligible or c.is_tailored for c in study.campaigns)
+
+
+def _open(run: Run, scores: Scores, features: Sequence[Feature] = ()) -> Source:
+    population = open_population(run.study, run.workspace, features, scores.as_of)
+    if not run.study.data.id and population.fingerprint != scores.source_fingerprint:
+        raise RisklistError(
+            f"{population.title} may have changed since it was scored, and without data.id "
+            "its rows are matched by their numbers. Run `risklist score` again, or set data.id."
+        )
+    return population

@@ -23,12 +23,13 @@ def cut_list(
     population_events: float,
     targets: Path,
     *,
-    arm_draw: int,
+    arms: dict[str, object],
 ) -> tuple[Plan, int]:
     """Lengthen a shortlist until the plan ends inside it, and write the list to `targets`.
 
-    `con` has the view risklist_people. Returns the plan and the number of controls.
-    The plan's queue goes on past the shortlist in narrow bands of risk, for the budget curve.
+    `con` has the view risklist_people, and `arms` draw the controls. Returns the plan and the
+    number of controls. The plan's queue goes on past the shortlist in narrow bands of risk, for
+    the budget curve.
     """
     bands = fetch_frame(con, sql.load("plan/histogram"))
     eligible = Queue(np.asarray(bands["mean_risk"]), np.asarray(bands["people"]))
@@ -42,9 +43,7 @@ def cut_list(
             file,
             size=size,
             least_risk=float(np.asarray(bands["least_risk"])[last_band]) if size else 1.0,
-            seed=str(run.study.seed),
-            draw=f":arm{arm_draw or ''}:",
-            control_limit=int(campaign.control_share * 2**64),
+            **arms,
         )
         table = pq.read_table(file, columns=["risk", "is_control"])
         is_control = table["is_control"].to_numpy()

@@ -7,7 +7,13 @@ from functools import partial
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.study import BUILT_IN, Drift, Settings
-from risklist.tasks.sources.study_sources import find_history, find_ids, find_population
+from risklist.tasks.sources.study_sources import (
+    find_campaign_columns,
+    find_history,
+    find_ids,
+    find_population,
+    find_quotas,
+)
 from risklist.tasks.sources.timeline.entities import find_entities
 from risklist.tasks.sources.timeline.events import find_events
 from risklist.tasks.store.models import trusted_estimators
@@ -72,6 +78,10 @@ def preflight(study: Settings, *flows: str) -> None:
     if "plan" in flows:
         lists = {text for campaign in study.campaigns for text in campaign.exclude}
         probes += [partial(find_ids, study, text) for text in sorted(lists)]
+        sources = {c.quotas.source for c in study.campaigns if c.quotas and c.quotas.source}
+        probes += [partial(find_quotas, study, text) for text in sorted(sources)]
+    if "plan" in flows and not study.timeline:
+        probes.append(partial(find_campaign_columns, study))
     mistakes: list[str] = []
     for probe in probes:
         try:

@@ -21,7 +21,9 @@ def prune(study: Settings, *, keep: int) -> tuple[list[Scoring], list[Scoring]]:
         dropped = [scoring for scoring in older if scoring not in needed]
         with writing(study) as con:
             for scoring in dropped:
-                execute(con, sql.load("store/delete_scores"), run_id=scoring.run_id)
+                for table in ("scores", "persons", "scored_groups"):
+                    query = sql.load("store/delete_scores", table_name=table)
+                    execute(con, query, run_id=scoring.run_id)
                 execute(con, sql.load("store/delete_outcomes"), run_id=scoring.run_id)
     return dropped, needed
 

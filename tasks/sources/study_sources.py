@@ -9,7 +9,7 @@ from risklist import limits, sql
 from risklist.errors import SettingsError
 from risklist.models.data.features import Feature
 from risklist.settings.study import Settings
-from risklist.tasks.db import Workspace, connect, write_parquet
+from risklist.tasks.db import Workspace, aliased, connect, write_parquet
 from risklist.tasks.sources.as_of import rows_through
 from risklist.tasks.sources.locations import Location, locate
 from risklist.tasks.sources.snapshots import current_rows
@@ -76,9 +76,27 @@ def find_population(study: Settings, features: tuple[str, ...] = ()) -> Location
     return location
 
 
+def find_campaign_columns(study: Settings) -> None:
+    """Those that campaigns name for values, costs and quotas."""
+    for campaign in study.campaigns:
+        if campaign.columns:
+            named = campaign.columns.items()
+            _require(find_population(study), {setting: [name] for setting, name in named})
+
+
 def find_ids(study: Settings, text: str) -> Location:
-    wanted = [study.data.id or "entity_id", "entity_id"]
+    wanted = [study.data.id or "entity_id", "entity_id", *filter(None, [study.data.person])]
     return locate(Workspace.of(study), text, study.read.options("exclude"), wanted)
+
+
+def find_quotas(study: Settings, text: str) -> Location:
+    location = locate(Workspace.of(study), text, study.read.options("exclude"), ["group"])
+    if not location.find("group") or not (location.find("most") or location.find("least")):
+        raise SettingsError(
+            f"{location.title} has the columns {', '.join(list(location.types)[:10])}; quotas need "
+            "group, and most, least or both."
+        )
+    return location
 
 
 def find_outcomes(study: Settings, text: str | None) -> Location:
@@ -163,8 +181,15 @@ def open_population(
 
 
 def copy_id_list(study: Settings, workspace: Workspace, text: str, to: Path) -> None:
-    """Write the ids of an exclusion list to Parquet, as entity_id."""
+    """Write an exclusion list to Parquet, as entity_id and, if it names persons, person_id."""
     location = find_ids(study, text)
+    if study.data.person and (person := location.find(study.data.person)):
+        named = location.find(study.data.id or "entity_id") or location.find("entity_id")
+        source = open_source(workspace, location, id_name=named)
+        ids = {"entity_id": source.entity_id if named else "null::varchar"}
+        ids["person_id"] = source.as_id(person, "data.person")
+        with connect(source.workspace) as con:
+            return write_parquet(con, f"select {aliased(ids)} from {source.relation}", to)
     is_bare = len(location.types) == 1
     name = next(iter(location.types)) if is_bare else id_column(study, location)
     source = open_source(workspace, location, id_name=name)

@@ -24,6 +24,7 @@ class UsedList:
     contacts: int = 0
     controls: int = 0
     seed: int = 0
+    person: str | None = None
     arm_draw: int = 0
     allows_overlap: bool = False
     outcomes_run_id: str | None = None
@@ -113,7 +114,14 @@ def record_uses(con: Connection, plan_run_id: str, uses: Iterable[Use]) -> None:
 def redrawn_arms(study: Settings, campaign: Campaign, used: Iterable[UsedList]) -> str:
     """A warning, if the campaign's next list would not keep the arms of its last."""
     trials = [other for other in used if other.campaign == campaign.name and other.controls]
-    if not campaign.control_share or not trials or (last := trials[-1]).seed == study.seed:
+    if not campaign.control_share or not trials:
+        return ""
+    if ((last := trials[-1]).person or "").casefold() != (study.data.person or "").casefold():
+        return (
+            f"data.person has changed since the arms of {campaign.name} were drawn. The next list "
+            "draws them anew in the middle of the trial, so most controls can be contacted."
+        )
+    if last.seed == study.seed:
         return ""
     return (
         f"seed is {study.seed}, and the arms of {campaign.name} were drawn with {last.seed}. A "

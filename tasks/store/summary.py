@@ -27,6 +27,9 @@ TABLES = (
     "budgets",
     "budget_curves",
     "used_lists",
+    "quotas",
+    "drivers",
+    "audits",
 )
 FLOWS = ("train", "score", "plan", "outcomes")
 
@@ -109,6 +112,15 @@ class Summary:
             return HEADLINE_TOP
         # Past the top fifth, every ranking's lift is on its way to 1.
         return min(float(contacted[0] / scored["people"]), 0.2)
+
+    def is_tailored(self, campaign: Record) -> bool:
+        """Whether more than their risks decided who is on its list."""
+        planned = json.loads((self.run("plan") or {})["settings"])["campaigns"]
+        return Campaign.model_validate(planned[campaign["position"] - 1]).is_tailored
+
+    def audit(self, basis: str) -> list[Record]:
+        rows = [row for row in self.tables["audits"] if row["basis"] == basis]
+        return sorted(rows, key=lambda row: row["position"])
 
     def of_campaign(self, table: str, campaign: Record) -> list[Record]:
         return [row for row in self.tables[table] if row["campaign"] == campaign["campaign"]]

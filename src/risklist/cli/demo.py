@@ -27,6 +27,7 @@ id = "member_id"
 label = "admitted"
 ignore = ["true_risk"]  # known only because the data are made up
 carry = ["clinic"]
+audit = ["sex", "region"]
 
 [checks]
 prevalence = [0.003, 0.03]
@@ -41,6 +42,7 @@ eligible = "age >= 18"
 exclude = "opted_out"
 cooldown_days = 90
 control_share = 0.1
+quotas = { by = "region", most = 1_800, least = { islands = 150 } }
 interventions = [
   { name = "text", cost = 0.5, reach = 0.6, participation = 0.08, efficacy = 0.15 },
   { name = "call", cost = 6, reach = 0.5, participation = 0.6, efficacy = 0.25 },

@@ -64,6 +64,8 @@ def strata_table(strata: list[Record], basis: str = "holdout") -> None:
 def _strata(summary: Summary) -> None:
     heading("Lift on held-out rows")
     strata_table(summary.strata("holdout"))
+    if not summary.campaigns:
+        _audit(summary.audit("holdout"))
     if scored := summary.run("score"):
         heading(f"Expected among the {people(scored['people'])} scored (run {scored['run_id']})")
         strata_table(summary.strata("expected"), "expected")
@@ -80,9 +82,36 @@ def _plan(summary: Summary) -> None:
         say(wording.left_out(summary.of_campaign("exclusions", campaign)))
         if campaign["controls"]:
             say(wording.control_arm(campaign))
+        say(wording.quotas(campaign, summary.of_campaign("quotas", campaign)))
+        listed = campaign["contacted"] + campaign["controls"]
+        say(wording.drivers(summary.of_campaign("drivers", campaign), listed))
+    if any(row["people"] for row in summary.tables["drivers"]):
+        say(wording.NOT_A_CAUSE)
     if len(summary.campaigns) > 1:
         heading("All campaigns")
         say(wording.total_purchase(summary.campaigns, may_overlap=summary.may_overlap))
+    if summary.campaigns:
+        _audit(summary.audit("holdout") or summary.audit("expected"))
+
+
+def _audit(groups: list[Record]) -> None:
+    if not groups:
+        return
+    heading(f"Who is missed. {wording.audit_heading(groups)}")
+    lines = [
+        (
+            row["column_name"],
+            row["group_name"],
+            count(row["people"]),
+            *(proportion(row[name]) for name in ("share_listed", "recall", "precision")),
+            *(wording.tally(row[name]) for name in ("events", "predicted_events")),
+        )
+        for row in groups
+    ]
+    figures = ("People", "Listed", "Recall", "Precision", "Events", "Predicted")
+    table(("Column", "Group", *figures), lines, text_columns=2)
+    for sentence in wording.audit_gaps(groups) or [wording.no_gaps(groups)]:
+        say(sentence)
 
 
 def _purchase(campaign: Record, budgets: list[Record]) -> None:
@@ -114,6 +143,7 @@ def _outcomes(summary: Summary) -> None:
         strata_table(summary.strata("observed"), "observed")
     elif run["cases"] and not summary.findings:
         say(wording.NO_LIFT)
+    _audit([row for row in summary.audit("observed") if row["run_id"] == run["run_id"]])
 
 
 def show_models(models: list[Record]) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 from risklist.models.campaigns.plan import what_if_spends
 from risklist.report import budget_charts, model_charts, ranking
 from risklist.report.gallery import Gallery
+from risklist.report.groups import groups_content
 from risklist.report.outcomes import outcomes_content
 from risklist.report.ranking import Record
 from risklist.tasks.store.summary import FLOWS, Summary
@@ -33,6 +34,7 @@ def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         **_champion(summary, gallery),
         **_candidates(summary, gallery, top),
         **outcomes_content(summary, gallery),
+        **groups_content(summary, gallery),
     }
 
 
@@ -57,7 +59,10 @@ def _campaign(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
         "used": used,
         "what_ifs": _what_ifs(summary, campaign) if len(curve) > 1 else {},
         "left_out": left_out(summary.of_campaign("exclusions", campaign)),
-        "confusion": next(confusion, None),
+        "is_tailored": (is_tailored := summary.is_tailored(campaign)),
+        "quotas": summary.of_campaign("quotas", campaign),
+        # A tailored list is not everyone above one risk.
+        "confusion": None if is_tailored else next(confusion, None),
     }
 
 

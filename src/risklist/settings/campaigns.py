@@ -1,14 +1,14 @@
 """[[campaigns]]: what contact costs and does, and what bounds a list."""
 
-from typing import Annotated, Self
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Self
 
-from pydantic import (
-    Field,
-    model_validator,
-)
+from pydantic import Field, PlainSerializer, PlainValidator, TypeAdapter, model_validator
 
 from risklist import limits
 from risklist.settings.fields import (
+    Label,
     Money,
     Names,
     PositiveShare,
@@ -17,14 +17,59 @@ from risklist.settings.fields import (
     require_distinct,
 )
 
+Count = Annotated[int, Field(ge=0, le=limits.LIST_PEOPLE)]
+
+
+def _money_or_column(given: Any) -> Decimal | str:
+    """Text names a column, unless it reads as a number or has no letter, as "1,000" has none."""
+    if isinstance(given, str) and re.search(
+        r"[^\W\d_]", re.sub(r"(?i)(?<=\d)e[+-]?\d+", "", given)
+    ):
+        return given.strip()
+    return TypeAdapter[Decimal](Money).validate_python(given)
+
+
+def _count_or_table(given: Any) -> int | dict[str, int]:
+    kind: Any = dict[Label, Count] if isinstance(given, dict) else Count
+    return TypeAdapter[int | dict[str, int]](kind).validate_python(given)
+
+
+AS_IT_IS = PlainSerializer(lambda value: value)
+MoneyOrColumn = Annotated[Decimal | str, PlainValidator(_money_or_column), AS_IT_IS]
+Quota = Annotated[int | dict[str, int], PlainValidator(_count_or_table), AS_IT_IS]
+
+
+class Quotas(Section):
+    by: Text
+    most: Quota | None = None
+    least: Quota | None = None
+    source: Text | None = None
+
+    @model_validator(mode="after")
+    def _given_once(self) -> Self:
+        if bool(self.source) == (self.most is not None or self.least is not None):
+            raise ValueError("give most, least or both, or else a source that holds them")
+        return self
+
 
 class Intervention(Section):
     name: Text
-    cost: Money
+    cost: MoneyOrColumn
     reach: PositiveShare = 1.0
     participation: PositiveShare = 1.0
     efficacy: PositiveShare
     capacity: Annotated[int, Field(ge=0)] | None = None
+    eligible: Text | None = None
+
+    @property
+    def cost_column(self) -> str | None:
+        return self.cost if isinstance(self.cost, str) else None
+
+    @property
+    def fixed_cost(self) -> Decimal:
+        if isinstance(self.cost, str):
+            raise TypeError(f"{self.name} has a cost for each person.")
+        return self.cost
 
     @property
     def effect(self) -> float:
@@ -34,9 +79,9 @@ class Intervention(Section):
 class Campaign(Section):
     name: Text
     budget: Money | None = None
-    contacts: Annotated[int, Field(ge=0, le=limits.LIST_PEOPLE)] | None = None
+    contacts: Count | None = None
     recall: PositiveShare | None = None
-    value: Money | None = None
+    value: MoneyOrColumn | None = None
     interventions: Annotated[
         tuple[Intervention, ...], Field(min_length=1, max_length=limits.INTERVENTIONS)
     ]
@@ -46,10 +91,39 @@ class Campaign(Section):
     control_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
     control_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
     allow_overlap: bool = False
+    quotas: Quotas | None = None
+    reasons: Annotated[int, Field(ge=0, le=limits.REASONS)] = 3
+
+    @property
+    def value_column(self) -> str | None:
+        return self.value if isinstance(self.value, str) else None
+
+    @property
+    def fixed_value(self) -> Decimal | None:
+        return None if isinstance(self.value, str) else self.value
+
+    @property
+    def is_bounded(self) -> bool:
+        """By anything but its quotas."""
+        return any(b is not None for b in (self.budget, self.contacts, self.recall, self.value))
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The population's columns that it names, by what to call each setting."""
+        named = {f"The value of {self.name}": self.value_column}
+        named |= {f"The cost of {option.name}": option.cost_column for option in self.interventions}
+        named["quotas.by"] = self.quotas.by if self.quotas else None
+        return {setting: name for setting, name in named.items() if name}
+
+    @property
+    def is_tailored(self) -> bool:
+        """Whether more than their risks sets people apart."""
+        return bool(self.columns) or any(option.eligible for option in self.interventions)
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:
         require_distinct("interventions", (option.name for option in self.interventions))
-        if all(bound is None for bound in (self.budget, self.contacts, self.recall, self.value)):
+        has_most = self.quotas and (self.quotas.source or self.quotas.most is not None)
+        if not self.is_bounded and not has_most:
             raise ValueError("a campaign needs a bound: budget, contacts, recall or value")
         return self

@@ -16,6 +16,7 @@ from pydantic import (
 
 from risklist import limits
 
+MOST_MONEY = 10**14
 DEFAULT_STRATA = tuple(
     [Decimal(n) / 1000 for n in range(1, 10)] + [Decimal(n) / 100 for n in range(1, 101)]
 )
@@ -45,7 +46,7 @@ Label = Annotated[Text, BeforeValidator(_as_text)]
 Share = Annotated[float, Field(ge=0, le=1)]
 PositiveShare = Annotated[float, Field(gt=0, le=1)]
 Rate = Annotated[float, Field(gt=0, lt=1)]
-Money = Annotated[Decimal, Field(ge=0, lt=10**14, decimal_places=4)]
+Money = Annotated[Decimal, Field(ge=0, lt=MOST_MONEY, decimal_places=4)]
 Strata = Annotated[
     tuple[Annotated[Decimal, Field(gt=0, le=1, decimal_places=6)], ...],
     Field(max_length=limits.STRATA),

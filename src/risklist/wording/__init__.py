@@ -2,5 +2,6 @@
 
 from risklist.wording.choices import *  # noqa: F403
 from risklist.wording.figures import *  # noqa: F403
+from risklist.wording.groups import *  # noqa: F403
 from risklist.wording.outcomes import *  # noqa: F403
 from risklist.wording.sentences import *  # noqa: F403

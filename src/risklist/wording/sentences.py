@@ -23,6 +23,7 @@ BOUNDS = {
     "recall": "the recall target",
     "value": "break-even",
     "capacity": "the interventions' capacity",
+    "quotas": "the quotas",
     "eligible": "the number of eligible people",
 }
 METRICS = {
@@ -38,6 +39,7 @@ REASONS = {
     "excluded": "on an exclusion list",
     "cooldown": "in cool-down",
     "other_campaign": "on an earlier campaign's list",
+    "same_person": "further rows of the same people",
 }
 
 
@@ -110,6 +112,12 @@ def purchase(campaign: Row) -> str:
 def net_value(campaign: Row) -> str:
     if campaign["net_value"] is None or campaign.get("refuted_by"):
         return ""
+    if column := campaign.get("value_column"):
+        return (
+            f"Net value: about {rough(campaign['net_value'], 3)}, with each event prevented worth "
+            f"the person's {column}. Random contact would give about "
+            f"{rough(campaign['net_value_at_random'], 3)}."
+        )
     worth = f"at an assumed {money(campaign['value'])} for each event prevented"
     return f"Net value: about {rough(campaign['net_value'])}, {worth}."
 
@@ -126,6 +134,10 @@ def no_contact(campaign: Row) -> str:
     why = f"{BOUNDS[campaign['bound']]} allows no contact"
     if not campaign["eligible"]:
         why = "no one is eligible"
+    elif campaign["bound"] == "value" and campaign.get("value_column"):
+        why = f"at the values in {campaign['value_column']}, no contact pays for itself"
+    elif campaign["bound"] == "quotas":
+        why = "the quotas allow no contact"
     elif campaign["bound"] == "value":
         worth = f"an assumed value of {money(campaign['value'])} for each event prevented"
         why = f"at {worth}, no contact pays for itself"

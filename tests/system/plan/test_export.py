@@ -12,6 +12,7 @@ from risklist.tasks.runs.lock import study_lock
 NOTES = ["=1+1", "+cmd|' /C calc'!A0", "@SUM(A1)", "-2+3", "a;=1+1", "+4712345678", 'say "é"']
 IN_CSV = ["'=1+1", "'+cmd|' /C calc'!A0", "'@SUM(A1)", "'-2+3", "a;'=1+1", *NOTES[5:]]
 COLUMNS = ["campaign", "rank", "entity_id", "risk", "intervention", "note"]
+REASONS = ["reason_1", "reason_2", "reason_3"]
 USE = ["list_id", "listed_on"]
 
 
@@ -41,7 +42,7 @@ def expected(study, notes):
 
 def test_parquet_holds_the_contact_arm_in_order(study, tmp_path):
     written = pd.read_parquet(exported(study, tmp_path / "list.parquet"))
-    assert list(written.columns) == COLUMNS + USE
+    assert list(written.columns) == COLUMNS + REASONS + USE
     assert written[USE].isna().all(axis=None)
     assert written[COLUMNS].to_numpy().tolist() == expected(study, NOTES)
     assert len(written) == 100
@@ -50,7 +51,11 @@ def test_parquet_holds_the_contact_arm_in_order(study, tmp_path):
 def test_csv_keeps_leading_zeros_and_defuses_formulas(study, tmp_path):
     with exported(study, tmp_path / "list.csv").open(encoding="utf-8", newline="") as text:
         lines = list(csv.reader(text))
-    assert lines == [COLUMNS + USE, *([*map(str, row), "", ""] for row in expected(study, IN_CSV))]
+    assert lines[0] == COLUMNS + REASONS + USE
+    assert [line[:6] + line[9:] for line in lines[1:]] == [
+        [*map(str, row), "", ""] for row in expected(study, IN_CSV)
+    ]
+    assert all(line[6].startswith("age is ") for line in lines[1:])
 
 
 def test_a_workbook_holds_text_as_text(study, tmp_path):

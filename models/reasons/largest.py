@@ -1,0 +1,105 @@
+"""The features that raise each person's risk most, set against what is typical."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from risklist.models.data.arrays import Flags, Floats
+from risklist.models.data.features import Feature
+from risklist.models.reasons.shapley import Background
+from risklist.wording import number_as_read, reason
+
+# Below this, a contribution is rounding error.
+SMALLEST = 1e-9
+EPOCH = date(1970, 1, 1)
+
+
+def largest_reasons(
+    features: Sequence[Feature],
+    background: Background,
+    matrix: Floats,
+    parts: Floats,
+    *,
+    names: pd.DataFrame,
+    is_sayable: Flags,
+    most: int,
+) -> pd.DataFrame:
+    """One line a row and position. `names` has each category as it was typed, by its place."""
+    ranked = np.argsort(np.where(is_sayable, -parts, np.inf), axis=1, kind="stable")[:, :most]
+    is_reason = is_sayable[ranked] & (np.take_along_axis(parts, ranked, axis=1) > SMALLEST)
+    rows, positions = np.nonzero(is_reason)
+    chosen = ranked[rows, positions]
+    values, texts = np.empty((2, len(rows)), dtype=object)
+    for j in np.unique(chosen):
+        feature, mine = features[j], np.flatnonzero(chosen == j)
+        cells = matrix[rows[mine], j]
+        keys = names[j].to_numpy()[rows[mine]] if feature.is_category else cells
+        places, distinct = pd.factorize(keys, use_na_sentinel=False)
+        coded = cells[np.unique(places, return_index=True)[1]]
+        behind = background.matrix[:, j]
+        typical = _typical(feature, behind)
+        words = [
+            _in_words(feature, *pair, behind, typical) for pair in zip(coded, distinct, strict=True)
+        ]
+        values[mine], texts[mine] = np.array(words, dtype=object)[places].T
+    return pd.DataFrame(
+        {
+            "row": rows,
+            "position": positions + 1,
+            "feature": pd.array(np.array([f.name for f in features], dtype=object)[chosen], "str"),
+            "value": pd.array(values, "str"),
+            "contribution": parts[rows, chosen],
+            "text": pd.array(texts, "str"),
+        }
+    )
+
+
+def called(feature: Feature) -> str:
+    return feature.description if feature.recipe else feature.name.replace("_", " ").strip()
+
+
+def _in_words(
+    feature: Feature, code: float, name: object, behind: Floats, typical: str | None
+) -> tuple[str | None, str]:
+    """The value as data, and the reason as a phrase."""
+    if np.isnan(code):
+        is_of_events = bool(feature.recipe and feature.recipe.events)
+        share = float(np.isnan(behind).mean())
+        return None, reason(called(feature), None, share=share, is_of_events=is_of_events)
+    said = value = str(name) if feature.is_category else _as_read(feature, code)
+    if feature.kind == "number":
+        value = f"{code:.15g}"
+    elif feature.kind == "boolean":
+        value = str(bool(code)).lower()
+    if feature.is_category and code == feature.other:
+        return value, reason(called(feature), said, share=0)
+    if typical not in (None, said):
+        return value, reason(called(feature), said, typical=typical)
+    # A measurement at the median is shared by few, and is ordinary all the same.
+    share = float((behind == code).mean())
+    if typical and share < 0.5 and feature.kind in ("number", "date"):
+        return value, reason(called(feature), said, typical=typical)
+    return value, reason(called(feature), said, share=share)
+
+
+def _typical(feature: Feature, behind: Floats) -> str | None:
+    """The median, or the category of most people if there is one."""
+    known = behind[~np.isnan(behind)]
+    if not known.size:
+        return None
+    median = float(np.quantile(known, 0.5, method="inverted_cdf"))
+    if not feature.is_category:
+        return _as_read(feature, median)
+    is_usual = median != feature.other and (known == median).mean() > 0.5
+    return feature.categories[int(median)] if is_usual else None
+
+
+def _as_read(feature: Feature, code: float) -> str:
+    if feature.kind == "boolean":
+        return "yes" if code else "no"
+    if feature.kind == "date":
+        days = np.clip(np.floor(code), (date.min - EPOCH).days, (date.max - EPOCH).days)
+        return str(EPOCH + timedelta(days=days))
+    return number_as_read(code)

@@ -1,0 +1,8 @@
+-- One row per entity on a list that is still in the population, with its features.
+select
+    listed.entity_id,
+    listed.risk,
+    features.* exclude (entity_id)
+from risklist_features as features
+inner join read_parquet($file, hive_partitioning = false) as listed
+    on features.entity_id = listed.entity_id

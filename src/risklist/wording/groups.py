@@ -1,0 +1,126 @@
+"""Reasons, audits and quotas, in words."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from risklist.wording.figures import count, figure, percent, plain, proportion, rough
+
+Row = Mapping[str, Any]
+
+NOT_A_CAUSE = (
+    "A reason says what the model reacts to. It is not a cause: changing it may not change what "
+    "happens."
+)
+AUDIT_BASES = ("holdout", "expected", "observed")
+GAPS = {
+    "recall_gap": ("recall", "recall"),
+    "precision_gap": ("precision", "precision"),
+    "calibration_gap": ("observed_expected", "the number of events for each one predicted"),
+}
+
+
+def number_as_read(number: float) -> str:
+    """Short enough to say aloud. A year gets no comma."""
+    text = figure(number, 3 if abs(number) < 100 else 4)
+    text = text.rstrip("0").rstrip(".") if "." in text else text
+    return text.replace(",", "") if abs(number) < 10_000 else text
+
+
+def reason(
+    subject: str,
+    value: str | None,
+    *,
+    typical: str | None = None,
+    share: float = 0,
+    is_of_events: bool = False,
+) -> str:
+    """Against what is `typical`, or else with the `share` of people who have the same value."""
+    said = f"{subject} is {'missing' if value is None else value}"
+    if value is None and is_of_events:
+        said = f"{subject}: none on record"
+    if typical is not None:
+        return f"{said} (typically {typical})"
+    if share < 0.01:
+        return f"{said} (rare)"
+    return f"{said} (as for {min(round(share * 100), 99)}% of people)"
+
+
+def drivers(rows: Iterable[Row], listed: int) -> str:
+    """Name the commonest reasons on one campaign's list."""
+    common = sorted((row for row in rows if row["people"]), key=lambda row: -row["people"])[:3]
+    named = [f"{row['description']} ({percent(row['people'] / listed, 2)})" for row in common]
+    return f"The commonest reasons: {_listing(named)}." if named else ""
+
+
+def audit_heading(rows: Sequence[Row]) -> str:
+    top = f"the top {percent(rows[0]['top_fraction'], 2)} of risks"
+    return {
+        "holdout": f"Held-out rows, with {top} listed",
+        "expected": "The list, if the risks come true",
+        "observed": "Outcomes",
+    }[rows[0]["basis"]]
+
+
+def audit_gaps(rows: Sequence[Row]) -> list[str]:
+    """The gaps beyond chance among the rows of one basis, a sentence a column and measure."""
+    return [
+        sentence
+        for column in dict.fromkeys(row["column_name"] for row in rows)
+        for sentence in _gaps(column, [row for row in rows if row["column_name"] == column])
+    ]
+
+
+def _gaps(column: str, rows: Sequence[Row]) -> Iterator[str]:
+    for gap, (measure, called) in GAPS.items():
+        write = rough if measure == "observed_expected" else proportion
+        sides = [
+            f"{side} for {_listing(named)}"
+            for side in ("lower", "higher")
+            if (
+                named := [
+                    f"{plain(row['group_name'])} ({write(row[measure])})"
+                    for row in rows
+                    if row[gap] == side
+                ]
+            )
+        ]
+        if sides:
+            yield f"By {column}, {called} is {', and '.join(sides)}."
+
+
+def no_gaps(rows: Sequence[Row]) -> str:
+    measures = "recall, precision or calibration"
+    if rows[0]["basis"] == "expected":
+        measures = "recall or precision"
+    return f"Among these {len(rows)} groups, no gap in {measures} is beyond chance."
+
+
+def quotas(campaign: Row, rows: Iterable[Row]) -> str:
+    """Say which of a campaign's quotas bind, the tightest first, and what they cost."""
+    if campaign["quota_column"] is None:
+        return ""
+    subject = f"The quotas by {campaign['quota_column']}"
+    binding = sorted(
+        (row for row in rows if row["binds"]),
+        key=lambda row: -abs(row["contacted"] - row["contacted_without_quotas"]),
+    )
+    if not binding:
+        return f"{subject} do not bind, and cost nothing."
+    named = [
+        f"the {row['binds']} for {plain(row['group_name'])} ({count(row[row['binds']])}, against "
+        f"{count(row['contacted_without_quotas'])} without quotas)"
+        for row in binding
+    ]
+    lost, worth = campaign["events_lost_to_quotas"], campaign.get("net_value_lost_to_quotas")
+    free = f"{rough(campaign['events_prevented'] + lost)} that the plan would otherwise prevent"
+    cost = f"cost about {rough(lost)} events of the {free}"
+    if lost < 0:
+        cost = f"add about {rough(-lost)} events to the {free}"
+    aside = "" if worth is None else f", and take about {rough(worth)} off its net value"
+    return f"{subject} {cost}{aside}. What binds: {_listing(named, most=2)}."
+
+
+def _listing(items: Sequence[str], most: int = 4) -> str:
+    if len(items) > most + 1:
+        items = [*items[:most], f"{len(items) - most} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

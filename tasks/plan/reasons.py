@@ -1,0 +1,133 @@
+"""Explains each listed person's risk, from the population and the model that scored them."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from risklist import sql
+from risklist.errors import RisklistError
+from risklist.models.data.arrays import Floats
+from risklist.models.estimators.risk_model import RiskModel
+from risklist.models.reasons.largest import called, largest_reasons
+from risklist.models.reasons.shapley import Background, NoReasonsError, contributions
+from risklist.tasks.db import Record, as_floats, connect, define_view, exactly, write_parquet
+from risklist.tasks.runs.run import Run
+from risklist.tasks.runs.step import step
+from risklist.tasks.sources.names import fold
+from risklist.tasks.sources.source import Source
+from risklist.tasks.sources.types.coding import coded
+from risklist.tasks.store.models import background_of, risk_model, stored_model
+from risklist.wording import people
+
+log = logging.getLogger(__name__)
+
+# People are explained in batches of about this many features in all.
+CELLS = 2_000_000
+REASONS = pa.schema(
+    dict.fromkeys(("campaign", "entity_id", "feature", "value", "text"), pa.string())
+    | {"position": pa.int32(), "contribution": pa.float64()}
+)
+
+
+@dataclass(frozen=True)
+class Explained:
+    reasons: pd.DataFrame
+    people: int
+    totals: Floats  # Of each feature's contributions.
+
+
+@step
+def explain_lists(
+    run: Run, model_id: str, population: Source | None, lists: Mapping[str, Path]
+) -> tuple[Path, ...]:
+    """Stage `reasons` and `drivers`. A plan stands without them, and then says why."""
+    campaigns = [campaign for campaign in run.study.campaigns if campaign.reasons]
+    if not campaigns or not population or not population.columns:
+        return ()
+    log.info("Working out reasons")
+    stored = stored_model(run.study, model_id)
+    drivers: list[Record] = []
+    try:
+        model = _load(run, stored)
+        background = background_of(stored, model)
+        with pq.ParquetWriter(run.staged("reasons"), REASONS) as writer:
+            for campaign in campaigns:
+                targets, given = lists[campaign.name], Counter[str]()
+                explained, totals = 0, np.zeros(len(model.features))
+                for batch in _explain(
+                    run, model, background, population, targets, campaign.reasons
+                ):
+                    rows = batch.reasons.assign(campaign=campaign.name)
+                    writer.write_table(pa.Table.from_pandas(rows, REASONS, preserve_index=False))
+                    given.update(rows["feature"].tolist())
+                    explained, totals = explained + batch.people, totals + batch.totals
+                if changed := pq.read_metadata(targets).num_rows - explained:
+                    run.warn(
+                        f"There are no reasons for {people(changed)} on the list of "
+                        f"{campaign.name}: their rows in {population.title} have changed since "
+                        "they were scored. `risklist score` renews the scores."
+                    )
+                drivers += [
+                    {"campaign": campaign.name, "feature": feature.name}
+                    | {"description": called(feature), "people": given[feature.name]}
+                    | {"mean_contribution": total / explained}
+                    for feature, total in zip(model.features, totals, strict=True)
+                    if explained
+                ]
+    except NoReasonsError as error:
+        run.warn(str(error))
+        return ()
+    return (run.staged("reasons"), *run.stage_tables({"drivers": drivers}))
+
+
+def _load(run: Run, stored: Record) -> RiskModel:
+    try:
+        return risk_model(run.study, stored)
+    except RisklistError as error:
+        raise NoReasonsError(f"The lists have no reasons: {error}") from None
+
+
+def _explain(
+    run: Run, model: RiskModel, background: Background, population: Source, targets: Path, most: int
+) -> Iterator[Explained]:
+    features, file = model.features, run.scratch / "listed-features.parquet"
+    pairs = list(enumerate(zip(features, population.readings(features), strict=True)))
+    cells = {f"f{j}": coded(feature, reading) for j, (feature, reading) in pairs}
+    cells |= {f"name{j}": reading for j, (feature, reading) in pairs if feature.is_category}
+    with connect(population.workspace) as con:
+        define_view(con, "features", population.relation, entity_id=population.entity_id, **cells)
+        write_parquet(con, sql.load("plan/listed_features"), file, file=exactly(targets))
+    population.require_unchanged()
+    # An audited column is never exported, so it is never a reason.
+    audited = set(map(fold, run.study.data.audit))
+    is_sayable = np.array([fold(feature.name) not in audited for feature in features])
+    with pq.ParquetFile(file) as listed:
+        for batch in listed.iter_batches(max(CELLS // len(features), 1)):
+            matrix = as_floats([batch[f"f{j}"] for j in range(len(features))]).T
+            # Reasons must add up to the risk on the list.
+            is_same = np.isclose(model.risks(matrix), batch["risk"].to_numpy(), rtol=1e-6, atol=0)
+            batch, matrix = batch.filter(pa.array(is_same)), matrix[is_same]
+            if not len(matrix):
+                continue
+            parts = contributions(model, background, matrix)
+            names = {j: batch[f"name{j}"].to_pandas() for j, (f, _) in pairs if f.is_category}
+            reasons = largest_reasons(
+                features,
+                background,
+                matrix,
+                parts,
+                names=pd.DataFrame(names),
+                is_sayable=is_sayable,
+                most=most,
+            )
+            reasons["entity_id"] = (
+                batch["entity_id"].take(reasons.pop("row").to_numpy()).to_pandas()
+            )
+            yield Explained(reasons, len(matrix), parts.sum(axis=0))
