@@ -8,13 +8,12 @@ from risklist.errors import CheckError
 from risklist.tasks.backtest.days import (
     QuietRun,
     choose_days,
-    for_replay,
     read_past,
-    require_replayable,
     untrained_days,
     without_details,
 )
 from risklist.tasks.backtest.listing import Listed, Trained, list_day, show_progress, stage_backtest
+from risklist.tasks.backtest.studies import for_replay, require_replayable
 from risklist.tasks.runs.artifacts import with_progress
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import check_candidates, read_study

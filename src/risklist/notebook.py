@@ -102,7 +102,7 @@ class Study:
         retrain_every: int = 1,
     ) -> Self:
         """List the `top` people on each past day. `table("backtests")` has what they found."""
-        days = {"from_day": from_day, "to_day": to_day}
+        days: dict[str, Any] = {"from_day": from_day, "to_day": to_day}
         return self._flow("backtest", top=top, retrain_every=retrain_every, **days)
 
     def export(

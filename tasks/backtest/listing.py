@@ -16,7 +16,7 @@ from risklist.models.data.features import Feature
 from risklist.models.estimators.fit_logistic import rule_order
 from risklist.models.estimators.risk_model import RiskModel
 from risklist.models.evaluation.gains import Only, paired_gain, places_on_list
-from risklist.tasks.backtest.days import MODEL, RANDOM
+from risklist.tasks.backtest.studies import MODEL, RANDOM
 from risklist.tasks.db import STREAMED_ROWS, Record, as_floats, connect, exactly, fetch_frame
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step

@@ -1,9 +1,16 @@
 -- One row per category of a column, commonest first.
+with cells as (
+    select
+        risklist_id,
+        {cell} as cell
+    from risklist_surveyed
+)
+
 select
     cell as category,
     count(*) / sum(count(*)) over () as share_of_events,
     count(distinct risklist_id) as entities
-from (select risklist_id, {cell} as cell from risklist_surveyed) as cells
+from cells
 group by cell
 qualify cell is not null
 order by share_of_events desc, category asc

@@ -2,5 +2,5 @@
 select
     * exclude (risklist_digest),
     hash(xor(hash(risklist_digest, as_of), hash($seed::ubigint))) as draw
-from ({labelled}) as labelled
+from ({labelled})
 where draw <= if(is_case, $case_limit::ubigint, $control_limit::ubigint)

@@ -3,5 +3,5 @@ select
     as_of,
     count(*) as people,
     count(*) filter (where is_case) as cases
-from ({labelled}) as labelled
+from ({labelled})
 group by as_of

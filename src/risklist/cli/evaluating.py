@@ -14,7 +14,7 @@ from risklist.cli.results import require_html
 from risklist.cli.terminal import strata_table
 from risklist.settings.reading import ReadOptions
 from risklist.tasks.evaluate.outside_scores import Answer, Question, answer
-from risklist.tasks.plan.export import defused
+from risklist.tasks.plan.list_files import defused
 from risklist.wording import METRICS, comparison, count, figure, is_noise, money, percent, span
 
 log = logging.getLogger(__name__)

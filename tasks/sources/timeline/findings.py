@@ -126,8 +126,8 @@ def _check_events(con: Connection, tables: Tables, table: EventTable, as_of: dat
                 f"in {entities.title}, and are left out."
             )
     elif table is not (predicted := tables.predicted):
-        rows = predicted.known_before(as_of).relation
-        yield from _near_misses(con, table, rows, predicted.source.title, as_of)
+        earlier = predicted.known_before(as_of).relation
+        yield from _near_misses(con, table, earlier, predicted.source.title, as_of)
 
 
 def _near_misses(

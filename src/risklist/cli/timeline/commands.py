@@ -11,6 +11,7 @@ from risklist.cli.engine import prefect_ready
 from risklist.cli.results import write_study_report
 from risklist.cli.running import CHECKS, prepared, run
 from risklist.cli.timeline.backtests import show_backtest
+from risklist.tasks.backtest.studies import require_replayable
 from risklist.tasks.db import Workspace, connect
 from risklist.tasks.plan.list_files import check_list_file, write_list
 from risklist.tasks.score.inspection import open_features
@@ -38,8 +39,6 @@ def features(args: Namespace) -> None:
 
 
 def backtest(args: Namespace) -> None:
-    from risklist.tasks.backtest.days import require_replayable
-
     study = prepared(args, "train")
     require_replayable(study, top=args.top, retrain_every=args.retrain_every)
     with prefect_ready(CHECKS, "risklist.flows.backtesting", verbose=args.verbose):
