@@ -67,7 +67,10 @@ def _strata(summary: Summary) -> None:
     if not summary.campaigns:
         _audit(summary.audit("holdout"))
     if scored := summary.run("score"):
-        heading(f"Expected among the {people(scored['people'])} scored (run {scored['run_id']})")
+        day = f" as of {scored['as_of']}" if scored["as_of"] else ""
+        heading(
+            f"Expected among the {people(scored['people'])} scored{day} (run {scored['run_id']})"
+        )
         strata_table(summary.strata("expected"), "expected")
 
 
