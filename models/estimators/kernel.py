@@ -6,26 +6,20 @@ columns of bytes, that loop over rows has no branches and compiles to byte-wide 
 `risklist.models.estimators.kernel_input` builds the arguments and says what they hold.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy import uint8, uint32
 
+from risklist.models.compiling import compiled
 from risklist.models.estimators.kernel_input import CODES_A_COLUMN, MISSING, THRESHOLDS_A_COLUMN
 
-F = TypeVar("F", bound=Callable[..., None])
 Array = np.ndarray[Any, Any]
 
 BLOCK = 2048
 
 
-def _compiled(function: F) -> F:
-    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
-
-
-@_compiled
+@compiled
 def _bin_numbers(values: Array, edges: Array, below: Array, out: Array) -> None:
     """Count the edges below each value. Steps run outside rows, so that rows do not wait."""
     below[:] = 0
@@ -42,7 +36,7 @@ def _bin_numbers(values: Array, edges: Array, below: Array, out: Array) -> None:
             column[i] = MISSING if np.isnan(values[i]) else rank
 
 
-@_compiled
+@compiled
 def _bin_codes(values: Array, codes: Array, out: Array) -> None:
     """One bit a code, so that a set of codes is a mask. A look-up by code would not vectorise."""
     for i in range(len(values)):
@@ -54,7 +48,7 @@ def _bin_codes(values: Array, codes: Array, out: Array) -> None:
             column[i] = bit if codes[i] // uint32(CODES_A_COLUMN) == c else 0
 
 
-@_compiled
+@compiled
 def _descend(bins: Array, splits: Array, masks: Array, leaf: Array) -> None:
     leaf[:] = 0
     listed = bins[-1]
@@ -73,7 +67,7 @@ def _descend(bins: Array, splits: Array, masks: Array, leaf: Array) -> None:
             leaf[i] = right if moves else leaf[i]
 
 
-@_compiled
+@compiled
 def add_trees(
     features: Array,
     total: Array,

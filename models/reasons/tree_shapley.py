@@ -11,10 +11,10 @@ has so few that nearly all the time goes to looking them up.
 
 import math
 
-import numba
 import numpy as np
 from numpy import uint64
 
+from risklist.models.compiling import compiled
 from risklist.models.data.arrays import Flags, Floats, Integers
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.kernel import Array
@@ -26,7 +26,6 @@ BLOCK = 32_768
 SHARES = np.array(
     [[b and 1 / (b * math.comb(a + b, a)) for b in range(BITS + 1)] for a in range(BITS + 1)]
 )
-compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
 
 
 def forest_contributions(forest: Forest, matrix: Floats, background: Floats) -> Floats:
@@ -77,7 +76,7 @@ class _Rows:
         return right.take(firsts, axis=1), pattern
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _packed(right: Array) -> Array:
     keys = np.zeros(right.shape[1], uint64)
     for bit in range(len(right)):
@@ -86,7 +85,7 @@ def _packed(right: Array) -> Array:
     return keys
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _distinct(keys: Array, bits: int) -> tuple[Array, Array]:
     """Where each distinct key first occurs, and each key's number among them. Does not sort."""
     width = min(bits, int(np.log2(len(keys))) + 2)
@@ -105,7 +104,7 @@ def _distinct(keys: Array, bits: int) -> tuple[Array, Array]:
     return firsts[:count], numbers
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _misses(splits: Array, leaf: int, turns: Array) -> tuple[Array, Array]:
     """The features on the way to a leaf, and for each row a bit for each on which it misses."""
     features, count, at = np.empty(BITS, np.int64), 0, 0
@@ -126,7 +125,7 @@ def _misses(splits: Array, leaf: int, turns: Array) -> tuple[Array, Array]:
     return features[:count], missed
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _count_bits(key: uint64) -> int:
     count = 0
     while key:
@@ -135,7 +134,7 @@ def _count_bits(key: uint64) -> int:
     return count
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _add_leaves(
     splits: Array,
     leaves: Array,
@@ -173,7 +172,7 @@ def _add_leaves(
         _look_up(table, pattern, features, out)
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _look_up(table: Array, pattern: Array, features: Array, out: Array) -> None:
     for j in range(len(features)):
         values, totals = table[j], out[features[j]]

@@ -57,6 +57,12 @@ class Cells:
             return sql.name(name)
         if wanted == "category" or (stored == "category" and is_code and not wanted):
             return text
+        if (
+            location.types[name] in ("INTEGER", "BIGINT")
+            and not location.options.missing
+            and wanted != "date"
+        ):
+            return sql.name(name)
         if expectation and ABOUT_SAMENESS.search(expectation.type):
             # Not as numbers, in which long ids would run together. A mark such as NA is missing.
             reading = self.source.columns[name].reading if name in self.source.columns else text

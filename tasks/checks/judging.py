@@ -29,6 +29,7 @@ from risklist.tasks.db import (
     headline,
     is_one_select,
     parquet,
+    write_parquet,
 )
 
 SAMPLE_ROWS = 500_000
@@ -193,7 +194,10 @@ class Judge:
         where = counted.get(ignore_row_if or "", " or ".join(filled))
         key = columns[0] if len(columns) == 1 else f"row({', '.join(columns)})"
         con, shares = self.cells.con, math.ceil(self.cells.source.row_count / KEYS_AT_ONCE) or 1
-        define_view(con, "keys", f"(from {relation} where {where})", key=key)
+        # Each share is a pass over the keys, so they are read and typed only once.
+        file = self.scratch / "keys.parquet"
+        write_parquet(con, f"select {', '.join(columns)} from {relation} where {where}", file)
+        define_view(con, "keys", parquet(file), key=key)
         query = sql.load("checks/repeats")
         parts = [fetch_all(con, query, shares=shares, share=share)[0] for share in range(shares)]
         return {name: sum(part[name] for part in parts) for name in parts[0]}

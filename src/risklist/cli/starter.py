@@ -87,4 +87,10 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
     yield f"prevalence = {toml(band)}  # now {percent(rate)}; outside this band a run fails"
     if (fewest := min(labels.cases, labels.controls)) < Checks().min_cases:
         yield f"min_cases = 10  # lowered: with {fewest} rows of one label, expect wide intervals"
+    if found.expectations:
+        yield "\n# These hold today. Add any of Great Expectations'; a critical one stops the run."
+    for place, expectation in enumerate(found.expectations):
+        yield "\n" * bool(place) + "[[checks.expect]]"
+        keys = expectation | {"severity": "warning"}
+        yield from (f"{key} = {toml(value)}" for key, value in keys.items())
     yield campaign(labelled)

@@ -1,6 +1,5 @@
 """[sample], [model] and [scoring]: how risks are learnt and given."""
 
-import os
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -12,6 +11,7 @@ from pydantic import (
 
 from risklist import limits
 from risklist.errors import SettingsError
+from risklist.host import cores as cores
 from risklist.settings.fields import (
     DEFAULT_STRATA,
     Rate,
@@ -104,10 +104,6 @@ class Model(Section):
     def _distinct_names(self) -> Self:
         require_distinct("candidates", (candidate.name for candidate in self.candidates))
         return self
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Scoring(Section):

@@ -72,7 +72,7 @@ def answers(url):
 
 def serving(study, env, log):
     # The sixth field is seconds.
-    flags = ["--flow", "plan", "--cron", "* * * * * */10"]
+    flags = ["--flow", "refresh", "--cron", "* * * * * */10"]
     return running([sys.executable, "-m", "risklist", "serve", study, *flags], env, log)
 
 
@@ -97,7 +97,7 @@ def test_a_schedule_that_is_killed_during_a_run_goes_on_after_a_restart(study, e
         env["HTTP_PROXY"] = f"http://127.0.0.1:{dead.getsockname()[1]}"
         # While the study is locked, its run stays under way.
         with study_lock(settings), serving(study, env, log) as serve, api_of(log) as api:
-            (mark,) = eventually(lambda: list(study_folder(settings).glob("*.started")), log)
+            mark, *_ = eventually(lambda: list(study_folder(settings).glob("*.started")), log)
             skipped = {"flow_runs": {"state": {"name": {"any_": ["Skipped"]}}}}
             eventually(lambda: api.post("/flow_runs/filter", json=skipped).json(), log)
             api.post("/automations/", json=automation(api)).raise_for_status()
