@@ -65,6 +65,7 @@ create table list_results (
 );
 
 -- Schema 1 kept counts alone, only for a campaign with a control arm, and for its last list.
+-- Lists that it superseded on its own day are measured with it, or they would await for ever.
 insert into list_results by name
 select
     measured.run_id,
@@ -82,6 +83,6 @@ where
     measured.flow = 'outcomes'
     and measured.status = 'succeeded'
     and (used_lists.recorded_at <= measured.finished_at or effects.run_id is not null)
-qualify row_number() over (
+qualify used_lists.used_on = first_value(used_lists.used_on) over (
     partition by measured.run_id, used_lists.campaign order by used_lists.recorded_at desc
-) = 1;
+);

@@ -50,7 +50,7 @@ def _unused_trials(con: Connection, run: Run, found: Round) -> list[Record]:
 
 
 def _pool(con: Connection, run: Run, found: Round, measured: list[Record]) -> list[Record]:
-    """Every measured list of a campaign, but for those that a list of the same day superseded."""
+    """Every measured list of a campaign, but for those made again from the same scores and day."""
     campaign = {"study": run.study.name, "campaign": measured[0]["campaign"]}
     earlier = fetch_all(con, sql.load("outcomes/earlier_trials"), **campaign)
     if not measured[0]["list_id"]:
@@ -58,7 +58,7 @@ def _pool(con: Connection, run: Run, found: Round, measured: list[Record]) -> li
     pool = {row["list_id"]: row for row in [*earlier, *measured] if row["list_id"]}
     overlaps = fetch_all(con, sql.load("outcomes/overlaps"), list_ids=list(pool), **campaign)
     for pair in overlaps:
-        if not pair["days"]:
+        if pair["has_same_scores"] and not pair["days"]:
             pool.pop(pair["earlier_id"], None)
     for trial in measured:
         near = [

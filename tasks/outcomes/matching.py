@@ -61,9 +61,14 @@ class Evidence:
         return gone >= FEWEST_VANISHED and gone > self.confirmed and self.late > 0
 
     @property
+    def is_same_file(self) -> bool:
+        """The same rows say something else once data.label or data.positive has changed."""
+        return self.is_same_source and not self.denied and not self.late
+
+    @property
     def is_repeat(self) -> bool:
         adds_nothing = self.matched == self.confirmed + self.restated and not self.late
-        return self.is_same_source or (adds_nothing and self.confirmed > 0 and not self.vanished)
+        return self.is_same_file or (adds_nothing and self.confirmed > 0 and not self.vanished)
 
     @property
     def is_about_lists(self) -> bool:
@@ -85,7 +90,7 @@ class Match:
     @property
     def objection(self) -> str:
         """Why the outcomes are no top-up of those on record, if they are not."""
-        if self.evidence.is_same_source:
+        if self.evidence.is_same_file:
             return ""
         if self.is_uncheckable:
             return "the outcomes on record cannot be compared person by person"
@@ -172,7 +177,7 @@ def _is_one_round(matches: Sequence[Match]) -> bool:
 def _fits_none(refused: Sequence[Match]) -> SettingsError:
     return SettingsError(
         "These outcomes disagree with those on record, so nothing was changed. If they are for a "
-        "later list, record its use first, with `risklist export --on DAY`. To overwrite:\n"
+        "later list, plan and export that list first. To overwrite:\n"
         f"{_choices(refused[::-1])}"
     )
 

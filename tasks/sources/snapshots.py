@@ -61,10 +61,12 @@ def current_rows(
         log.info("%s holds snapshots, so the population is that of %s", title, last)
         # Rows with no time stay, for the checks to find.
         table = rows_where(table, f"({dated.observed_at}::date < {day_literal(last)}) is not true")
-        if 2 * days[-1].people < days[-2].people:
+        # A day with very few rows may have none in the sample.
+        before = next(sampled for sampled in reversed(days) if sampled.day != last)
+        if before is days[-1] or 2 * days[-1].people < before.people:
             warnings.append(
                 f"The last snapshot in {title}, of {last}, has under half the people of the one "
-                f"before, of {days[-2].day}. Check that it is fully loaded."
+                f"before, of {before.day}. Check that it is fully loaded."
             )
     if id_name:
         keys = f"{dated.entity_id} as risklist_id, {dated.observed_at} as risklist_time"

@@ -22,6 +22,8 @@ def latest_findings(lists: list[Record], effects: list[Record], run_id: str) -> 
         used
         for used in lists
         if used["outcomes_run_id"] and (used["scores_run_id"], used["listed_on"]) in days
+        # Schema 1 kept no counts of a list that was superseded.
+        if used["known_people"] is not None or not used["controls"]
     ]
     return found + [
         {"list_id": None, "campaign": row["campaign"], "effect": row}

@@ -130,5 +130,6 @@ def is_allowed(study: Settings, champion: Record) -> bool:
         return used <= set(map(fold, data.features))
     # A timeline's own feature stays one when it is carried.
     built = {fold(feature.name) for feature in features if feature.recipe}
-    roles = (data.id, data.time, *data.ignore, *(n for n in data.carry if fold(n) not in built))
+    set_aside = (name for name in data.set_aside if name in data.ignore or fold(name) not in built)
+    roles = (data.id, data.time, *set_aside)
     return used.isdisjoint(fold(name) for name in roles if name)

@@ -101,3 +101,10 @@ def test_everyones_rate_needs_outcomes_from_off_the_list(others, events, rate):
         {"is_listed": False, "scored": 900, "people": others, "events": events},
     ]
     assert population_rate(sides, known_at_top=1) == pytest.approx(rate)
+
+
+def test_the_same_file_read_by_another_label_does_not_replace_unasked():
+    same = {"is_same_source": True}
+    assert matched([NOVEMBER], {"L1": REPEAT | same}) == [(["L1"], False)]
+    with pytest.raises(SettingsError, match="46 of its 50 recorded events would vanish"):
+        matched([NOVEMBER], {"L1": NEXT_MONTH | same})

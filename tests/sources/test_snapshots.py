@@ -55,3 +55,11 @@ def test_init_writes_the_id_and_time_of_snapshots(tmp_path, extra):
     )
     data = load_study(tmp_path / "s.toml").data
     assert (data.id, data.time, data.ignore) == ("id", "day", tuple(extra))
+
+
+def test_a_stray_last_day_is_warned_of_though_the_sample_misses_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("risklist.tasks.sources.snapshots.SAMPLED_ROWS", 100)
+    stray = pd.DataFrame([{"id": "p1", "day": pd.Timestamp("2031-01-01"), "age": 1, "event": 0}])
+    ids, warning = population(tmp_path, pd.concat([snapshots(), stray]))
+    assert ids == ["p1"]
+    assert "of 2031-01-01, has under half the people of the one before, of 2030-06-01" in warning

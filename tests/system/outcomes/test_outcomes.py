@@ -1,6 +1,8 @@
 import itertools
 from datetime import date, timedelta
+from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,10 @@ from scored_studies import SIZE, campaign, command, latest, risks, scored_study,
 from studies import query
 
 from risklist import CheckError, SettingsError, flows
+from risklist.settings.loading import load_study
+from risklist.tasks.store.lists import used_lists
+from risklist.tasks.store.results_file import writing
+from risklist.tasks.store.summary import read_summary
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
 
@@ -158,3 +164,37 @@ def test_the_releases_lists_get_ids_and_keep_their_outcomes(tmp_path, capsys):
         events = read(study, f"outcomes-{used.listed_on:%Y-%m-%d}.csv").set_index("id")["event"]
         assert used.events == events[members["entity_id"][members["list_id"] == used.list_id]].sum()
     assert latest(study, "effects").set_index("scope")["lists"]["pooled"] == 2
+
+
+def test_months_replayed_on_one_day_are_all_pooled_but_for_a_list_made_again(tmp_path_factory):
+    study = scored_study(tmp_path_factory, campaign(settings=TRIAL))
+    flows.plan(study, Decimal(400), use=True)
+    for month in range(2):
+        if month:
+            flows.score(study)
+        flows.plan(study, use=True)
+        happen(study, seed=month)
+        flows.outcomes(study, "later.csv")
+    pooled = latest(study, "effects").set_index("scope").loc["pooled"]
+    assert (pooled["lists"], pooled["contact_people"]) == (2, 600)
+
+
+def test_a_list_that_the_release_exported_twice_on_a_day_awaits_nothing(tmp_path):
+    study = released_study(tmp_path)
+    settings = load_study(study)
+    with duckdb.connect(settings.results_path) as con:
+        (first,) = con.sql(
+            "select arg_min(run_id, recorded_at) from risklist.used_lists"
+        ).fetchone()
+        for table in ("runs", "campaigns", "targets", "used_lists"):
+            con.execute(
+                f"insert into risklist.{table} select * replace ('twin' as run_id) "
+                f"from risklist.{table} where run_id = ?",
+                [first],
+            )
+        earlier = "recorded_at = recorded_at - interval 1 second"
+        con.execute(f"update risklist.used_lists set {earlier} where run_id = 'twin'")
+    with writing(settings):
+        pass
+    assert [used.awaits_outcomes for used in used_lists(settings)] == [False, False, True]
+    assert [found["list_id"] for found in read_summary(settings).findings] == ["L2"]
