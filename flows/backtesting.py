@@ -21,7 +21,7 @@ from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import study_flow
 from risklist.tasks.sources.past import Past
 from risklist.tasks.store.records import Results, RunFacts
-from risklist.tasks.train.fitting import fit_candidate, warn_of_leaks
+from risklist.tasks.train.fitting import fit_candidates, warn_of_leaks
 from risklist.tasks.train.history import check_labels, count_labels
 from risklist.tasks.train.sampling import check_sample, draw_sample
 
@@ -92,6 +92,6 @@ def _train(run: Run, past: Past, day: date, is_last: bool) -> Trained:
     check_sample(run, sample)
     if is_last:
         warn_of_leaks(run, sample)
-    fits = [fit_candidate(run, sample, c, explain=False) for c in run.study.model.candidates]
+    fits = fit_candidates(run, sample, explain=False)
     best = min(fits, key=lambda fit: fit.log_loss)
     return Trained(day, best.name, best.stored_model(), sample.rules)

@@ -13,7 +13,7 @@ from risklist.tasks.sources.source import Source
 from risklist.tasks.store.models import champion_of
 from risklist.tasks.store.records import Results, RunFacts
 from risklist.tasks.train.current_model import find_current_model
-from risklist.tasks.train.fitting import fit_candidate, warn_of_leaks
+from risklist.tasks.train.fitting import fit_candidates, warn_of_leaks
 from risklist.tasks.train.history import check_labels, count_labels, read_history
 from risklist.tasks.train.promotion import decide_promotion
 from risklist.tasks.train.sampling import check_sample, draw_sample
@@ -45,7 +45,7 @@ def _train(run: Run, history: Source) -> Results:
     check_sample(run, sample)
     current = find_current_model(run, sample, history.as_of)
     warn_of_leaks(run, sample)
-    fits = [fit_candidate(run, sample, candidate) for candidate in run.study.model.candidates]
+    fits = fit_candidates(run, sample)
     selection = select_model(run, sample, fits)
     promotion = decide_promotion(run, sample, selection.best, current)
     facts = RunFacts(

@@ -8,6 +8,9 @@ import numpy as np
 from risklist.models.data.arrays import Flags, Floats, Integers
 from risklist.models.data.features import Feature
 
+ENOUGH_CONTROLS = 100_000
+ENOUGH_CONTROLS_A_CASE = 5
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -47,6 +50,15 @@ class Dataset:
         shuffled = np.random.default_rng(seed).permutation(len(self))
         by_label = shuffled[np.argsort(self.cases[shuffled], kind="stable")]
         return self.take(np.sort(by_label[np.linspace(0, len(self) - 1, size).astype(int)]))
+
+    def thinned(self, seed: int) -> tuple[Flags, float]:
+        """Every case and as many controls as one fit needs, and the share of the controls that is.
+
+        Fits that each draw their own use nearly all of them between them, at far less cost.
+        """
+        cases = int(self.cases.sum())
+        share = min(max(ENOUGH_CONTROLS, ENOUGH_CONTROLS_A_CASE * cases) / (len(self) - cases), 1)
+        return self.cases | (np.random.default_rng(seed).random(len(self)) < share), share
 
     def folds(self, count: int, seed: int) -> Integers:
         """Each row's fold. Entities stay whole, and those with cases are dealt out evenly.

@@ -5,15 +5,16 @@ Models see a coded matrix of floats. Numbers are themselves, booleans 0 or 1, da
 unseen. Missing is NaN.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from risklist.models.data.recipes import Recipe
 
 Kind = Literal["number", "boolean", "date", "category"]
 
-# scikit-learn's trees take 255 categories, and one is the pool of the rest.
-MAX_CATEGORIES = 250
+MAX_CATEGORIES = 5_000
+# The most that go to scikit-learn as they are: its trees take 255, and a dense design is wide.
+MAX_PLAIN_CATEGORIES = 250
 FEWEST_ROWS_A_CATEGORY = 5
 
 
@@ -42,3 +43,7 @@ class Feature:
     def other(self) -> int:
         """The code of every rare or unseen category."""
         return len(self.categories)
+
+    def plain(self) -> Self:
+        """With only its commonest categories, which come first."""
+        return replace(self, categories=self.categories[:MAX_PLAIN_CATEGORIES])

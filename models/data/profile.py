@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from risklist.models.data.arrays import Floats
-from risklist.models.data.features import Feature
+from risklist.models.data.features import FEWEST_ROWS_A_CATEGORY, Feature
 from risklist.models.data.ranges import Range, range_of
 
 QUANTILES = np.linspace(0.05, 0.95, 19)
@@ -26,6 +26,9 @@ class Profile:
     # Among the rows with a value: the share in each category, or at or below each edge.
     shares: list[float]
     range: Range = None  # The first release stored none.
+    # The share in categories that were only just common enough to be kept. As large a share of
+    # new rows falls in those that only just were not (Good and Turing's estimate).
+    barely_kept: float = 0.0
 
     @classmethod
     def of(
@@ -36,8 +39,11 @@ class Profile:
         if not known.any():
             return cls(0, missing, [], [])
         values, weights = column[known], weights[known] / weights[known].sum()
+        barely_kept = 0.0
         if feature.is_category:
             edges, shares = [], np.bincount(values.astype(int), weights, feature.other + 1)
+            counts = np.bincount(values.astype(int), None, feature.other + 1)
+            barely_kept = float(shares[:-1] @ (counts[:-1] == FEWEST_ROWS_A_CATEGORY))
         else:
             if edges is None:
                 cuts = np.quantile(values, QUANTILES, weights=weights, method="inverted_cdf")
@@ -45,7 +51,9 @@ class Profile:
                 edges = np.unique(np.r_[cuts, np.nextafter(cuts, -np.inf)]).tolist()
             shares = np.bincount(np.searchsorted(edges, values), weights, len(edges) + 1).cumsum()
         ends = None if feature.is_category else range_of(values)
-        return cls(float(1 / (weights @ weights)), missing, edges, shares.tolist(), ends)
+        return cls(
+            float(1 / (weights @ weights)), missing, edges, shares.tolist(), ends, barely_kept
+        )
 
 
 def drift(feature: Feature, trained: Profile, column: Floats) -> dict[str, float]:
@@ -60,7 +68,8 @@ def drift(feature: Feature, trained: Profile, column: Floats) -> dict[str, float
         return gaps
     change = np.subtract(now.shares, trained.shares)
     if feature.is_category:
-        gaps["unseen_categories"] = _beyond_noise(max(change[-1], 0), trained.rows, now.rows)
+        unseen = max(change[-1] - trained.barely_kept, 0)
+        gaps["unseen_categories"] = _beyond_noise(unseen, trained.rows, now.rows)
         # Chance adds a little to the distance for every category.
         spread = np.sqrt(np.multiply(trained.shares, 1 / trained.rows + 1 / now.rows))
         distance = max(np.abs(change[:-1]).sum() / 2 - 0.4 * spread.sum(), 0)

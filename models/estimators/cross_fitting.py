@@ -1,7 +1,10 @@
 """Cross-fits one candidate, and corrects it to the population."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
@@ -10,8 +13,9 @@ from threadpoolctl import threadpool_limits
 from risklist.errors import SettingsError
 from risklist.models.classifier import weighs_classes
 from risklist.models.correction import logit_offset
-from risklist.models.data.arrays import Floats
+from risklist.models.data.arrays import Flags, Floats, Integers
 from risklist.models.data.dataset import Dataset
+from risklist.models.estimators.blending import fit_shares
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.fit_logistic import (
     fit_logistic,
@@ -19,16 +23,18 @@ from risklist.models.estimators.fit_logistic import (
     logistic_regression,
     tune_logistic,
 )
-from risklist.models.estimators.fit_trees import booster, fit_trees, tune_trees
+from risklist.models.estimators.fit_trees import booster, fit_fold_trees, fit_trees
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.resampling import build_resampler, resample
-from risklist.models.estimators.risk_model import RiskModel, Scorer, expit
+from risklist.models.estimators.risk_model import Blend, RiskModel, Scorer, expit
 from risklist.models.estimators.sklearn_internals import check_params
-from risklist.models.evaluation.metrics import fit_line, offset_to_reach
+from risklist.models.evaluation.metrics import fit_line, offset_to_reach, safe_logit
 from risklist.settings.study import BUILT_IN, Candidate, Correction
 
 FOLDS = 5
+BLENDED = ("logistic", "boosted_trees")
 CALIBRATION_FOLDS = 4
+COMPARED_ROWS = 50_000
 # Below this many cells, threads cost more than they save.
 THREADED_CELLS = 1_000_000
 
@@ -40,6 +46,18 @@ class CrossFit:
     first_member: RiskModel  # Did not see fold 0.
     params: dict[str, Any]
 
+    def save(self, file: Path) -> None:
+        texts = (self.model.to_json(), self.first_member.to_json(), json.dumps(self.params))
+        np.savez(file, risks=self.risks, texts=np.array([text.encode() for text in texts]))
+
+    @classmethod
+    def load(cls, file: Path) -> Self:
+        with np.load(file) as saved:
+            risks, (model, first, params) = saved["risks"], map(bytes.decode, saved["texts"])
+        return cls(
+            RiskModel.from_json(model), risks, RiskModel.from_json(first), json.loads(params)
+        )
+
 
 @dataclass(frozen=True)
 class Learner:
@@ -48,18 +66,26 @@ class Learner:
     params: dict[str, Any]
     seed: int
 
-    def tuned(self, rows: Dataset) -> Self:
-        tune = {"logistic": tune_logistic, "boosted_trees": tune_trees}
-        if self.candidate.estimator not in tune:
-            return self
-        params = tune[self.candidate.estimator](rows, self.params, self._weighted, self.seed)
-        return replace(self, params=params)
+    def fit_folds(self, rows: Dataset, folds: Integers) -> tuple[list[Scorer], Self]:
+        """A fit without each fold in turn, and the learner with the params that it settled on."""
+        estimator, params = self.candidate.estimator, self.params
+        parts = (rows.take(folds != fold) for fold in range(FOLDS))
+        if estimator == "boosted_trees" and not self.rebalances:
+            forests, params = fit_fold_trees(rows, folds, params, self._weighted, self.seed)
+            members = [self._shifted(*pair) for pair in zip(forests, parts, strict=True)]
+            return members, replace(self, params=params)
+        if estimator == "logistic":
+            params = tune_logistic(rows.take(folds != 0), params, self._weighted, self.seed)
+        tuned = replace(self, params=params)
+        return [tuned.fit(part) for part in parts], tuned
 
     def fit(self, rows: Dataset) -> Scorer:
         if self.rebalances:
-            scorer = self._fit_rebalanced(rows)
-        else:
-            scorer = self._fit(rows, rows.weights / rows.weights.mean() if self._weighted else None)
+            return self._shifted(self._fit_rebalanced(rows), rows)
+        weights = rows.weights / rows.weights.mean() if self._weighted else None
+        return self._shifted(self._fit(rows, weights), rows)
+
+    def _shifted(self, scorer: Scorer, rows: Dataset) -> Scorer:
         if self.correction == "none" or self._weighted:
             return scorer
         offset = logit_offset(sample_rate=rows.sample_rate, population_rate=rows.population_rate)
@@ -84,7 +110,7 @@ class Learner:
             case "logistic":
                 return fit_logistic(rows, self.params, weights, self.seed)
             case "boosted_trees":
-                return fit_trees(rows, self.params, weights, self.seed)
+                return fit_trees(rows, self.params, weights is not None, self.seed)
             case path:
                 from risklist.models.estimators.custom import Custom
 
@@ -116,7 +142,7 @@ def check_candidate(candidate: Candidate, seed: int) -> None:
     """Refuse a wrong import path, parameter or resampler before any data is read."""
     if candidate.resampler:
         build_resampler(candidate.resampler, seed)
-    if candidate.estimator is None:
+    if candidate.estimator is None or candidate.estimator == "blend":
         return
     try:
         estimator = _build(candidate.estimator, candidate.params, seed)
@@ -129,19 +155,60 @@ def check_candidate(candidate: Candidate, seed: int) -> None:
 
 
 def cross_fit(
-    candidate: Candidate, rows: Dataset, *, correction: Correction, seed: int
+    candidate: Candidate,
+    rows: Dataset,
+    *,
+    correction: Correction,
+    seed: int,
+    parts: Mapping[str, CrossFit] | None = None,
 ) -> CrossFit:
-    folds = rows.folds(FOLDS, seed)
-    risks, members = np.empty(len(rows)), []
+    """`parts` are those of a blend that were fitted already, on the same rows, by estimator."""
+    folds, correction = rows.folds(FOLDS, seed), candidate.correction or correction
+    if candidate.estimator == "blend":
+        linear, trees = (
+            (parts or {}).get(name)
+            or cross_fit(Candidate(name=name), rows, correction=correction, seed=seed)
+            for name in BLENDED
+        )
+        return _blend(linear, trees, rows, folds, correction)
+    risks = np.empty(len(rows))
     with threadpool_limits(1 if rows.matrix.size < THREADED_CELLS else None):
-        learner = Learner(candidate, candidate.correction or correction, candidate.params, seed)
-        learner = learner.tuned(rows.take(folds != 0))
-        for held in (folds == fold for fold in range(FOLDS)):
-            members.append(learner.fit(rows.take(~held)))
-            risks[held] = expit(members[-1].logits(rows.matrix[held]))
+        learner = Learner(candidate, correction, candidate.params, seed)
+        members, learner = learner.fit_folds(rows, folds)
+        for fold, member in enumerate(members):
+            risks[folds == fold] = expit(member.logits(rows.matrix[folds == fold]))
         scorer = _combine(members, rows, learner)
     first = RiskModel(rows.features, members[0])
     return CrossFit(RiskModel(rows.features, scorer), risks, first, learner.params)
+
+
+def _blend(
+    linear: CrossFit, trees: CrossFit, rows: Dataset, folds: Integers, correction: Correction
+) -> CrossFit:
+    """Shares are fitted at the sample's rate. Each fold's risks take the other folds' shares."""
+    rates = {"sample_rate": rows.sample_rate, "population_rate": rows.population_rate}
+    shift = 0 if correction == "none" else logit_offset(**rates)
+    logits = safe_logit(np.column_stack([linear.risks, trees.risks]))
+
+    def fitted_on(chosen: Flags) -> tuple[Floats, float]:
+        shares, intercept = fit_shares(logits[chosen] - shift, rows.cases[chosen])
+        return shares, intercept + shift * (1 - float(shares.sum()))
+
+    def blended(one: RiskModel, other: RiskModel, shares: Floats, offset: float) -> RiskModel:
+        line = cast(Linear, one.scorer).rescaled(slope=float(shares[0]), offset=offset)
+        forest = cast(Forest, other.scorer).rescaled(slope=float(shares[1]), offset=0)
+        return RiskModel(rows.features, Blend(line, forest))
+
+    risks, by_fold = np.empty(len(rows)), [fitted_on(folds != fold) for fold in range(FOLDS)]
+    for fold, (shares, offset) in enumerate(by_fold):
+        risks[folds == fold] = expit(logits[folds == fold] @ shares + offset)
+    shares, offset = fitted_on(np.ones(len(rows), bool))
+    return CrossFit(
+        blended(linear.model, trees.model, shares, offset),
+        risks,
+        blended(linear.first_member, trees.first_member, *by_fold[0]),
+        dict(zip(BLENDED, shares.round(3).tolist(), strict=True)),
+    )
 
 
 def _combine(members: list[Scorer], rows: Dataset, learner: Learner) -> Scorer:
@@ -154,8 +221,22 @@ def _combine(members: list[Scorer], rows: Dataset, learner: Learner) -> Scorer:
         return learner.fit(rows)
     if isinstance(mean, Linear) and not learner.rebalances:
         return mean
-    # The mean of logits understates a small risk, the more as the members disagree. Trees and
-    # rebalanced fits disagree by enough to matter, so the mean is raised to the members' level.
-    target = np.mean([rows.weights @ expit(member.logits(rows.matrix)) for member in members])
-    offset = offset_to_reach(float(target), mean.logits(rows.matrix), rows.weights)
-    return mean.rescaled(slope=1, offset=offset)
+    return _restored(mean, members, rows.at_most(COMPARED_ROWS, learner.seed))
+
+
+def _restored(mean: Scorer, members: list[Scorer], rows: Dataset) -> Scorer:
+    """Give the mean of logits the members' level, and the confidence that averaging earns.
+
+    A member is held back so as to allow for its own noise. The mean has less noise but is held
+    back as much, so it understates the highest risks. It is stretched by the ratio of the members'
+    variance to its own, which is how a regression's slope is corrected for noise in its input.
+    """
+    logits = np.array([member.logits(rows.matrix) for member in members])
+    middle = logits.mean(axis=0)
+    risks = expit(middle + offset_to_reach(float(rows.cases.sum()), middle, np.ones(len(rows))))
+    information = risks * (1 - risks)
+    spread = float(np.cov(middle, aweights=information, ddof=0))
+    noise = float(np.average(logits.var(axis=0), weights=information))
+    slope = 1 + noise / max(spread, 4 * noise, 1e-12)
+    level = float(np.mean(expit(logits) @ rows.weights))
+    return mean.rescaled(slope=slope, offset=offset_to_reach(level, slope * middle, rows.weights))

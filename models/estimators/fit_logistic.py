@@ -4,11 +4,12 @@ import warnings
 from typing import Any
 
 import numpy as np
+from scipy.linalg import LinAlgWarning
 from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from risklist.models.data.arrays import Floats
+from risklist.models.data.arrays import Flags, Floats
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.design import Design
 from risklist.models.estimators.coefficients import Linear
@@ -19,6 +20,9 @@ PENALTIES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0)
 TUNING_FOLDS = 3
 # C is a prior on the coefficients, so its best value barely moves as rows are added.
 TUNING_ROWS = 60_000
+# A design this small is solved densely even if most of it is zeros.
+SMALL_COLUMNS = 150
+SMALL_CELLS = 8_000_000
 
 
 def logistic_regression(params: dict[str, Any], seed: int) -> LogisticRegression:
@@ -33,29 +37,40 @@ def tune_logistic(
     if "C" in params:
         return params
     rows = rows.at_most(TUNING_ROWS, seed)
-    design = Design.learn(rows.features, rows.matrix).transform(rows.matrix)
+    design, _, solver = _for_solver(Design.learn(rows.features, rows.matrix), rows.matrix)
     weights = rows.weights / rows.weights.mean() if weighted else np.ones(len(rows))
     folds = rows.folds(TUNING_FOLDS, seed)
-    losses = np.zeros(len(PENALTIES))
-    for held in (folds == fold for fold in range(TUNING_FOLDS)):
-        model = logistic_regression({"warm_start": True, "tol": 1e-5} | params, seed)
-        training, testing = design[~held], design[held]
-        for i, penalty in enumerate(PENALTIES):
+    helds = [folds == fold for fold in range(TUNING_FOLDS)]
+    sides = [(design[~held], design[held]) for held in helds]
+    quick = solver | {"warm_start": True, "tol": 1e-5}
+    models = [logistic_regression(quick | params, seed) for _ in helds]
+    best, least = PENALTIES[0], np.inf
+    # Weak penalties are the slowest to fit, so the search ends once the loss has turned.
+    for penalty in PENALTIES:
+        loss = 0.0
+        for model, held, (training, testing) in zip(models, helds, sides, strict=True):
             _fit(model.set_params(C=penalty), training, rows.cases[~held], weights[~held])
-            risks = model.predict_proba(testing)[:, 1]
-            losses[i] += weights[held] @ row_losses(rows.cases[held], risks)
-    return params | {"C": PENALTIES[losses.argmin()]}
+            loss += weights[held] @ row_losses(rows.cases[held], model.predict_proba(testing)[:, 1])
+        if loss >= least:
+            break
+        best, least = penalty, loss
+    return params | {"C": best}
 
 
 def fit_logistic(
     rows: Dataset, params: dict[str, Any], weights: Floats | None, seed: int
 ) -> Linear:
-    design = Design.learn(rows.features, rows.matrix)
-    matrix = design.transform(rows.matrix)
-    model = logistic_regression(params, seed)
+    design, share = Design.learn(rows.features, rows.matrix), 1.0
+    if "class_weight" not in params:
+        drawn, share = rows.thinned(seed)
+        weights = None if weights is None else (weights / np.where(rows.cases, 1, share))[drawn]
+        rows = rows.take(drawn)
+    matrix, used, solver = _for_solver(design, rows.matrix)
+    model = logistic_regression(solver | params, seed)
     _fit(model, matrix, rows.cases, weights)
-    intercept, terms = float(model.intercept_[0]), []
-    for j, term in enumerate(np.split(model.coef_[0], design.starts[1:-1])):
+    intercept, terms, fitted = float(model.intercept_[0]), [], np.zeros(len(used))
+    fitted[used] = model.coef_[0]
+    for j, term in enumerate(np.split(fitted, design.starts[1:-1])):
         if design.is_category[j]:
             terms.append(term.tolist())
         else:
@@ -64,7 +79,22 @@ def fit_logistic(
             terms.append([slope, float(term[1]) + slope * design.centres[j]])
     linear = Linear(intercept, terms, design.is_category, design.ranges)
     verify(linear.logits(rows.matrix), model.decision_function(matrix))
-    return linear
+    return linear.rescaled(slope=1, offset=float(np.log(share)) if weights is None else 0)
+
+
+def _for_solver(design: Design, coded: Floats) -> tuple[Any, Flags, dict[str, Any]]:
+    """The design's columns that some row uses, which those are, and the solver to suit them.
+
+    Conjugate gradients crawl when features are nearly collinear. Cholesky does not, but it is
+    quick only on a dense matrix.
+    """
+    matrix = design.transform(coded)
+    used = np.bincount(matrix.indices, minlength=design.starts[-1]) > 0
+    width = int(used.sum())
+    is_small = width <= SMALL_COLUMNS and width * len(coded) <= SMALL_CELLS
+    if is_small or width <= 2 * coded.shape[1]:
+        return matrix[:, used].toarray(), used, {"solver": "newton-cholesky"}
+    return matrix, np.ones(len(used), bool), {}
 
 
 def rule_order(column: Floats, ascending: bool) -> Floats:
@@ -90,5 +120,7 @@ def _fit(model: LogisticRegression, matrix: Any, cases: Any, weights: Floats | N
     # The solver complains when rounding ends its line search, by which time it has converged.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=ConvergenceWarning)
+        # With no penalty the Hessian is singular, and it goes on with another method.
+        warnings.filterwarnings("ignore", category=LinAlgWarning)
         warnings.filterwarnings("ignore", message=".*[Ll]ine [Ss]earch")
         model.fit(matrix, cases, sample_weight=weights)

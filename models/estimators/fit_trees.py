@@ -1,31 +1,48 @@
 """Fits the built-in boosted trees with scikit-learn, and exports them as plain data."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from risklist.models.data.arrays import Floats
+from risklist.models.data.arrays import Flags, Floats, Integers
 from risklist.models.data.dataset import Dataset
+from risklist.models.data.encoding import encode, learn_encodings
+from risklist.models.data.features import MAX_PLAIN_CATEGORIES
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.kernel_input import MAX_LEAVES
 from risklist.models.estimators.sklearn_internals import export_trees, verify
 
 RECIPE = {
     "max_leaf_nodes": 8,
-    "l2_regularization": 10.0,
+    "min_samples_leaf": 5,
+    # Without a penalty, a weighted leaf that holds only cases blows up.
+    "l2_regularization": 1.0,
     "learning_rate": 0.1,
     # Members that differ more gain more from being averaged.
     "max_features": 0.5,
     "max_iter": 500,
     "early_stopping": True,
-    "n_iter_no_change": 20,
+    "n_iter_no_change": 15,
 }
-# Larger trees are tried in turn while each leaf would have this many cases, and while they help.
-TREE_SIZES = (8, 16, 32, 64)
-CASES_A_LEAF = 100
+# Each is tried if the smaller trees took many rounds, and kept if it lowers the loss by a share.
+LARGER_TREES = (24, 64)
+CASES_A_LEAF = 15
+MANY_ROUNDS = 60
+WORTH_LARGER_TREES = 0.001
+# A category is split as it is if it has very few levels, or this many cases for each.
+FEW_LEVELS = 4
+CASES_A_LEVEL = 100
 STOPPING_FOLDS = 10
 VERIFIED_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class _Grown:
+    forest: Forest
+    # On the held rows, before the first round and after each. Empty without early stopping.
+    losses: Floats
 
 
 def booster(params: dict[str, Any], seed: int) -> HistGradientBoostingClassifier:
@@ -35,44 +52,75 @@ def booster(params: dict[str, Any], seed: int) -> HistGradientBoostingClassifier
     return model
 
 
-def tune_trees(rows: Dataset, params: dict[str, Any], weighted: bool, seed: int) -> dict[str, Any]:
-    """Let trees grow with the data, unless `params` sets their size."""
-    sizes = [size for size in TREE_SIZES if size * CASES_A_LEAF <= rows.cases.sum()]
-    if len(sizes) < 2 or "max_leaf_nodes" in params or not booster(params, seed).early_stopping:
-        return params
-    weights = rows.weights / rows.weights.mean() if weighted else None
-    best, best_score = params, -np.inf
-    for size in sizes:
-        tried = params | {"max_leaf_nodes": size}
-        score = fit_booster(rows, tried, weights, seed).validation_score_.max()
-        if score <= best_score:
-            break
-        best, best_score = tried, score
-    return best
+def fit_fold_trees(
+    rows: Dataset, folds: Integers, params: dict[str, Any], weighted: bool, seed: int
+) -> tuple[list[Forest], dict[str, Any]]:
+    """Trees without each fold in turn, and `params` with the size of tree that was chosen.
+
+    All end at the round where the folds' losses are lowest together. To end each at its own best
+    round would flatter its held-out risks.
+    """
+    first, params = _choose_size(rows, folds == 0, params, weighted, seed)
+    others = range(1, folds.max() + 1)
+    grown = [first, *(_grow(rows, folds == k, params, weighted, seed + k) for k in others)]
+    if not all(fit.losses.size for fit in grown):
+        return [fit.forest for fit in grown], params
+    longest = max(fit.losses.size for fit in grown)
+    losses = [np.pad(fit.losses, (0, longest - fit.losses.size), "edge") for fit in grown]
+    rounds = int(np.sum(losses, axis=0)[1:].argmin()) + 1
+    return [replace(fit.forest, trees=fit.forest.trees[:rounds]) for fit in grown], params
 
 
-def fit_booster(
-    rows: Dataset, params: dict[str, Any], weights: Floats | None, seed: int
-) -> HistGradientBoostingClassifier:
-    model = booster(params, seed)
-    model.set_params(categorical_features=[feature.is_category for feature in rows.features])
+def fit_trees(rows: Dataset, params: dict[str, Any], weighted: bool, seed: int) -> Forest:
+    """One fit, which keeps some of the rows aside to stop on."""
     # scikit-learn's own stopping split would put one entity's rows on both sides.
-    held = (
-        rows.folds(STOPPING_FOLDS, seed) == 0 if model.early_stopping else np.zeros(len(rows), bool)
-    )
-    stopping = {"X_val": rows.matrix[held], "y_val": rows.cases[held]} if held.any() else {}
-    if weights is not None:
-        stopping |= {"sample_weight_val": weights[held]} if held.any() else {}
-        weights = weights[~held]
-    training = rows.matrix[~held]
+    held = (rows.folds(STOPPING_FOLDS, seed) == 0) & bool(booster(params, seed).early_stopping)
+    return _grow(rows, held, params, weighted, seed).forest
+
+
+def _choose_size(
+    rows: Dataset, held: Flags, params: dict[str, Any], weighted: bool, seed: int
+) -> tuple[_Grown, dict[str, Any]]:
+    best = _grow(rows, held, params, weighted, seed)
+    if "max_leaf_nodes" in params or not best.losses.size:
+        return best, params
+    for size in LARGER_TREES:
+        if best.losses.argmin() < MANY_ROUNDS or rows.cases.sum() < size * CASES_A_LEAF:
+            break
+        tried = params | {"max_leaf_nodes": size}
+        larger = _grow(rows, held, tried, weighted, seed)
+        if best.losses.min() - larger.losses.min() < WORTH_LARGER_TREES * abs(best.losses.min()):
+            break
+        best, params = larger, tried
+    return best, params
+
+
+def _grow(rows: Dataset, held: Flags, params: dict[str, Any], weighted: bool, seed: int) -> _Grown:
+    """Its risks are at the rate of `rows`: by their weights if `weighted`, else by their count."""
+    drawn, share = (np.ones(len(rows), bool), 1) if "class_weight" in params else rows.thinned(seed)
+    training, stopping = rows.take(drawn & ~held), rows.take(drawn & held)
+    most = min(max(FEW_LEVELS, training.cases.sum() // CASES_A_LEVEL), MAX_PLAIN_CATEGORIES)
+    many_levels = [j for j, feature in enumerate(rows.features) if feature.other > most]
+    encodings, matrix = learn_encodings(training, many_levels, seed)
     # scikit-learn cannot bin a column with no value. A constant one is just as unused.
-    training[:, np.isnan(training).all(axis=0)] = 0
-    return model.fit(training, rows.cases[~held], sample_weight=weights, **stopping)
+    matrix[:, np.isnan(matrix).all(axis=0)] = 0
 
+    def weights(part: Dataset) -> Floats | None:
+        own = part.weights / rows.weights.mean() * np.where(part.cases, 1, 1 / share)
+        return own if weighted else None
 
-def fit_trees(rows: Dataset, params: dict[str, Any], weights: Floats | None, seed: int) -> Forest:
-    model = fit_booster(rows, params, weights, seed)
-    forest = export_trees(model)
-    checked = rows.at_most(VERIFIED_ROWS, seed).matrix
-    verify(forest.logits(checked), model.decision_function(checked))
-    return forest
+    model = booster(params, seed)
+    model.set_params(
+        categorical_features=[f.is_category and f.other <= most for f in rows.features]
+    )
+    stop: dict[str, Any] = {}
+    if model.early_stopping:
+        stop["X_val"], stop["y_val"] = encode(stopping.matrix, encodings), stopping.cases
+        stop["sample_weight_val"] = weights(stopping)
+    model.fit(matrix, training.cases, sample_weight=weights(training), **stop)
+    forest, checked = export_trees(model).through(encodings), rows.at_most(VERIFIED_ROWS, seed)
+    verify(
+        forest.logits(checked.matrix), model.decision_function(encode(checked.matrix, encodings))
+    )
+    offset = 0 if weighted else float(np.log(share))
+    return _Grown(replace(forest, intercept=forest.intercept + offset), -model.validation_score_)

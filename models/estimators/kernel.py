@@ -37,6 +37,19 @@ def _bin_numbers(values: Array, edges: Array, below: Array, out: Array) -> None:
 
 
 @compiled
+def _bin_encoded(values: Array, ranks: Array, below: Array, out: Array) -> None:
+    """Look each code's rank up. The last rank is that of missing."""
+    last = len(ranks) - 1
+    for i in range(len(values)):
+        below[i] = ranks[uint32(values[i] if 0 <= values[i] < last else last)]
+    for c in range(len(out)):
+        column = out[c]
+        for i in range(len(values)):
+            rank = np.int32(below[i]) - c * THRESHOLDS_A_COLUMN
+            column[i] = min(max(rank, 0), THRESHOLDS_A_COLUMN)
+
+
+@compiled
 def _bin_codes(values: Array, codes: Array, out: Array) -> None:
     """One bit a code, so that a set of codes is a mask. A look-up by code would not vectorise."""
     for i in range(len(values)):
@@ -73,6 +86,7 @@ def add_trees(
     total: Array,
     readings: Array,
     edges: Array,
+    ranks: Array,
     splits: Array,
     masks: Array,
     pairs: Array,
@@ -88,6 +102,8 @@ def add_trees(
             out = bins[readings[r, 1] : readings[r, 2]]
             if readings[r, 3] < readings[r, 4]:
                 _bin_numbers(column, edges[readings[r, 3] : readings[r, 4]], wide, out)
+            elif readings[r, 5] < readings[r, 6]:
+                _bin_encoded(column, ranks[readings[r, 5] : readings[r, 6]], wide, out)
             else:
                 _bin_codes(column, wide, out)
         first = 0

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from risklist.models.data.encoding import Encoding
+
 MAX_LEAVES = 256
 # A byte numbers the intervals between 254 thresholds, and keeps 255 for missing.
 THRESHOLDS_A_COLUMN = 254
@@ -26,6 +28,8 @@ class Split(NamedTuple):
     threshold: float | None
     # For a category, the codes that go the other way than missing does.
     codes: list[int] | None
+    # For a category that is split as a number, the place of its encoding among the forest's.
+    encoding: int | None = None
 
     @property
     def edge(self) -> float:
@@ -38,10 +42,13 @@ class Tree(NamedTuple):
 
 
 class Program(NamedTuple):
-    # Per feature: its row in the matrix, its range of byte columns and its range of `edges`.
+    # Per way of reading a feature: its row in the matrix, and its ranges of byte columns, of
+    # `edges` and of `ranks`.
     readings: np.ndarray
     # Each number's thresholds in order, padded with infinity to a power of two.
     edges: np.ndarray
+    # For each code of an encoded category, how many of its thresholds lie below the code's value.
+    ranks: np.ndarray
     # Column, lift, rank, first leaf, right leaf and a range of `masks`. A row goes right if its
     # byte plus the lift, which may wrap, is above the rank.
     splits: np.ndarray
@@ -53,8 +60,8 @@ class Program(NamedTuple):
     values: np.ndarray
 
 
-def lay_out(trees: Sequence[Tree]) -> Program:
-    columns = _Columns([split for tree in trees for split in tree.splits])
+def lay_out(trees: Sequence[Tree], encodings: Sequence[Encoding]) -> Program:
+    columns = _Columns([split for tree in trees for split in tree.splits], encodings)
     splits, ends, values = [], [], []
     masks: list[tuple[int, int]] = []
     for one, other in _pairs(trees):
@@ -68,8 +75,9 @@ def lay_out(trees: Sequence[Tree]) -> Program:
         sums = np.add.outer(one.leaves, other.leaves).ravel()
         values.append(np.pad(sums, (0, MAX_LEAVES - len(sums))))
     return Program(
-        np.array(columns.readings, dtype=np.int64).reshape(-1, 5),
+        np.array(columns.readings, dtype=np.int64).reshape(-1, 7),
         np.array(columns.edges, dtype=float),
+        np.array(columns.code_ranks, dtype=np.uint32),
         np.array(splits, dtype=np.int64).reshape(-1, 7),
         np.array(masks, dtype=np.int64).reshape(-1, 2),
         np.array(ends, dtype=np.int64).reshape(-1, 2),
@@ -77,36 +85,53 @@ def lay_out(trees: Sequence[Tree]) -> Program:
     )
 
 
+class _Reading(NamedTuple):
+    feature: int
+    is_coded: bool
+    encoding: int | None
+
+    @classmethod
+    def of(cls, split: Split) -> "_Reading":
+        return cls(split.feature, split.codes is not None, split.encoding)
+
+
 class _Columns:
     """The bytes that rows are binned to. A feature gets as many as its thresholds or codes need."""
 
-    def __init__(self, splits: list[Split]) -> None:
-        used: dict[tuple[int, bool], set[float]] = defaultdict(set)
+    def __init__(self, splits: list[Split], encodings: Sequence[Encoding]) -> None:
+        used: dict[_Reading, set[float]] = defaultdict(set)
         for split in splits:
-            is_coded = split.codes is not None
-            used[split.feature, is_coded].update((split.codes or [0]) if is_coded else [split.edge])
+            marks = [split.edge] if split.codes is None else split.codes or [0]
+            used[_Reading.of(split)].update(marks)
         self.readings: list[tuple[int, ...]] = []
         self.edges: list[float] = []
-        self.first: dict[tuple[int, bool], int] = {}
-        self.ranks: dict[tuple[int, float], int] = {}
+        self.code_ranks: list[int] = []
+        self.first: dict[_Reading, int] = {}
+        self.ranks: dict[tuple[_Reading, float], int] = {}
         end = 0
-        for (feature, is_coded), marks in sorted(used.items()):
-            start, edges_start = end, len(self.edges)
-            if is_coded:
-                end += int(max(marks)) // CODES_A_COLUMN + 1
+        for reading, found in used.items():
+            marks = sorted(found)
+            start, edges_start, ranks_start = end, len(self.edges), len(self.code_ranks)
+            if reading.is_coded:
+                end += int(marks[-1]) // CODES_A_COLUMN + 1
             else:
                 end += (len(marks) - 1) // THRESHOLDS_A_COLUMN + 1
-                self.ranks |= {(feature, edge): rank for rank, edge in enumerate(sorted(marks))}
-                padding = 2 ** len(marks).bit_length() - len(marks)
-                self.edges += sorted(marks) + [np.inf] * padding
-            self.first[feature, is_coded] = start
-            self.readings.append((feature, start, end, edges_start, len(self.edges)))
+                self.ranks |= {(reading, edge): rank for rank, edge in enumerate(marks)}
+                if reading.encoding is None:
+                    self.edges += marks + [np.inf] * (2 ** len(marks).bit_length() - len(marks))
+                else:
+                    values = encodings[reading.encoding].values
+                    self.code_ranks += np.searchsorted(marks, values).tolist()
+            self.first[reading] = start
+            ranges = (start, end, edges_start, len(self.edges), ranks_start, len(self.code_ranks))
+            self.readings.append((reading.feature, *ranges))
 
     def test(self, split: Split) -> tuple[tuple[int, int, int], list[tuple[int, int]]]:
         """The split's column, lift and rank, and the masks that must be applied first."""
-        first = self.first[split.feature, split.codes is not None]
+        reading = _Reading.of(split)
+        first = self.first[reading]
         if split.codes is None:
-            column, rank = divmod(self.ranks[split.feature, split.edge], THRESHOLDS_A_COLUMN)
+            column, rank = divmod(self.ranks[reading, split.edge], THRESHOLDS_A_COLUMN)
             # Adding 1 wraps missing from 255 to 0, which goes left.
             lift = 0 if split.missing_goes_right else 1
             return (first + column, lift, rank + lift), []

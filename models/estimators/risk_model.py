@@ -13,7 +13,8 @@ from risklist.models.data.features import Feature
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.forest import Forest
 
-FORMAT = 1
+# 2 added the ranges of numbers, encoded categories and blends.
+FORMAT = 2
 
 
 class Scorer(Protocol):
@@ -28,6 +29,21 @@ def expit(logits: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
+class Blend:
+    """The sum of two logits, each scaled by its share already."""
+
+    linear: Linear
+    forest: Forest
+
+    def logits(self, matrix: Floats) -> Floats:
+        return self.linear.logits(matrix) + self.forest.logits(matrix)
+
+    def rescaled(self, *, slope: float, offset: float) -> Self:
+        linear = self.linear.rescaled(slope=slope, offset=offset)
+        return type(self)(linear, self.forest.rescaled(slope=slope, offset=0))
+
+
+@dataclass(frozen=True)
 class RiskModel:
     features: tuple[Feature, ...]
     scorer: Scorer
@@ -39,7 +55,9 @@ class RiskModel:
         if isinstance(self.scorer, Linear):
             scorer: dict[str, Any] = {"linear": asdict(self.scorer)}
         elif isinstance(self.scorer, Forest):
-            scorer = {"forest": {"intercept": self.scorer.intercept, "trees": self.scorer.trees}}
+            scorer = {"forest": self.scorer.to_data()}
+        elif isinstance(self.scorer, Blend):
+            scorer = {"linear": asdict(self.scorer.linear), "forest": self.scorer.forest.to_data()}
         else:
             scorer = {"custom": self.scorer.to_data()}  # type: ignore[attr-defined]
         features = [asdict(feature) for feature in self.features]
@@ -52,6 +70,9 @@ class RiskModel:
         if stored["format"] > FORMAT:
             raise RisklistError("This model is from a newer release of risklist. Upgrade risklist.")
         features = tuple(map(Feature.from_data, stored["features"]))
+        if "linear" in stored and "forest" in stored:
+            parts = Linear(**stored["linear"]), Forest.from_data(stored["forest"])
+            return cls(features, Blend(*parts))
         if "linear" in stored:
             return cls(features, Linear(**stored["linear"]))
         if "forest" in stored:

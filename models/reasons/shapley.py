@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from risklist.models.data.features import Feature
 from risklist.models.data.profile import Profile
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.forest import Forest
-from risklist.models.estimators.risk_model import RiskModel, Scorer
+from risklist.models.estimators.risk_model import Blend, RiskModel, Scorer
 
 BACKGROUND_ROWS = 2_000
 PROBED_ROWS = 50
@@ -70,6 +70,9 @@ def _steps(count: int) -> Floats:
 def contributions(model: RiskModel, background: Background, matrix: Floats) -> Floats:
     """One column a feature. A row sums to its logit, less the background's mean logit."""
     scorer, behind = model.scorer, background.matrix
+    if isinstance(scorer, Blend):
+        parts = (replace(model, scorer=part) for part in (scorer.linear, scorer.forest))
+        return np.asarray(np.add(*(contributions(part, background, matrix) for part in parts)))
     if isinstance(scorer, Linear):
         return scorer.parts(matrix) - scorer.parts(behind).mean(axis=0)
     if not isinstance(scorer, Forest):

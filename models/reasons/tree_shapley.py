@@ -16,6 +16,7 @@ from numpy import uint64
 
 from risklist.models.compiling import compiled
 from risklist.models.data.arrays import Flags, Floats, Integers
+from risklist.models.data.encoding import Encoding
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.kernel import Array
 from risklist.models.estimators.kernel_input import MISSING, Tree
@@ -31,9 +32,9 @@ SHARES = np.array(
 def forest_contributions(forest: Forest, matrix: Floats, background: Floats) -> Floats:
     """One column a feature. Raises OverflowError if a leaf depends on more than 64 features."""
     totals = np.zeros(matrix.shape[::-1])
-    behind = _Rows(background)
+    behind = _Rows(background, forest.encodings)
     for start in range(0, len(matrix), BLOCK):
-        people = _Rows(matrix[start : start + BLOCK])
+        people = _Rows(matrix[start : start + BLOCK], forest.encodings)
         block = np.zeros(people.columns.shape)
         for tree in forest.trees:
             if not tree.splits:
@@ -51,8 +52,9 @@ def forest_contributions(forest: Forest, matrix: Floats, background: Floats) -> 
 
 
 class _Rows:
-    def __init__(self, matrix: Floats) -> None:
+    def __init__(self, matrix: Floats, encodings: list[Encoding]) -> None:
         self.columns = np.ascontiguousarray(matrix.T, dtype=float)
+        self.encoded = [encoding.of(self.columns[encoding.feature]) for encoding in encodings]
         self.codes: dict[int, Integers] = {}
 
     def turns(self, tree: Tree) -> tuple[Flags, Integers]:
@@ -60,6 +62,8 @@ class _Rows:
         right = np.empty((len(tree.splits), self.columns.shape[1]), dtype=bool)
         for split, out in zip(tree.splits, right, strict=True):
             column = self.columns[split.feature]
+            if split.encoding is not None:
+                column = self.encoded[split.encoding]
             if split.codes is not None:
                 if split.feature not in self.codes:
                     self.codes[split.feature] = np.nan_to_num(column, nan=MISSING).astype(int)

@@ -13,7 +13,7 @@ from risklist.models.data.arrays import Floats
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.profile import Profile
 from risklist.models.estimators.coefficients import Linear
-from risklist.models.estimators.cross_fitting import FOLDS, CrossFit, cross_fit
+from risklist.models.estimators.cross_fitting import BLENDED, FOLDS, CrossFit, cross_fit
 from risklist.models.estimators.fit_logistic import rule_order
 from risklist.models.estimators.risk_model import RiskModel
 from risklist.models.evaluation.forecast import period_swing, periods_of
@@ -24,7 +24,7 @@ from risklist.models.evaluation.importances import (
 )
 from risklist.models.evaluation.metrics import row_losses, skill
 from risklist.models.reasons.shapley import Background
-from risklist.settings.study import Candidate
+from risklist.settings.model import BUILT_IN, Candidate, Model
 from risklist.tasks.runs.run import Run, read_json, write_json
 from risklist.tasks.runs.step import step
 from risklist.tasks.store.models import trusted_estimators
@@ -60,26 +60,59 @@ def warn_of_leaks(run: Run, sample: Sample) -> None:
         )
 
 
+def fit_candidates(run: Run, sample: Sample, *, explain: bool = True) -> list[Fit]:
+    """Without `explain`, importances are not worked out."""
+    fits: list[Fit] = []
+    parts: dict[str, Path] = {}
+    for candidate in run.study.model.candidates:
+        fits.append(fit_candidate(run, sample, candidate, dict(parts), explain=explain))
+        if _is_blended(run.study.model, candidate):
+            parts[str(candidate.estimator)] = fits[-1].folder
+    return fits
+
+
+def _is_blended(model: Model, candidate: Candidate) -> bool:
+    """Whether the study's blend would fit just this, and can take it as fitted."""
+    blends = [other for other in model.candidates if other.estimator == "blend"]
+    corrections = {other.correction or model.correction for other in (*blends, candidate)}
+    is_default = candidate.estimator in BLENDED and not (candidate.params or candidate.resampler)
+    return bool(blends) and is_default and len(corrections) == 1
+
+
 @step
-def fit_candidate(run: Run, sample: Sample, candidate: Candidate, *, explain: bool = True) -> Fit:
-    """Without `explain`, its importances are not worked out."""
+def fit_candidate(
+    run: Run, sample: Sample, candidate: Candidate, parts: dict[str, Path], *, explain: bool
+) -> Fit:
+    """`parts` has the folders of the earlier fits that a blend can take, by estimator."""
     log.info("Fitting %s", candidate.name)
-    study, seed = run.study, run.study.seed
+    study, seed, folder = run.study, run.study.seed, run.scratch / secrets.token_hex(4)
+    folder.mkdir()
     features = (sample.rules[candidate.rank_by],) if candidate.rank_by else sample.features
+    if candidate.resampler or candidate.estimator not in BUILT_IN:
+        features = tuple(feature.plain() for feature in features)
+
+    def fitted_on(rows: Dataset, file: str) -> CrossFit:
+        wanted = parts if candidate.estimator == "blend" else {}
+        taken = {name: CrossFit.load(part / file) for name, part in wanted.items()}
+        fitted = _cross_fit(run, candidate, rows, taken)
+        if _is_blended(study.model, candidate):
+            fitted.save(folder / file)
+        return fitted
+
     rows, swing = sample.load(run, features), None
     if sample.holdout_from:
         earlier, latest = sample.periods(study.data.horizon_days)
-        explained = _cross_fit(run, candidate, rows.take(earlier)).model
+        explained = fitted_on(rows.take(earlier), "earlier.npz").model
         held = unseen = rows.take(latest)
         risks = explained.risks(held.matrix)
         # The model that scores also learns from the latest period.
-        fitted = _cross_fit(run, candidate, rows)
+        fitted = fitted_on(rows, "all.npz")
         unseen_risks = fitted.risks.copy()
         unseen_risks[latest] = risks
         periods = periods_of(sample.days(), study.data.horizon_days)
         swing = period_swing(periods, rows.cases, unseen_risks, rows.weights)
     else:
-        fitted = _cross_fit(run, candidate, rows)
+        fitted = fitted_on(rows, "all.npz")
         held, risks = rows, fitted.risks
         explained, unseen = fitted.first_member, rows.take(rows.folds(FOLDS, seed) == 0)
 
@@ -100,7 +133,7 @@ def fit_candidate(run: Run, sample: Sample, candidate: Candidate, *, explain: bo
         candidate.name,
         skill(held.cases, held.weights, risks) > CLEARLY,
         float(np.average(row_losses(held.cases, risks), weights=held.weights)),
-        run.scratch / secrets.token_hex(4),
+        folder,
     )
     profiles = [Profile.of(f, rows.matrix[:, j], rows.weights) for j, f in enumerate(features)]
     model = {
@@ -120,7 +153,6 @@ def fit_candidate(run: Run, sample: Sample, candidate: Candidate, *, explain: bo
         "model": text,
         "background": Background.draw(rows, stored.risks(rows.matrix)).to_json(),
     }
-    fit.folder.mkdir()
     write_json(fit.folder / "fit.json", {"model": model, "importances": importances})
     np.save(fit.folder / "risks.npy", risks)
     if candidate.rank_by:
@@ -128,10 +160,12 @@ def fit_candidate(run: Run, sample: Sample, candidate: Candidate, *, explain: bo
     return fit
 
 
-def _cross_fit(run: Run, candidate: Candidate, rows: Dataset) -> CrossFit:
+def _cross_fit(
+    run: Run, candidate: Candidate, rows: Dataset, parts: dict[str, CrossFit]
+) -> CrossFit:
     try:
         return cross_fit(
-            candidate, rows, correction=run.study.model.correction, seed=run.study.seed
+            candidate, rows, correction=run.study.model.correction, seed=run.study.seed, parts=parts
         )
     except (RisklistError, MemoryError):
         raise

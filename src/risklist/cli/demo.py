@@ -33,7 +33,7 @@ audit = ["sex", "region"]
 prevalence = [0.003, 0.03]
 
 [model]
-candidates = ["logistic", "boosted_trees", { name = "oldest_first", rank_by = "age" }]
+candidates = ["logistic", "boosted_trees", "blend", { name = "oldest_first", rank_by = "age" }]
 
 [[campaigns]]
 name = "care_outreach"

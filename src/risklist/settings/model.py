@@ -22,7 +22,7 @@ from risklist.settings.fields import (
     require_distinct,
 )
 
-BUILT_IN = ("logistic", "boosted_trees")
+BUILT_IN = ("logistic", "boosted_trees", "blend")
 
 
 Correction = Literal["shift", "weights", "none"]
@@ -82,10 +82,12 @@ class Candidate(Section):
             raise ValueError("a candidate needs either estimator or rank_by")
         if self.rank_by and (self.params or self.resampler):
             raise ValueError("a rank_by rule takes no params and no resampler")
+        if self.estimator == "blend" and (self.params or self.resampler):
+            raise ValueError("blend takes no params and no resampler")
         if self.estimator and self.estimator not in BUILT_IN and not {".", ":"} & {*self.estimator}:
             raise ValueError(
-                f"{self.estimator!r} is no estimator; use logistic, boosted_trees or an import "
-                "path such as sklearn.ensemble.RandomForestClassifier"
+                f"{self.estimator!r} is no estimator; use logistic, boosted_trees, blend or an "
+                "import path such as sklearn.ensemble.RandomForestClassifier"
             )
         return self
 

@@ -49,7 +49,7 @@ def assert_calibrated(fitted):
 
 
 @pytest.mark.parametrize("correction", ["shift", "weights"])
-@pytest.mark.parametrize("estimator", ["logistic", "boosted_trees"])
+@pytest.mark.parametrize("estimator", ["logistic", "boosted_trees", "blend"])
 def test_corrected_risks_follow_the_true_ones(estimator, correction):
     fitted = fit(estimator=estimator, correction=correction)
     assert_calibrated(fitted)
@@ -122,6 +122,6 @@ def test_a_wrong_candidate_is_refused_before_fitting(candidate, message):
 
 def test_averaged_trees_keep_the_mean_risk_of_their_members():
     learner = Learner(Candidate(name="boosted_trees"), "shift", {}, seed=0)
-    members = [learner.fit(ROWS.take(ROWS.folds(5, 0) != fold)) for fold in range(5)]
+    members = learner.fit_folds(ROWS, ROWS.folds(5, 0))[0]
     level = np.mean([expit(member.logits(FUTURE)) for member in members])
     assert fit(estimator="boosted_trees").model.risks(FUTURE).mean() == pytest.approx(level, 0.005)

@@ -9,14 +9,16 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.features import Feature
 from risklist.models.data.profile import Profile
+from risklist.models.estimators.cross_fitting import cross_fit
 from risklist.models.estimators.custom import Custom
 from risklist.models.estimators.fit_logistic import fit_logistic
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.kernel_input import Split, Tree
-from risklist.models.estimators.risk_model import RiskModel
+from risklist.models.estimators.risk_model import Blend, RiskModel
 from risklist.models.estimators.sklearn_internals import export_trees
 from risklist.models.reasons import tree_shapley
 from risklist.models.reasons.shapley import Background, NoReasonsError, contributions
+from risklist.settings.study import Candidate
 
 FEATURES = (
     Feature("x", "number"),
@@ -53,6 +55,12 @@ def trees(leaves):
     return export_trees(model.fit(ROWS.matrix, ROWS.cases))
 
 
+def built_in(name, **params):
+    scorer = cross_fit(Candidate(name=name, params=params), ROWS, correction="shift", seed=0)
+    assert any(s.encoding for tree in scorer.model.scorer.trees for s in tree.splits)
+    return scorer.model.scorer
+
+
 def brute_force(scorer, people, behind):
     """Shapley's definition: a feature's mean gain over every order of joining."""
     size = people.shape[1]
@@ -75,6 +83,8 @@ SCORERS = {
     "31 leaves": lambda: trees(31),
     "65 leaves": lambda: trees(65),
     "100 leaves": lambda: trees(100),
+    "encoded categories": lambda: built_in("boosted_trees", max_iter=3),
+    "blend": lambda: Blend(fit_logistic(ROWS, {}, None, 0), built_in("boosted_trees", max_iter=3)),
     "logistic": lambda: fit_logistic(ROWS, {}, None, 0),
     "user's logistic": lambda: Custom.fit(
         "sklearn.linear_model.LogisticRegression", ROWS, {}, None, 0
