@@ -39,6 +39,8 @@ MalformedInput = duckdb.InvalidInputException
 Record = dict[str, Any]
 
 MEGABYTES_A_THREAD = 160
+# Sorting or scanning a wide table holds a block of every column at once.
+MEGABYTES_A_COLUMN = 2
 POLL_SECONDS = 0.2
 CELL_BYTES = 16
 GROUP_BYTES = 32 * 2**20
@@ -86,6 +88,7 @@ class Workspace:
     frames: Path | None = None
     # If these files have changed, that is the cause of any failure to read them.
     watch: Watch | None = None
+    columns: int = 0  # Of the source that is being read.
 
     @classmethod
     def of(cls, study: Settings, scratch: Path | None = None) -> Self:
@@ -115,6 +118,7 @@ class Workspace:
 def connect(workspace: Workspace, *, threads: int | None = None) -> Iterator[Connection]:
     """An in-memory connection, with the workspace's database, if it has one, attached read-only."""
     allowed = workspace.threads or cores()
+    megabytes = max(MEGABYTES_A_THREAD * max(allowed, 2), MEGABYTES_A_COLUMN * workspace.columns)
     # A folder of its own: connections that spill to one folder overwrite each other's files.
     with (
         TemporaryDirectory(dir=workspace.scratch, prefix="spill-") as spill,
@@ -123,7 +127,7 @@ def connect(workspace: Workspace, *, threads: int | None = None) -> Iterator[Con
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "python_enable_replacements": False,
-            "memory_limit": workspace.memory_limit or f"{MEGABYTES_A_THREAD * max(allowed, 2)}MB",
+            "memory_limit": workspace.memory_limit or f"{megabytes}MB",
             "threads": threads or allowed,
             "temp_directory": spill,
         }

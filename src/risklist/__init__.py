@@ -1,15 +1,16 @@
 """Find the few people at highest risk of a rare event, and decide whom a budget should reach."""
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from risklist.errors import CheckError, RisklistError, SettingsError
 from risklist.host import cores, node_cores
 
 if TYPE_CHECKING:
+    from risklist.notebook import Study
     from risklist.tasks.score.stored_model import StoredModel
 
-__all__ = ["CheckError", "RisklistError", "SettingsError", "load_model"]
+__all__ = ["CheckError", "RisklistError", "SettingsError", "Study", "load_model"]
 
 # Prefect, Great Expectations and OpenMP read these when they load. A user's own values stand.
 for _name, _value in {
@@ -26,13 +27,22 @@ if cores() < node_cores():
     os.environ.setdefault("OMP_NUM_THREADS", str(cores()))
 
 
-def load_model(study: str | os.PathLike[str]) -> "StoredModel":
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that the command line starts at once.
+    if name == "Study":
+        from risklist.notebook import Study
+
+        return Study
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def load_model(study: "str | os.PathLike[str] | Study") -> "StoredModel":
     """Return the model that scores a study's population.
 
     Parameters
     ----------
-    study : path
-        The study file.
+    study : path or Study
+        The study, or its file.
 
     Returns
     -------
@@ -48,4 +58,5 @@ def load_model(study: str | os.PathLike[str]) -> "StoredModel":
     from risklist.settings.loading import load_study
     from risklist.tasks.score.stored_model import StoredModel
 
-    return StoredModel.of_champion(load_study(study))
+    settings = load_study(study) if isinstance(study, str | os.PathLike) else study._settings
+    return StoredModel.of_champion(settings)

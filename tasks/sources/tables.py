@@ -87,6 +87,7 @@ class Table:
 
 
 def fix_rows(workspace: Workspace, location: Location, *, as_parquet: bool = False) -> Table:
+    workspace = replace(workspace, columns=len(location.types))
     hides_place = not PLACE_COLUMNS.isdisjoint(map(fold, location.types))
     if location.kind == "text":
         return _of_text(workspace.without_database(), location)
