@@ -105,18 +105,6 @@ class Study:
         days: dict[str, Any] = {"from_day": from_day, "to_day": to_day}
         return self._flow("backtest", top=top, retrain_every=retrain_every, **days)
 
-    def backtest(
-        self,
-        top: int,
-        *,
-        from_day: date | str | None = None,
-        to_day: date | str | None = None,
-        retrain_every: int = 1,
-    ) -> Self:
-        """List the `top` people on each past day. table("backtests") has what was found."""
-        days = {"from_day": from_day, "to_day": to_day}
-        return self._flow("backtest", top=top, retrain_every=retrain_every, **days)
-
     def check(self, *, docs: PathLike | None = None, as_of: date | str | None = None) -> Self:
         """Run every check that needs no training. `docs` is a folder for Data Docs."""
         return self._flow("check", docs=Path(docs).absolute() if docs else None, as_of=as_of)
