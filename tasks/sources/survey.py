@@ -64,7 +64,7 @@ def survey(
             names = [name for name in names if name != named_id]
             columns = read_columns(con, table, kinds_of(location, names, categorical), taken=taken)
             ignored = {
-                name: f"a {location.types[name][:40]} cannot be a feature"
+                name: f"the type {location.types[name][:40]} cannot be a feature"
                 for name in names
                 if name not in columns
             }

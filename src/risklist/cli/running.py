@@ -5,7 +5,7 @@ import os
 from argparse import Namespace
 from decimal import Decimal
 
-from risklist import flows
+from risklist import flows, wording
 from risklist.cli import terminal
 from risklist.cli.engine import prefect_ready
 from risklist.cli.results import write_study_report
@@ -63,7 +63,10 @@ def plan(args: Namespace) -> None:
         }
     with prefect_ready("risklist.flows.planning", verbose=args.verbose):
         flows.plan(args.study, budgets or None, args.as_of, args.use)
-    terminal.show(read_summary(study), "plan")
+    summary = read_summary(study)
+    terminal.show(summary, "plan")
+    for used in summary.tables["used_lists"]:
+        print(wording.use(used["list_id"], used["campaign"], used["used_on"]))
 
 
 def outcomes(args: Namespace) -> None:

@@ -147,7 +147,7 @@ def _rows_where(
 
 def _reason_not_to_read(location: Location, column: str) -> str | None:
     if not stored_kind(location.types[column]):
-        return f"a {location.types[column][:40]} cannot be a feature"
+        return f"the type {location.types[column][:40]} cannot be a feature"
     if SURE_ID_NAME.search(column) or column.casefold().startswith("risklist_"):
         return Useless.ID
     return None

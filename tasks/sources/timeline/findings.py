@@ -117,7 +117,7 @@ def _check_events(con: Connection, tables: Tables, table: EventTable, as_of: dat
             yield from _near_misses(con, table, tables.stays.rows, entities.title, as_of)
         if strangers == known:
             raise RisklistError(
-                f"No {table.source.id_name} in {title} is a {entities.id_name} in "
+                f"No {table.source.id_name} in {title} is among the ids in "
                 f"{entities.title}. Check that both hold the same ids, with any leading zeros."
             )
         if strangers:

@@ -69,7 +69,7 @@ def read_columns(
         if not (kind := wanted or stored[name]) or not stored[name]:
             if wanted:
                 raise _wrong_type(table, name, wanted)
-            warn(f"{name} is left out: a {location.types[name][:40]} cannot be a feature.")
+            warn(f"{name} is left out: the type {location.types[name][:40]} cannot be a feature.")
             continue
         if name in censuses and not wanted:
             typed = location.kind != "text"
@@ -112,7 +112,7 @@ def read_features(con: Connection, table: Table, features: Sequence[Feature]) ->
         is_number = stored_kind(stored) == "number" and not stored.startswith("DECIMAL")
         if lost and is_number and count_filled(con, table, as_text(location, name)):
             raise SettingsError(
-                f"{name} in {location.title} is a {stored}, which cannot hold the model's "
+                f"{name} in {location.title} has the type {stored}, which cannot hold the model's "
                 f"category {lost!r}. Keep the column as text."
             )
     return {feature.name: columns[name] for name, feature in found.items()}
@@ -167,7 +167,7 @@ def _doubt(census: Census, kind: Kind, *, typed: bool) -> str | None:
 def _wrong_type(table: Table, name: str, kind: Kind) -> SettingsError:
     location = table.location
     return SettingsError(
-        f"{name} in {location.title} is a {location.types[name]}; expected a {kind}."
+        f"{name} in {location.title} has the type {location.types[name]}; expected a {kind}."
     )
 
 

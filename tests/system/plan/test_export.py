@@ -95,6 +95,8 @@ def test_only_a_real_export_starts_the_cool_down(prefect_api, tmp_path_factory, 
     assert command("plan", study, "--as-of", "2030-04-01") == 0
     assert command("export", study, "-o", file, "--on", "2030-03-15") == 1
     assert "100 people on the list of outreach are still in cool-down" in capsys.readouterr().err
+    assert command("plan", study, "--as-of", "2030-04-01", "--use") == 0
+    assert "recorded as used on 2030-04-01, as L2." in capsys.readouterr().out
 
 
 def test_an_export_waits_its_turn_and_honours_a_list_named_after_the_plan(
