@@ -13,7 +13,9 @@ with pool as (
 )
 
 select
-    * exclude (person),
-    md5_number_lower($seed || $draw || person) < $control_limit::ubigint as is_control
+    pool.* exclude (person),
+    md5_number_lower($seed || $draw || coalesce(firsts.first_id, person))
+    < $control_limit::ubigint as is_control
 from pool
+left join risklist_first_ids as firsts on person = firsts.id
 order by md5_number_lower($seed || ':tie:' || person) asc, person asc, is_first desc, entity_id asc

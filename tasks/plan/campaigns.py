@@ -26,6 +26,7 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.plan.exclusions import Exclusions, mark_left_out
+from risklist.tasks.plan.matching import offer_respellings
 from risklist.tasks.plan.scores import Scores
 from risklist.tasks.plan.shortlist import cut_list
 from risklist.tasks.plan.tailoring import cut_tailored_list
@@ -60,6 +61,7 @@ def plan_campaign(
     targets = run.scratch / f"targets-{len(earlier)}.parquet"
     with connect(run.workspace.without_database()) as con:
         define_view(con, "people", parquet(people))
+        offer_respellings(con, run.study, exclusions.respelt)
         reasons = {row["reason"]: row for row in fetch_all(con, sql.load("plan/left_out_counts"))}
         left = reasons.get(None, {"people": 0, "mean_risk": 0.0})
         arms: dict[str, object] = {

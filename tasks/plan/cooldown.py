@@ -42,7 +42,10 @@ def arm_draw(
 
 
 def write_members(con: Connection, study: str, lists: Sequence[UsedList], to: Path) -> Path:
-    """Both arms: if only contacts waited, controls alone would return and the arms would differ."""
+    """Both arms: if only contacts waited, controls alone would return and the arms would differ.
+
+    `con` has the view risklist_respelt.
+    """
     list_ids = [used.list_id for used in lists]
     write_parquet(con, sql.load("plan/members"), to, study=study, list_ids=list_ids)
     return to

@@ -10,7 +10,6 @@ from risklist.settings.study import Campaign, Settings
 from risklist.tasks.db import (
     Connection,
     Workspace,
-    connect,
     define_view,
     fetch_value,
     parquet,
@@ -19,6 +18,11 @@ from risklist.tasks.db import (
 from risklist.tasks.digests import digest
 from risklist.tasks.plan.cooldown import arm_draw, cooling_lists, write_members
 from risklist.tasks.plan.eligibility import write_eligible
+from risklist.tasks.plan.matching import (
+    find_respellings,
+    match_exclusion_lists,
+    offer_respellings,
+)
 from risklist.tasks.plan.persons import one_row_a_person, whole_persons
 from risklist.tasks.plan.scores import Scores
 from risklist.tasks.plan.tailoring import Terms, read_terms
@@ -28,7 +32,7 @@ from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.study_sources import copy_id_list
 from risklist.tasks.sources.tables import content_digest
 from risklist.tasks.store.lists import UsedList, redrawn_arms
-from risklist.tasks.store.results_file import lookup
+from risklist.tasks.store.results_file import lookup, reading
 
 NO_ONE = "(select null::varchar as entity_id where false)"
 
@@ -38,6 +42,7 @@ class Exclusions:
     eligible: Path | None  # The ids that meet the campaign's condition, if it has one.
     excluded: dict[str, Path]  # The ids on each exclusion list.
     cooling: tuple[UsedList, ...]
+    respelt: tuple[Path, ...]  # The ids on used lists that have been corrected since.
     day: date
     arm_draw: int
     terms: Terms | None  # If more than their risks sets people apart.
@@ -68,11 +73,16 @@ def find_exclusions(
     draw = arm_draw(used, campaign, day=day, first_planned_for=first["planned_for"] or day)
     if redrawn := redrawn_arms(run.study, campaign, used):
         run.warn(redrawn)
-    with connect(run.workspace.without_database()) as con:
-        files = filter(None, [eligible, *excluded.values()])
+    respelt: tuple[Path, ...] = ()
+    with reading(run.study, run.scratch) as con:
+        for warning in match_exclusion_lists(con, excluded, scores.run_id):
+            run.warn(warning)
+        if cooling or (used and campaign.control_share):
+            respelt = find_respellings(con, run.study, scores.run_id, run.scratch)
+        files = filter(None, [eligible, *excluded.values(), *respelt])
         contents = [content_digest(con, parquet(file)) for file in files]
     fingerprint = digest(contents, cooling, draw, terms and terms.fingerprint)
-    return Exclusions(eligible, excluded, tuple(cooling), day, draw, terms, fingerprint)
+    return Exclusions(eligible, excluded, tuple(cooling), respelt, day, draw, terms, fingerprint)
 
 
 def copy_exclusion_lists(
@@ -110,6 +120,7 @@ def mark_left_out(
     }
     if exclusions.cooling:
         members = run.scratch / "cooling.parquet"
+        offer_respellings(con, run.study, exclusions.respelt)
         groups["cooling"] = [write_members(con, run.study.name, exclusions.cooling, members)]
     for name, files in groups.items():
         whole = files if name == "eligible" else widened(files, name)

@@ -28,6 +28,11 @@ from risklist.tasks.db import (
 from risklist.tasks.plan.cooldown import cooling_lists, write_members
 from risklist.tasks.plan.exclusions import NO_ONE, copy_exclusion_lists
 from risklist.tasks.plan.list_files import check_list_file, write_list
+from risklist.tasks.plan.matching import (
+    find_respellings,
+    match_exclusion_lists,
+    offer_respellings,
+)
 from risklist.tasks.plan.persons import whole_persons
 from risklist.tasks.runs.lock import study_lock
 from risklist.tasks.store.access import put_in_place
@@ -78,6 +83,8 @@ def handing_over(
         excluded = copy_exclusion_lists(study, Workspace.of(study, scratch), sorted(names))
         withheld: dict[str, Path] = {}
         with reading(study, scratch) as con:
+            for warning in match_exclusion_lists(con, excluded, plan["scores_run_id"]):
+                log.warning("%s", warning)
             day = on or plan["as_of"] or date.today()
             found = name_lists(con, study.name, plan["run_id"], day, campaign)
             uses = tuple(replace(use, listed_on=on or use.listed_on) for use in found)
@@ -156,6 +163,9 @@ def _check_cooldown(
         for other in others
         if other.campaign == campaign.name and other.is_of_round(scores_run_id=scores, day=day)
     ]
+
+    if cooling or same_round:
+        offer_respellings(con, study, find_respellings(con, study, scores, scratch))
 
     def also_on(lists: Sequence[UsedList], *arms: str) -> int:
         members = write_members(con, study.name, lists, scratch / "members")

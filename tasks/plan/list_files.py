@@ -1,11 +1,8 @@
 """Writes a contact list as CSV, xlsx or Parquet."""
 
 import csv
-import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +12,6 @@ from risklist.settings.study import Settings
 from risklist.tasks.db import Connection, write_parquet
 
 FORMATS = (".csv", ".xlsx", ".parquet")
-# A sheet's columns are sized for its first rows, up to so many characters.
-MEASURED_ROWS, WIDEST = 10_000, 90
 # Where a formula would start: in the cell or, as a spreadsheet that splits lines at semicolons
 # reads it, after one. A signed number is none, so a phone number such as +4712345678 stays usable.
 FORMULA = re.compile(
@@ -64,7 +59,9 @@ def write_list(con: Connection, query: str, file: Path, people: int) -> None:
             f"The list has {people:,} people; a sheet holds {limits.SPREADSHEET_ROWS:,}. Use .csv."
         )
     else:
-        _write_workbook(file, _lines(con, query), people)
+        from risklist.tasks.plan.list_sheets import write_workbook
+
+        write_workbook(file, _lines(con, query), people)
 
 
 def _lines(con: Connection, query: str) -> Iterator[Iterable[Any]]:
@@ -77,60 +74,3 @@ def _lines(con: Connection, query: str) -> Iterator[Iterable[Any]]:
 def defused(line: Iterable[Any]) -> list[Any]:
     """An apostrophe in front keeps a spreadsheet from running a CSV cell as a formula."""
     return [FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in line]
-
-
-def _write_workbook(file: Path, lines: Iterator[Iterable[Any]], people: int) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-    from openpyxl.styles import Font, PatternFill
-    from openpyxl.utils import get_column_letter
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("contacts")
-    header, *first = map(list, islice(lines, MEASURED_ROWS))
-    looks = [column_look(name, [line[j] for line in first]) for j, name in enumerate(header)]
-    for number, (width, _) in enumerate(looks, start=1):
-        sheet.column_dimensions[get_column_letter(number)].width = width
-    sheet.freeze_panes, sheet.print_title_rows = "A2", "1:1"
-    sheet.auto_filter.ref = f"A1:{get_column_letter(len(header))}{people + 1}"
-
-    def as_cell(content: Any, number_format: str = "@") -> Any:
-        if content is None:
-            return None
-        is_text = isinstance(content, str)
-        cell = WriteOnlyCell(
-            sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", content) if is_text else content
-        )
-        cell.number_format = number_format
-        if is_text:
-            cell.data_type = "s"
-        return cell
-
-    titles = [as_cell(name) for name in header]
-    for cell in titles:
-        cell.font, cell.fill = (
-            Font(name="Calibri", size=11, bold=True),
-            PatternFill("solid", "E6E9ED"),
-        )
-    sheet.append(titles)
-    for line in chain(first, lines):
-        sheet.append([as_cell(content, look[1]) for content, look in zip(line, looks, strict=True)])
-    book.save(file)
-
-
-def column_look(name: str, cells: Sequence[Any]) -> tuple[int, str]:
-    """A column's width and number format, from its first cells. The only float is the risk."""
-    filled = [cell for cell in cells if cell is not None]
-    widest, number_format = max(map(len, map(str, filled)), default=0), "@"
-    first = next(iter(filled), "")
-    if isinstance(first, float):
-        # The lowest risk still shows two digits.
-        places = min(max(-math.floor(math.log10(min(filled) or 1)) - 1, 1), 6)
-        widest, number_format = places + 5, f"0.{'0' * places}%"
-    elif isinstance(first, int):
-        widest, number_format = 7, "#,##0"
-    elif isinstance(first, date):
-        number_format = "yyyy-mm-dd"
-    # The header shares its cell with the filter's button.
-    return min(max(widest + 2, len(name) + 5), WIDEST), number_format

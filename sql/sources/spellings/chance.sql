@@ -6,8 +6,9 @@ with alike as (
 ),
 
 unmatched as (
-    select distinct id from risklist_given_ids
-    where id not in (select risklist_known_ids.id from risklist_known_ids)
+    select distinct given.id
+    from risklist_given_ids as given
+    anti join risklist_known_ids as known on given.id = known.id
 )
 
 select sum(if(ids > 1, ids, 0)) / sum(ids) * (select count(*) from unmatched) as expected

@@ -1,23 +1,39 @@
 -- One row per given id that is not known, and known id that it would be but for how it was saved.
 create or replace temp table risklist_pairs as
 with unmatched as (
-    select distinct id from risklist_given_ids
-    where id not in (select risklist_known_ids.id from risklist_known_ids)
+    select distinct given.id
+    from risklist_given_ids as given
+    anti join risklist_known_ids as known on given.id = known.id
+),
+
+numbers as not materialized (
+    select * from (
+        select
+            id,
+            true as is_given
+        from risklist_given_ids
+        union all
+        select
+            id,
+            false as is_given
+        from risklist_known_ids
+    )
+    where length(id) > 6 and regexp_full_match(id, '\d{11,}|\d([.,]\d+)?[eE]\+\d\d')
 ),
 
 -- A spreadsheet shows a long number as 1.23457E+15, and keeps only 15 digits of it.
 rounded as (
     select
         id,
+        is_given,
         if(contains(id, '+'), printf('%.5e', replace(id, ',', '.')::double), id) as rounding
-    from unmatched
+    from numbers
     where
-        regexp_full_match(id, '\d([.,]\d+)?[eE]\+\d\d')
+        contains(id, '+')
         or (
-            length(id) > 15 and regexp_full_match(id, '\d+')
-            and not exists (
-                from risklist_given_ids as long_ids
-                where length(long_ids.id) > 15 and regexp_matches(long_ids.id[16:], '[1-9]')
+            length(id) > 15 and is_given not in (
+                select whole.is_given from numbers as whole
+                where regexp_full_match(whole.id, '\d{15,}[1-9]0*')
             )
         )
 ),
@@ -25,22 +41,26 @@ rounded as (
 roundings as (
     select
         id,
+        is_given,
         unnest([
-            printf('%.5e', try_cast(id as double)), rpad(id[:15], length(id)::int, '0')
+            printf('%.5e', id::double), rpad(id[:15], length(id)::int, '0')
         ]) as rounding
-    from risklist_known_ids
-    where length(id) > 10 and exists (from rounded)
+    from numbers
+    where not contains(id, '+') and (not is_given) in (select rounded.is_given from rounded)
 )
 
 select
     unmatched.id as given_id,
-    known.id as known_id
+    known.id as known_id,
+    false as is_rounded -- If so, digits are lost, and the known id is one of several.
 from unmatched
 inner join risklist_known_ids as known on risklist_loosely(unmatched.id) = risklist_loosely(known.id)
 union
 select
-    rounded.id,
-    min(roundings.id)
+    if(rounded.is_given, rounded.id, roundings.id) as given_id,
+    min(if(rounded.is_given, roundings.id, rounded.id)) as known_id,
+    true as is_rounded
 from rounded
-inner join roundings on rounded.rounding = roundings.rounding
-group by rounded.id
+inner join roundings on rounded.rounding = roundings.rounding and rounded.is_given <> roundings.is_given
+where given_id in (from unmatched)
+group by given_id

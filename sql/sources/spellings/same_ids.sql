@@ -5,7 +5,8 @@ select
     min(known_id) as known_id
 from risklist_pairs
 where
-    known_id not in (from risklist_given_ids)
+    not is_rounded
+    and known_id not in (from risklist_given_ids)
     and (
         -- A CSV export puts an apostrophe in front of what a spreadsheet would run.
         regexp_replace(given_id, '(^|;)\x27', '\1', 'g') = known_id

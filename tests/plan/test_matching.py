@@ -1,0 +1,69 @@
+"""Ids on exclusion lists and used lists, against the ids as they are scored today."""
+
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from risklist import CheckError
+from risklist.tasks.db import Workspace, connect, fetch_all
+from risklist.tasks.plan.matching import (
+    find_respellings,
+    match_exclusion_lists,
+    offer_respellings,
+)
+
+
+@pytest.fixture
+def con(tmp_path):
+    with connect(Workspace(tmp_path)) as con:
+        con.execute("""
+            create table scores (run_id text, entity_id text);
+            create table persons (run_id text, person_id text);
+            create table targets (run_id text, campaign text, entity_id text, person_id text);
+            create view lists as select distinct 's' as study, run_id as list_id, campaign,
+                run_id as plan_run_id, run_id as scores_run_id from targets
+        """)
+        yield con
+
+
+def score(con, run_id, ids, listed=()):
+    """Each id is an entity's, and with a P in front its person's."""
+    con.execute("insert into scores select $1, unnest($2::text[])", [run_id, ids])
+    con.execute("insert into persons select $1, 'P' || unnest($2::text[])", [run_id, ids])
+    rows = "select $1, 'calls', id, 'P' || id from unnest($2::text[]) as listed(id)"
+    con.execute(f"insert into targets {rows}", [run_id, list(listed)])
+
+
+def first_ids(con, tmp_path, person=None):
+    study = SimpleNamespace(name="s", data=SimpleNamespace(person=person))
+    offer_respellings(con, study, find_respellings(con, study, "today", tmp_path))
+    return {row["id"]: row["first_id"] for row in fetch_all(con, "from risklist_first_ids")}
+
+
+def test_an_arm_is_drawn_by_the_spelling_on_a_persons_first_list(con, tmp_path):
+    score(con, "L2", ["a-1", "a-2", "a3"], listed=["a-1", "a3"])
+    score(con, "L10", ["A1", "A2", "A3"], listed=["A1", "A2", "A3"])
+    score(con, "today", ["a1", "a2", "a3", "a4"])
+    assert first_ids(con, tmp_path) == {"a1": "a-1", "a2": "A2", "a3": "a3"}
+    assert first_ids(con, tmp_path, "owner") == {"Pa1": "Pa-1", "Pa2": "PA2", "Pa3": "Pa3"}
+
+
+def test_ids_that_were_scored_together_stay_two_people(con, tmp_path):
+    score(con, "L1", ["7", "007", "8.000000000"], listed=["7", "8.000000000"])
+    score(con, "today", ["007", "8"])
+    assert first_ids(con, tmp_path) == {"8": "8.000000000"}
+
+
+def test_an_id_that_lost_digits_is_never_given_to_someone(con, tmp_path):
+    score(con, "L1", ["1.23457E+11"], listed=["1.23457E+11"])
+    score(con, "today", ["123456789012", "123456789013"])
+    assert first_ids(con, tmp_path) == {}
+
+
+def test_a_person_who_opted_out_under_another_spelling_stops_the_plan(con, tmp_path):
+    score(con, "today", ["1", "2"])
+    file = tmp_path / "excluded.parquet"
+    pd.DataFrame({"entity_id": ["1", None], "person_id": [None, "p2"]}).to_parquet(file)
+    with pytest.raises(CheckError, match=r"1 of the ids in opt_outs\.csv .* 'p2' and 'P2'"):
+        match_exclusion_lists(con, {"opt_outs.csv": file}, "today")
