@@ -1,15 +1,14 @@
 """Works out who may be on a campaign's list, before any cut is made."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from risklist import sql
-from risklist.settings.study import Campaign, Settings
+from risklist.settings.study import Campaign
 from risklist.tasks.db import (
     Connection,
-    Workspace,
     define_view,
     fetch_value,
     parquet,
@@ -19,6 +18,8 @@ from risklist.tasks.digests import digest
 from risklist.tasks.plan.cooldown import arm_draw, cooling_lists, write_members
 from risklist.tasks.plan.eligibility import write_eligible
 from risklist.tasks.plan.matching import (
+    NO_ONE,
+    copy_exclusion_lists,
     find_respellings,
     match_exclusion_lists,
     offer_respellings,
@@ -29,12 +30,9 @@ from risklist.tasks.plan.tailoring import Terms, read_terms
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
-from risklist.tasks.sources.study_sources import copy_id_list
 from risklist.tasks.sources.tables import content_digest
 from risklist.tasks.store.lists import UsedList, redrawn_arms
 from risklist.tasks.store.results_file import lookup, reading
-
-NO_ONE = "(select null::varchar as entity_id where false)"
 
 
 @dataclass(frozen=True)
@@ -83,17 +81,6 @@ def find_exclusions(
         contents = [content_digest(con, parquet(file)) for file in files]
     fingerprint = digest(contents, cooling, draw, terms and terms.fingerprint)
     return Exclusions(eligible, excluded, tuple(cooling), respelt, day, draw, terms, fingerprint)
-
-
-def copy_exclusion_lists(
-    study: Settings, workspace: Workspace, names: Iterable[str]
-) -> dict[str, Path]:
-    """A file of ids for each."""
-    folder = workspace.scratch or workspace.folder
-    files = {text: folder / f"excluded-{digest(text)}.parquet" for text in names}
-    for text, file in files.items():
-        copy_id_list(study, workspace, text, file)
-    return files
 
 
 def mark_left_out(

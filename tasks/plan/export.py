@@ -26,9 +26,10 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.plan.cooldown import cooling_lists, write_members
-from risklist.tasks.plan.exclusions import NO_ONE, copy_exclusion_lists
 from risklist.tasks.plan.list_files import check_list_file, write_list
 from risklist.tasks.plan.matching import (
+    NO_ONE,
+    copy_exclusion_lists,
     find_respellings,
     match_exclusion_lists,
     offer_respellings,

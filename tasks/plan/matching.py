@@ -1,24 +1,39 @@
 """Matches the ids on exclusion lists and used lists with the scored ones, however each is spelt."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from risklist import sql
 from risklist.settings.study import Settings
 from risklist.tasks.db import (
     Connection,
+    Workspace,
     column_types,
     define_view,
     parquet,
     write_parquet,
 )
+from risklist.tasks.digests import digest
 from risklist.tasks.sources.spellings import are_corrections, match_ids, pair_ids
+from risklist.tasks.sources.study_sources import copy_id_list
 
 # Each column of ids, and the table that has it for a scoring run.
 SCORED = {"entity_id": "scores", "person_id": "persons"}
+NO_ONE = "(select null::varchar as entity_id where false)"
 NOT_RESPELT = """(
     select false as is_person, '' as former_id, '' as id, '' as first_id where false
 )"""
+
+
+def copy_exclusion_lists(
+    study: Settings, workspace: Workspace, names: Iterable[str]
+) -> dict[str, Path]:
+    """A file of ids for each."""
+    folder = workspace.scratch or workspace.folder
+    files = {text: folder / f"excluded-{digest(text)}.parquet" for text in names}
+    for text, file in files.items():
+        copy_id_list(study, workspace, text, file)
+    return files
 
 
 def match_exclusion_lists(con: Connection, files: Mapping[str, Path], run_id: str) -> list[str]:
