@@ -45,7 +45,7 @@ def build(folder: Path, rows: int, features: int, candidates: str, *, base: floa
             + 0.5 * (c1 = 'level 1')::int + 0.4 * (c4 in ('level 2', 'level 5'))::int
             + 0.6 * (c7 like '%3')::int"""
     if not (folder / "warehouse.duckdb").exists():
-        selected = ", ".join(f"{own} as {name}" for name, own in columns.items())
+        selected = ", ".join(f"{expression} as {name}" for name, expression in columns.items())
         with duckdb.connect(folder / "warehouse.duckdb") as con:
             con.execute("set enable_progress_bar = false")
             con.execute(

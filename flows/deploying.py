@@ -29,9 +29,10 @@ def describe_study(path: str = "") -> dict[str, str]:
         while page := client.read_deployments(flow_filter=ours, offset=len(found)):
             # Those of `risklist serve` have no work pool, and names of their own.
             found += [
-                (own.name, own.work_pool_name and own.parameters.get("study")) for own in page
+                (deployed.name, deployed.work_pool_name and deployed.parameters.get("study"))
+                for deployed in page
             ]
-    own_names = [deployed for deployed, study in found if study == file]
+    names = [deployed for deployed, study in found if study == file]
     is_first = not any(study for _, study in found)
-    is_plain = not own_names[0].endswith(suffix) if own_names else is_first
+    is_plain = not names[0].endswith(suffix) if names else is_first
     return {"path": file, "name": name, "suffix": "" if is_plain else suffix}

@@ -58,9 +58,9 @@ def _random_labels():
     strata = pd.concat(studies)
     rows = []
     for top in TOPS:
-        own = strata[strata["top_fraction"] == top]
-        claims = int((own["lift_low"] > 1).sum())
-        rows.append((f"{top:.0%}", own["lift"].mean(), own["lift"].sem(), claims))
+        stratum = strata[strata["top_fraction"] == top]
+        claims = int((stratum["lift_low"] > 1).sum())
+        rows.append((f"{top:.0%}", stratum["lift"].mean(), stratum["lift"].sem(), claims))
     skilled = sum(bool(study["has_skill"].any()) for study in studies)
     print(f"The selected model's held-out lift in {RANDOM_STUDIES} studies with random labels")
     show(rows, ["top", "mean lift", "standard error", "intervals above 1"], digits=2)

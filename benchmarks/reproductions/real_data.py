@@ -38,7 +38,7 @@ def _losses(frame, train, test):
     risks = [run_defaults(frame.iloc[train], frame.iloc[test], "y")[0]]
     for model in (_logistic(), HistGradientBoostingClassifier(random_state=0)):
         risks.append(model.fit(X.iloc[train], y.iloc[train]).predict_proba(X.iloc[test])[:, 1])
-    return [log_loss(y.iloc[test], own) for own in risks]
+    return [log_loss(y.iloc[test], risk) for risk in risks]
 
 
 def _logistic():

@@ -27,7 +27,7 @@ def published_table(data):
         top: (strata[top, MODELS[0]]["people"], *(strata[top, m]["events"] for m in MODELS))
         for top in PUBLISHED
     }
-    rows = [(f"{top:.0%}", *own, own == PUBLISHED[top]) for top, own in ours.items()]
+    rows = [(f"{top:.0%}", *figures, figures == PUBLISHED[top]) for top, figures in ours.items()]
     show(rows, ["top", "people", *MODELS, "as published"], digits=0)
     aucs = [round(found["metrics"][model]["roc_auc"], 4) for model in MODELS]
     prevented = round(found["budgets"][0]["events_prevented"], 9)

@@ -105,7 +105,7 @@ def _wanted_kind(expectation: Expectation) -> Kind | None:
         "number": (int, float),
         "date": (date, datetime),
     }
-    found = [kind for kind, types in kinds.items() if all(type(own) in types for own in values)]
+    found = [kind for kind, types in kinds.items() if all(type(value) in types for value in values)]
     return found[0] if values and found else None
 
 

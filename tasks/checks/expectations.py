@@ -59,7 +59,9 @@ def enforce(run: Run, suite: str, listed: Iterable[Check]) -> None:
 def act_on(run: Run, results: Sequence[CheckResult]) -> None:
     """Record the results, and stop the run if one of severity fail does not pass."""
     run.record_checks(results)
-    missed = [(own.severity, own.message or "") for own in results if own.passed is False]
+    missed = [
+        (result.severity, result.message or "") for result in results if result.passed is False
+    ]
     for text in _few([message for severity, message in missed if severity == "warn"]):
         run.warn(text)
     if failures := _few([message for severity, message in missed if severity == "fail"]):
@@ -83,8 +85,10 @@ def _validate(run: Run, suite: str, checks: list[Check]) -> dict[str, bool]:
     expectations = list(map(_expectation, groups))
     frame = pd.DataFrame(
         {
-            own.kwargs["column"]: pd.Series([check.observed for check in group], dtype=float)
-            for own, group in zip(expectations, groups, strict=True)
+            expectation.kwargs["column"]: pd.Series(
+                [check.observed for check in group], dtype=float
+            )
+            for expectation, group in zip(expectations, groups, strict=True)
         }
     )
     passed = {}

@@ -79,18 +79,18 @@ class Judge:
         found: dict[int, Verdict] = {}
         # Expectations that read the same columns share one pass over them.
         streamed: dict[str, dict[int, Expectation]] = defaultdict(dict)
-        for place, own in enumerate(placed):
-            expectation = _for_pandas(own.expectation)
+        for place, placement in enumerate(placed):
+            expectation = _for_pandas(placement.expectation)
             try:
                 if ABOUT_THE_HEADER.match(expectation.type):
                     found[place] = self._of_header(expectation)
                     continue
-                relation = self.cells.relation(self.cells.selected(own.expectation))
+                relation = self.cells.relation(self.cells.selected(placement.expectation))
                 relation, expectation = self._conditioned(relation, expectation, place)
                 if "z_scores" in expectation.type:
                     expectation = self._as_range(relation, expectation)
                 if (
-                    own.family == "rows"
+                    placement.family == "rows"
                     and expectation.type not in UNIQUE
                     and not NOT_ROW_BY_ROW.search(expectation.type)
                 ):
@@ -122,7 +122,7 @@ class Judge:
         self, relation: str, expectation: Expectation, place: int
     ) -> tuple[str, Expectation]:
         """The rows that its row_condition keeps, and the expectation without it."""
-        kwargs = {key: own for key, own in expectation.kwargs.items() if key not in CONDITION}
+        kwargs = {key: value for key, value in expectation.kwargs.items() if key not in CONDITION}
         files: list[Path] = []
         if expectation.kwargs.get("row_condition"):
             with frames(self.cells.con, relation) as batches:
@@ -139,7 +139,7 @@ class Judge:
 
     def _of_rows(self, relation: str, expectations: list[Expectation]) -> list[Verdict]:
         totals, unfit = [[0, 0] for _ in expectations], set()
-        is_ordered = any(IN_ORDER.search(own.type) for own in expectations)
+        is_ordered = any(IN_ORDER.search(expectation.type) for expectation in expectations)
         last = None
         with frames(self.cells.con, relation) as batches:
             for frame in batches:
@@ -152,13 +152,15 @@ class Judge:
                 if is_ordered and len(filled := frame.dropna()):
                     # The step from one batch to the next.
                     seam = pd.concat([last, filled.head(1)], ignore_index=True)
-                    for place, own in enumerate(expectations):
-                        if IN_ORDER.search(own.type):
-                            totals[place][0] += self._of_frame(seam, own).unexpected or 0
+                    for place, expectation in enumerate(expectations):
+                        if IN_ORDER.search(expectation.type):
+                            totals[place][0] += self._of_frame(seam, expectation).unexpected or 0
                     last = filled.tail(1)
         return [
-            Verdict(False, obstacle=UNFIT) if place in unfit else _mostly(own, *totals[place])
-            for place, own in enumerate(expectations)
+            Verdict(False, obstacle=UNFIT)
+            if place in unfit
+            else _mostly(expectation, *totals[place])
+            for place, expectation in enumerate(expectations)
         ]
 
     def _of_whole(self, relation: str, expectation: Expectation) -> Verdict:
@@ -206,7 +208,7 @@ class Judge:
         # Great Expectations would pass over a missing value.
         if pd.isna(found):
             return Verdict(False, obstacle="The column has too few values.")
-        bounds = {key: own for key, own in expectation.kwargs.items() if key in BOUNDS}
+        bounds = {key: value for key, value in expectation.kwargs.items() if key in BOUNDS}
         if (exact := expectation.kwargs.get("value")) is not None:
             bounds = {"min_value": exact, "max_value": exact}
         verdict = Verdict(True)
@@ -238,7 +240,7 @@ class Judge:
         bounds = {"max_value": found["mean"] + reach, "strict_max": True, "strict_min": True}
         if kwargs["double_sided"]:
             bounds["min_value"] = found["mean"] - reach
-        kept = {key: own for key, own in kwargs.items() if key in ("column", "mostly")}
+        kept = {key: value for key, value in kwargs.items() if key in ("column", "mostly")}
         return Expectation(BETWEEN, kept | bounds)
 
 
@@ -266,7 +268,7 @@ def _for_pandas(expectation: Expectation) -> Expectation:
     def as_regex(like: str) -> str:
         return "(?s)^" + "".join({"%": ".*", "_": "."}.get(c) or re.escape(c) for c in like) + "$"
 
-    kwargs = {key: as_time(own) for key, own in expectation.kwargs.items()}
+    kwargs = {key: as_time(value) for key, value in expectation.kwargs.items()}
     if "like_pattern" in kwargs:
         kwargs["regex"] = as_regex(str(kwargs.pop("like_pattern")))
     if "like_pattern_list" in kwargs:

@@ -63,7 +63,7 @@ def parsed(expectation: Expectation) -> tuple[dict[str, Any], Family]:
         raise SettingsError(f"{expectation.type} has wrong arguments. {found}.") from None
     except Exception as error:  # It raises many kinds, with no common base.
         raise SettingsError(f"{expectation.type} has wrong arguments: {error}") from None
-    given = {key: own for key, own in expectation.kwargs.items() if key not in NOT_EXPECTED}
+    given = {key: value for key, value in expectation.kwargs.items() if key not in NOT_EXPECTED}
     bounds = {key: getattr(built, key) for key in ("min_value", "max_value") if key in given}
     return given | bounds, "rows" if getattr(built, "map_metric", None) else "other"
 
@@ -96,21 +96,21 @@ class Validator:
         import great_expectations as gx
 
         built = [_built(expectation) for expectation in expectations]
-        for place, own in enumerate(built):
+        for place, configured in enumerate(built):
             # Results come back in another order, and equal expectations would be merged.
-            own.meta, own.catch_exceptions = {"place": place}, True
+            configured.meta, configured.catch_exceptions = {"place": place}, True
         suite = gx.ExpectationSuite(name=self.name, expectations=built)
         with warnings.catch_warnings(action="ignore"):
             batch = self.batches.get_batch({"dataframe": frame})
             results: Any = batch.validate(suite, result_format=detail).results
         outcomes = {}
-        for own in results:
-            info = own.exception_info or {}
+        for validation in results:
+            info = validation.exception_info or {}
             raised = bool(info.get("raised_exception", info))
             if raised:
                 log.debug("Great Expectations raised %r", str(info))
-            place = own.expectation_config.meta["place"]
-            outcomes[place] = Outcome(bool(own.success), own.result or {}, raised)
+            place = validation.expectation_config.meta["place"]
+            outcomes[place] = Outcome(bool(validation.success), validation.result or {}, raised)
         return [outcomes[place] for place in range(len(built))]
 
 
@@ -128,11 +128,11 @@ def save_validation(folder: Path, suite: str, found: Iterable[tuple[Expectation,
     """Keep results for Data Docs. They must hold no cell value."""
     results = [
         {
-            "expectation": _built(own).configuration.to_json_dict(),
+            "expectation": _built(expectation).configuration.to_json_dict(),
             "success": outcome.success,
             "result": outcome.result,
         }
-        for own, outcome in found
+        for expectation, outcome in found
     ]
     folder.mkdir(exist_ok=True)
     file = folder / f"{len(list(folder.iterdir())):03}.json"
@@ -153,7 +153,7 @@ def write_data_docs(saved: Path, to: Path, *, run_name: str) -> None:
         validation = json.loads(file.read_text(encoding="utf-8"))
         by_suite.setdefault(validation["suite"], []).extend(validation["results"])
     for name, results in by_suite.items():
-        expectations = [dict(own["expectation"]) for own in results]
+        expectations = [dict(result["expectation"]) for result in results]
         context.suites.add(gx.ExpectationSuite(name=name, expectations=expectations))
         key = ValidationResultIdentifier(ExpectationSuiteIdentifier(name), run_id, name)
         context.validation_results_store.set(key, _suite_result(name, results, run_id))
@@ -184,15 +184,17 @@ def _suite_result(name: str, results: list[Any], run_id: object) -> object:
     )
     from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
-    passed = sum(own["success"] for own in results)
+    passed = sum(result["success"] for result in results)
     return ExpectationSuiteValidationResult(
         success=passed == len(results),
         suite_name=name,
         results=[
             ExpectationValidationResult(
-                own["success"], ExpectationConfiguration(**own["expectation"]), own["result"]
+                result["success"],
+                ExpectationConfiguration(**result["expectation"]),
+                result["result"],
             )
-            for own in results
+            for result in results
         ],
         statistics={
             "evaluated_expectations": len(results),

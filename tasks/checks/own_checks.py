@@ -38,12 +38,12 @@ def judge_expectations(
     tables, timeline = {role: source}, run.study.timeline
     if with_inputs and timeline and isinstance(source, Built):
         tables |= source.events
-        wanted = any(own.table == "entities" for own in placed)
+        wanted = any(placement.table == "entities" for placement in placed)
         if wanted and (entities := find_entities(run.study, timeline)):
             tables["entities"] = open_source(run.workspace, entities)
     results: list[CheckResult] = []
     for table, rows in tables.items():
-        if of_table := [own for own in placed if own.table == table]:
+        if of_table := [placement for placement in placed if placement.table == table]:
             log.info("Checking %s against your expectations", table)
             results += _judge(run, table, rows, of_table)
     act_on(run, results)
@@ -56,8 +56,8 @@ def _judge(run: Run, table: str, source: Source, placed: list[Placed]) -> Iterat
         judge = Judge(Cells(con, source, codes), Validator(suite), run.scratch)
         verdicts = judge.verdicts(placed)
     shown = []
-    for own, verdict in zip(placed, verdicts, strict=True):
-        expectation = own.expectation
+    for placement, verdict in zip(placed, verdicts, strict=True):
+        expectation = placement.expectation
         about = ".".join(filter(None, [table, ",".join(columns_of(expectation))]))
         names[name := f"{expectation.type}:{about}"] += 1
         sampled = source.row_count if isinstance(source, SampledHistory) else verdict.sampled
@@ -73,9 +73,9 @@ def _result(
     name: str, table: str, expectation: Expectation, verdict: Verdict, sample: str
 ) -> CheckResult:
     arguments = ", ".join(
-        f"{key}={_short(own)}"
-        for key, own in expectation.kwargs.items()
-        if key not in (*COLUMN_KEYS, "meta", "notes") and own is not None
+        f"{key}={_short(value)}"
+        for key, value in expectation.kwargs.items()
+        if key not in (*COLUMN_KEYS, "meta", "notes") and value is not None
     )
     bare = expectation.type.removeprefix("expect_").replace("_", " ")
     expected = "; ".join(filter(None, [arguments or bare, sample]))

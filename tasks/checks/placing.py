@@ -49,8 +49,11 @@ def find_expectations(study: Settings) -> tuple[Placed, ...]:
                     f"{expectation.type} needs a second data source, and risklist has one."
                 )
             kwargs, family = parsed(expectation)
-            own = replace(expectation, kwargs=kwargs)
-            placed += [Placed(own, family, table) for table in tables_of(study, own, on, tables)]
+            converted = replace(expectation, kwargs=kwargs)
+            placed += [
+                Placed(converted, family, table)
+                for table in tables_of(study, converted, on, tables)
+            ]
         except SettingsError as error:
             mistakes.append(f"{where}: {error}")
     if mistakes:
@@ -62,14 +65,14 @@ def _given(study: Settings) -> Iterator[tuple[str, Expectation, tuple[str, ...]]
     if name := study.checks.suite:
         try:
             saved = json.loads(study.locate(name).read_bytes())["expectations"]
-            for number, own in enumerate(saved, start=1):
-                kind = own.get("type") or own["expectation_type"]
+            for number, entry in enumerate(saved, start=1):
+                kind = entry.get("type") or entry["expectation_type"]
                 severity, on = (
-                    own.get("severity", "critical"),
-                    (own.get("meta") or {}).get("on", ()),
+                    entry.get("severity", "critical"),
+                    (entry.get("meta") or {}).get("on", ()),
                 )
                 expectation = Expectation(
-                    kind, dict(own["kwargs"]), severity.lower(), own.get("description")
+                    kind, dict(entry["kwargs"]), severity.lower(), entry.get("description")
                 )
                 yield (
                     f"{name}, expectation {number}",
@@ -143,7 +146,9 @@ def tables_of(
     if not columns:
         wanted = expectation.kwargs.get(ABOUT_THE_HEADER.get(expectation.type, ""))
         alike = [
-            table for table, own in headers.items() if wanted and set(own or ()) == set(wanted)
+            table
+            for table, header in headers.items()
+            if wanted and set(header or ()) == set(wanted)
         ]
         whole = ["population"] if study.timeline else [table for table in BUILT if table in headers]
         return alike or whole
@@ -152,7 +157,7 @@ def tables_of(
         # History and the population are made from the other tables, and hold only some rows.
         found = [table for table in found if table not in BUILT] or found
     if not found:
-        known = [name for own in headers.values() for name in own or ()]
+        known = [name for header in headers.values() for name in header or ()]
         if absent := _not_among(columns, known):
             raise SettingsError(f"No table has the column {absent[0]}. {suggest(absent[0], known)}")
         raise SettingsError(f"No one table has all of {', '.join(columns)}.")

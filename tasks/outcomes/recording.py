@@ -120,7 +120,9 @@ def _offer(
     else:
         shutil.copyfile(arrived.labels, given)
     named = {"study": run.study.name, "run_id": found.scoring.run_id, "list_ids": found.list_ids}
-    known = sql.load("outcomes/round_ids", **{key: sql.literal(own) for key, own in named.items()})
+    known = sql.load(
+        "outcomes/round_ids", **{key: sql.literal(value) for key, value in named.items()}
+    )
     current = (
         f"(select entity_id as id from latest_scores where study = {sql.literal(run.study.name)})"
     )

@@ -38,11 +38,11 @@ def export_to_table(
         pass  # With no results, this refuses before anything is made.
     staging_folder(study).mkdir(exist_ok=True)
     with TemporaryDirectory(dir=staging_folder(study), prefix="export-") as folder:
-        own, rows = Workspace.of(study, Path(folder)), Path(folder) / "rows.parquet"
-        target = replace(own, database=file, database_url=url)
-        _check_target(study, own, target, table)
+        workspace, rows = Workspace.of(study, Path(folder)), Path(folder) / "rows.parquet"
+        target = replace(workspace, database=file, database_url=url)
+        _check_target(study, workspace, target, table)
         with handing_over(study, Path(folder), campaign=campaign, record=True, on=on) as export:
-            with connect(own.without_database()) as con:
+            with connect(workspace.without_database()) as con:
                 names, owner = list(column_types(con, f"from {parquet(export.contacts)}")), "study"
                 while owner in map(fold, names):
                     owner = f"risklist_{owner}"
@@ -60,31 +60,33 @@ def export_to_table(
     return export, done.added
 
 
-def _check_target(study: Settings, own: Workspace, target: Workspace, table: str) -> None:
+def _check_target(study: Settings, workspace: Workspace, target: Workspace, table: str) -> None:
     *schemas, name = fold(table).replace('"', "").split(".")
     if not name:
         raise SettingsError("--table needs a name, such as contacts or crm.contacts.")
     if target.database and FILE_NAME.search(target.database.name):
         raise SettingsError(f"--to names a database. To write {target.database.name}, use -o.")
-    is_own = _is_same_database(own, target)
+    is_own = _is_same_database(workspace, target)
     if target.database == study.results_path and (not is_own or "risklist" in schemas):
-        raise SettingsError("risklist keeps its own results there. Name another database or table.")
-    if is_own and is_read(name, _texts_read(study), list_tables(own)):
+        raise SettingsError(
+            "risklist keeps its workspace results there. Name another database or table."
+        )
+    if is_own and is_read(name, _texts_read(study), list_tables(workspace)):
         raise SettingsError(
             f"The study reads {table}, so a list cannot be added to it. Name another table. To "
             "keep listed people off later lists, set cooldown_days."
         )
 
 
-def _is_same_database(own: Workspace, target: Workspace) -> bool:
-    urls = [url for url in (own.database_url, target.database_url) if url]
+def _is_same_database(workspace: Workspace, target: Workspace) -> bool:
+    urls = [url for url in (workspace.database_url, target.database_url) if url]
     if [engine_of(url) for url in urls] == ["postgresql"] * 2:
         found = []
         for url in urls:
-            with transaction(url, wait_seconds=own.wait_seconds) as cursor:
+            with transaction(url, wait_seconds=workspace.wait_seconds) as cursor:
                 found.append(fetch_rows(cursor, IDENTITY))
         return found[0] == found[1]
-    files = [own.database, target.database, *(Path(url.removeprefix(SQLITE)) for url in urls)]
+    files = [workspace.database, target.database, *(Path(url.removeprefix(SQLITE)) for url in urls)]
     existing = [file for file in files if file and file.exists()]
     return len(existing) == 2 and existing[0].samefile(existing[1])
 

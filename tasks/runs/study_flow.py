@@ -57,15 +57,15 @@ def study_flow(function: Callable[P, R]) -> Flow[P, R]:
         context, study = FlowRunContext.get(), _readable(parameters["study"])
         if not context or not context.flow_run or not study:
             return function(*args, **kwargs)
-        own = context.flow_run
-        tags = {*own.tags, "risklist", *_labels(parameters)}
-        context.client.update_flow_run(own.id, tags=sorted(tags))
+        run_id, deployment_id = context.flow_run.id, context.flow_run.deployment_id
+        tags = {*context.flow_run.tags, "risklist", *_labels(parameters)}
+        context.client.update_flow_run(run_id, tags=sorted(tags))
         # Only a deployment's own flow takes its turn, and not those that it calls.
-        is_scheduled = own.deployment_id and context.flow and context.flow.name == name
-        with schedule_turn(study, own.deployment_id) if is_scheduled else nullcontext(True) as free:
+        is_scheduled = deployment_id and context.flow and context.flow.name == name
+        with schedule_turn(study, deployment_id) if is_scheduled else nullcontext(True) as free:
             if not free:
                 return Cancelled(name="Skipped", message="The last run is still going.")
-            with marked_alive(study, own.id):
+            with marked_alive(study, run_id):
                 mark_dead_runs(study, context.client)
                 return function(*args, **kwargs)
 

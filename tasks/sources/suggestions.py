@@ -49,9 +49,12 @@ def _values(con: Connection, table: Table, column: Column) -> Record | None:
         return None
     define_view(con, "cells", table.relation, cell=cell)
     values = fetch_all(con, sql.load("sources/common_values"))
-    if not 1 < len(values) <= MOST_VALUES or min(own["row_count"] for own in values) < FEWEST_ROWS:
+    if (
+        not 1 < len(values) <= MOST_VALUES
+        or min(value["row_count"] for value in values) < FEWEST_ROWS
+    ):
         return None
-    return {"value_set": [own["cell"] for own in values]}
+    return {"value_set": [value["cell"] for value in values]}
 
 
 def _filled(con: Connection, table: Table, column: Column) -> Record | None:

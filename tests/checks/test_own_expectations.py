@@ -108,7 +108,11 @@ def test_days_patterns_and_queries_count_their_rows(tmp_path):
             {"unexpected_rows_query": "select * from {batch} where age > 120"},
         ),
     ]
-    assert [own.unexpected for own in verdicts(tmp_path, expectations, "csv")] == [2, 200, 1]
+    assert [verdict.unexpected for verdict in verdicts(tmp_path, expectations, "csv")] == [
+        2,
+        200,
+        1,
+    ]
 
 
 def test_a_result_says_when_it_saw_only_a_sample(tmp_path, monkeypatch):
@@ -124,7 +128,7 @@ def test_an_expectation_that_cannot_be_applied_does_not_pass(tmp_path):
         ("expect_column_mean_to_be_between", AGE | {"column": "bmi"}),
     ]
     found = verdicts(tmp_path, misfits, rows=ROWS.assign(bmi=np.nan))
-    assert all(own.obstacle and not own.passed for own in found)
+    assert all(verdict.obstacle and not verdict.passed for verdict in found)
 
 
 def study_with(folder, checks):
@@ -143,7 +147,7 @@ def test_a_saved_suite_applies_wherever_its_columns_are(tmp_path):
     suite = gx.ExpectationSuite(name="members", expectations=expectations)
     (tmp_path / "suite.json").write_text(json.dumps(suite.to_json_dict()))
     placed = find_expectations(study_with(tmp_path, '[checks]\nsuite = "suite.json"'))
-    assert [(own.table, own.expectation.severity) for own in placed] == [
+    assert [(placement.table, placement.expectation.severity) for placement in placed] == [
         ("history", "warning"),
         ("population", "warning"),
         ("history", "critical"),

@@ -24,7 +24,7 @@ PLAIN_ROWS = "".join(f"{number},{number % 50}\n" for number in range(1000, 31_00
 @pytest.mark.parametrize("before", ["", PLAIN_ROWS], ids=["first", "late"])
 def test_ids_are_kept_as_typed(opened, before):
     ids = ["00123", "123", "1E5", "100000", "12345678901234567890", "12345678901234567891"]
-    source = opened("id,x\n" + before + "".join(f"{own},1\n" for own in ids))
+    source = opened("id,x\n" + before + "".join(f"{typed},1\n" for typed in ids))
     assert cells(source, entity_id(source, "id"))[-6:] == ids
 
 

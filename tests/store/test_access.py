@@ -109,9 +109,12 @@ def test_compacting_gives_space_back_and_changes_nothing_else(study, file):
         "select table_name, comment from duckdb_tables() order by all",
         "select tags::varchar from duckdb_databases() where database_name = 'results'",
     ]
-    before, size = [query(file, own) for own in queries], study.results_path.stat().st_size
+    before, size = (
+        [query(file, statement) for statement in queries],
+        study.results_path.stat().st_size,
+    )
     assert compact(study) is None
     assert study.results_path.stat().st_size < size / 2
     assert study.results_path.stat().st_mode & 0o777 == 0o600
-    for own, rows in zip(queries, before, strict=True):
-        assert query(file, own).equals(rows), own
+    for statement, rows in zip(queries, before, strict=True):
+        assert query(file, statement).equals(rows), statement

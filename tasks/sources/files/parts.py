@@ -67,8 +67,8 @@ def partitions(parts: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
     taken = set(map(fold, columns))
     pairs = {part: [name.partition("=") for name in Path(part).parent.parts] for part in parts}
     found = [
-        {key: unquote(value) for key, equals, value in own if equals and fold(key) not in taken}
-        for own in pairs.values()
+        {key: unquote(value) for key, equals, value in folders if equals and fold(key) not in taken}
+        for folders in pairs.values()
     ]
     require_alike({part: list(keys) for part, keys in zip(parts, found, strict=True)})
     return {key: _by_part([keys.get(key, "") for keys in found]) for key in found[0]}

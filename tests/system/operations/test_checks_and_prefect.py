@@ -63,7 +63,7 @@ def test_a_warning_is_recorded_and_the_run_is_named_and_shows_progress(
     assert shown["name"] == f"score-study-{date.today()}"
     assert set(shown["tags"]) == {"risklist", "study", str(date.today())}
     artifacts = told(prefect_api, run, "artifacts")
-    assert [own["data"] for own in artifacts if own["type"] == "progress"] == [100]
+    assert [artifact["data"] for artifact in artifacts if artifact["type"] == "progress"] == [100]
 
 
 def test_a_critical_failure_publishes_no_scores(prefect_api, tmp_path_factory):

@@ -46,7 +46,9 @@ def test_a_passing_fault_is_retried(tmp_path_factory, monkeypatch):
 def test_a_failed_check_is_not_retried_and_fails_in_prefect_too(tmp_path_factory, monkeypatch):
     study, enforce, tries = scored_study(tmp_path_factory), population_tasks.enforce, []
     population()[:500].to_parquet(study.parent / "today.parquet")
-    monkeypatch.setattr(population_tasks, "enforce", lambda *own: tries.append(1) or enforce(*own))
+    monkeypatch.setattr(
+        population_tasks, "enforce", lambda *args: tries.append(1) or enforce(*args)
+    )
     with pytest.raises(CheckError):
         flows.score(study)
     assert len(tries) == 1
@@ -75,7 +77,7 @@ def test_prune_keeps_what_a_plan_or_a_pending_outcome_needs(tmp_path_factory, ca
     assert stored() == {awaited, planned, newest}
     assert "Dropped 8,000 scores of 2 runs" in capsys.readouterr().out
 
-    population().assign(event=lambda own: own["age"] > 85).to_csv(study.parent / "later.csv")
+    population().assign(event=lambda frame: frame["age"] > 85).to_csv(study.parent / "later.csv")
     flows.outcomes(study, "later.csv")
     flows.outcomes(study, "later.csv", newest)
     assert command("prune", study, "--keep", 0) == 0

@@ -116,7 +116,9 @@ def test_studies_that_share_a_file_run_at_once_and_stay_apart(tmp_path):
         flows.train(study)
     with ThreadPoolExecutor() as pool:
         commands = [[sys.executable, "-m", "risklist", "score", study] for study in studies]
-        for done in pool.map(lambda own: subprocess.run(own, capture_output=True), commands):
+        for done in pool.map(
+            lambda command: subprocess.run(command, capture_output=True), commands
+        ):
             assert done.returncode == 0, done.stderr
     counts = query(
         studies[0], "select study, count(*) from risklist.latest_scores group by 1", "../r.duckdb"

@@ -33,7 +33,9 @@ def study(prefect_api, tmp_path_factory):
 @pytest.fixture
 def env(tmp_path):
     """No server is configured, and schedules are looked at every second."""
-    return {key: own for key, own in os.environ.items() if not key.startswith("PREFECT_API")} | {
+    return {
+        key: value for key, value in os.environ.items() if not key.startswith("PREFECT_API")
+    } | {
         "PREFECT_HOME": str(tmp_path / "prefect"),
         "PREFECT_RUNNER_POLL_FREQUENCY": "1",
         "PREFECT_WORKER_QUERY_SECONDS": "1",
@@ -93,7 +95,7 @@ def test_a_schedule_that_is_killed_during_a_run_goes_on_after_a_restart(study, e
     with socket.socket() as dead:
         # A proxy that answers no one, which the server on this machine must not need.
         dead.bind(("127.0.0.1", 0))
-        env = {key: own for key, own in env.items() if not key.lower().endswith("_proxy")}
+        env = {key: value for key, value in env.items() if not key.lower().endswith("_proxy")}
         env["HTTP_PROXY"] = f"http://127.0.0.1:{dead.getsockname()[1]}"
         # While the study is locked, its run stays under way.
         with study_lock(settings), serving(study, env, log) as serve, api_of(log) as api:

@@ -76,7 +76,7 @@ def test_each_bound_ends_the_list_where_it_should_and_is_named(tmp_path_factory)
     bounds = {"budget": 201, "contacts": 77, "recall": 0.4, "value": 60}
     study = scored_study(
         tmp_path_factory,
-        *(campaign(key, f"{key} = {own}\nallow_overlap = true") for key, own in bounds.items()),
+        *(campaign(key, f"{key} = {bound}\nallow_overlap = true") for key, bound in bounds.items()),
     )
     flows.plan(study)
     ranked = np.sort(risks(study))[::-1]
@@ -88,8 +88,8 @@ def test_each_bound_ends_the_list_where_it_should_and_is_named(tmp_path_factory)
         "recall": np.searchsorted(ranked.cumsum(), 0.4 * ranked.sum()) + 1,
         "value": (ranked * 0.3 * 60 > 2).sum(),
     }
-    for _, own in targets(study).groupby("campaign"):
-        assert list(own.risk) == list(ranked[: len(own)])
+    for _, listed in targets(study).groupby("campaign"):
+        assert list(listed.risk) == list(ranked[: len(listed)])
 
 
 def test_people_are_left_out_before_the_cut_and_counted_by_reason(tmp_path_factory):
@@ -170,7 +170,7 @@ def test_ties_break_by_the_seed_and_not_by_row_or_id_order(tmp_path_factory):
     replace_risks(study, "0.05")
     flows.plan(study)
     first = list(targets(study).entity_id)
-    assert 0.4 < np.mean([int(own) for own in first]) / SIZE < 0.6
+    assert 0.4 < np.mean([int(entity_id) for entity_id in first]) / SIZE < 0.6
     change(
         study,
         """create temp table kept as from risklist.scores; delete from risklist.scores;

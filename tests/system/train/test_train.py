@@ -129,8 +129,8 @@ def test_held_out_rows_are_weighted_to_the_population(held_out):
 
 def test_metrics_are_scikit_learns_on_the_weighted_rows(study, held_out):
     stored = query(study, "from risklist.latest_metrics").set_index(["model_id", "metric"])["value"]
-    for model_id, own in held_out.groupby("model_id"):
-        labels, risks, weighted = own["is_case"], own["risk"], {"sample_weight": own["weight"]}
+    for model_id, rows in held_out.groupby("model_id"):
+        labels, risks, weighted = rows["is_case"], rows["risk"], {"sample_weight": rows["weight"]}
         expected = {
             "roc_auc": metrics.roc_auc_score(labels, risks, **weighted),
             "log_loss": metrics.log_loss(labels, risks, **weighted),
@@ -186,8 +186,8 @@ def test_a_frame_without_a_feature_is_refused(study):
 
 def test_the_strata_are_left_as_an_artifact(study, run):
     with get_client(sync_client=True) as client:
-        own = ArtifactFilter(flow_run_id={"any_": [run["prefect_run_id"]]})
-        (artifact,) = client.read_artifacts(artifact_filter=own)
+        of_run = ArtifactFilter(flow_run_id={"any_": [run["prefect_run_id"]]})
+        (artifact,) = client.read_artifacts(artifact_filter=of_run)
     strata = query(study, "from risklist.latest_lift_strata").set_index("top_fraction")["lift"]
     shown = {row["top_fraction"]: row["lift"] for row in json.loads(artifact.data)}
     assert artifact.key == "risklist-untidy-history-train-lift-strata"

@@ -45,7 +45,7 @@ def test_row_order_and_threads_do_not_change_the_sample(tmp_path):
 
 def test_seeds_draw_independent_controls_from_all_of_history(tmp_path):
     samples = [drawn(tmp_path / str(seed), seed=seed) for seed in (0, 1)]
-    one, other = ({*own[~own["is_case"]]["entity_id"].astype(int)} for own in samples)
+    one, other = ({*sample[~sample["is_case"]]["entity_id"].astype(int)} for sample in samples)
     assert len(one & other) == pytest.approx(len(one) ** 2 / (~IS_CASE).sum(), rel=0.3)
     assert np.mean([*one]) == pytest.approx(3000, rel=0.07)
 
