@@ -7,6 +7,8 @@ from risklist.models.correction import prevalence_weights
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.features import FEWEST_ROWS_A_CATEGORY, MAX_CATEGORIES, Feature
 from risklist.models.estimators.cross_fitting import cross_fit
+from risklist.models.estimators.forest import Forest
+from risklist.models.estimators.kernel_input import Split, Tree
 from risklist.models.evaluation.metrics import row_losses
 from risklist.settings.model import Model
 
@@ -22,6 +24,12 @@ def risklist(trial):
         fits[candidate.name] = cross_fit(candidate, rows, correction="shift", seed=0, parts=fits)
     best = min(fits.values(), key=lambda fit: weights @ row_losses(cases, fit.risks))
     return lambda: best.model.risks(coded(trial.test, features))
+
+
+def warm_up():
+    """Load the compiled kernel, so that the first table is not charged for it."""
+    stump = Tree([Split(0, 0, 1, False, 0.0, None)], [0.0, 1.0])
+    Forest(0.0, [stump]).logits(np.zeros((1, 1)))
 
 
 def _feature(column):

@@ -103,10 +103,10 @@ def hillstrom(data):
     return _labelled(frame, frame["conversion"], "conversion visit spend")
 
 
-# The recipe was chosen on the first group alone.
+# Tune the recipe on the first group alone, and run the second once it is settled.
 TUNED_ON = (stroke, bank, caravan, loans, churn, flights, birds, lectures)
-UNSEEN = (crashes, stops, covid, spam, hillstrom)
-TABLES = {table.__name__: table for table in (*TUNED_ON, *UNSEEN)}
+KEPT_ASIDE = (crashes, stops, covid, spam, hillstrom)
+TABLES = {table.__name__: table for table in (*TUNED_ON, *KEPT_ASIDE)}
 
 
 @dataclass(frozen=True)
