@@ -4,7 +4,7 @@ with sure as (
         given_id as former_id,
         min(known_id) as id
     from risklist_pairs
-    where not is_rounded
+    where is_whole
     group by given_id
     having count(*) = 1
 ),

@@ -10,6 +10,7 @@ from risklist.tasks.db import (
     Workspace,
     column_types,
     define_view,
+    fetch_value,
     parquet,
     write_parquet,
 )
@@ -40,9 +41,13 @@ def match_exclusion_lists(con: Connection, files: Mapping[str, Path], run_id: st
     """Stop where an opt-out would be missed, and return warnings. `con` is on the results file."""
     warnings = []
     for text, file in files.items():
-        for column in column_types(con, f"from {parquet(file)}"):
+        columns = column_types(con, f"from {parquet(file)}")
+        unnamed = f"select count(*) from {parquet(file)} where columns(*) is null"
+        if rows := fetch_value(con, unnamed):
+            warnings.append(f"{text} has no id in {rows:,} of its rows, so those exclude no one.")
+        for column in columns:
             if misses := match_ids(con, file, column, _scored(column, run_id), source=text):
-                warnings.append(misses.refuse_or_word(text, "the population's"))
+                warnings.append(misses.refuse_or_word(text, "those of the population"))
     return warnings
 
 

@@ -110,9 +110,16 @@ def find_outcomes(study: Settings, text: str | None) -> Location:
 
 
 def id_column(study: Settings, location: Location) -> str:
+    return _find_id(study, location) or location.require(study.data.id or "entity_id", "The id")
+
+
+def _find_id(study: Settings, location: Location) -> str | None:
     """The study's id, or entity_id as an exported list has it."""
-    name = study.data.id or "entity_id"
-    return location.find(name) or location.find("entity_id") or location.require(name, "The id")
+    ours = location.find("entity_id")
+    # A table that lists are appended to often has an id of its own.
+    if ours and location.find("campaign") and location.find("intervention"):
+        return ours
+    return location.find(study.data.id or "entity_id") or ours
 
 
 def open_history(
@@ -184,7 +191,7 @@ def copy_id_list(study: Settings, workspace: Workspace, text: str, to: Path) -> 
     """Write an exclusion list to Parquet, as entity_id and, if it names persons, person_id."""
     location = find_ids(study, text)
     if study.data.person and (person := location.find(study.data.person)):
-        named = location.find(study.data.id or "entity_id") or location.find("entity_id")
+        named = _find_id(study, location)
         source = open_source(workspace, location, id_name=named)
         ids = {"entity_id": source.entity_id if named else "null::varchar"}
         ids["person_id"] = source.as_id(person, "data.person")
@@ -195,10 +202,11 @@ def copy_id_list(study: Settings, workspace: Workspace, text: str, to: Path) -> 
     source = open_source(workspace, location, id_name=name)
     query = f"select {source.entity_id} as entity_id from {source.relation}"
     if is_bare and location.kind == "text":
-        # A bare list may have no header. If it has one, that matches no id and does no harm.
-        query += f" union all select {sql.literal(name)}"
+        # A bare list may have no header, or one sorted among its ids. A real one matches no id.
+        passed = [cell for layout in location.layouts for cell in (*layout.above, *layout.names)]
+        query += f" union all select unnest({sql.literal(passed)})"
     with connect(source.workspace) as con:
-        write_parquet(con, f"from ({query}) where entity_id is not null", to)
+        write_parquet(con, query, to)
 
 
 def open_outcomes(study: Settings, workspace: Workspace, text: str | None) -> Source:

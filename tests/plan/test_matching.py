@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 
 from risklist import CheckError
+from risklist.settings.loading import settings_of
 from risklist.tasks.db import Workspace, connect, fetch_all
 from risklist.tasks.plan.matching import (
+    copy_exclusion_lists,
     find_respellings,
     match_exclusion_lists,
     offer_respellings,
@@ -67,3 +69,28 @@ def test_a_person_who_opted_out_under_another_spelling_stops_the_plan(con, tmp_p
     pd.DataFrame({"entity_id": ["1", None], "person_id": [None, "p2"]}).to_parquet(file)
     with pytest.raises(CheckError, match=r"1 of the ids in opt_outs\.csv .* 'p2' and 'P2'"):
         match_exclusion_lists(con, {"opt_outs.csv": file}, "today")
+
+
+@pytest.mark.parametrize(
+    ("text", "read", "warnings"),
+    [
+        ("101\nid\nx102\n", {}, []),
+        ("id\n101\nx102\n", {"skip": 2}, []),
+        ("id,campaign,entity_id,intervention\n1,c,101,call\n2,c,x102,call\n", {}, []),
+        ("id,why\n101,\n,moved\nx102,\n", {}, ["a.csv has no id in 1 of its rows"]),
+    ],
+)
+def test_no_row_of_an_exclusion_list_is_lost_in_silence(con, tmp_path, text, read, warnings):
+    score(con, "today", ["1", "2", "101", "x102"])
+    (tmp_path / "a.csv").write_text(text)
+    keys = {"name": "s", "data": {"history": "h.csv", "id": "id", "label": "y"}, "read": read}
+    study = settings_of(keys, tmp_path, origin="study")
+    files = copy_exclusion_lists(study, Workspace.of(study, tmp_path), ["a.csv"])
+    assert [w.partition(",")[0] for w in match_exclusion_lists(con, files, "today")] == warnings
+    assert {*pd.read_parquet(files["a.csv"]).entity_id.dropna()} - {"id"} == {"101", "x102"}
+
+
+def test_a_number_that_a_workbook_shows_with_a_prefix_keeps_its_arm(con, tmp_path):
+    score(con, "L1", ["45", "46"], listed=["45"])
+    score(con, "today", ["C-0045", "C-0046"])
+    assert first_ids(con, tmp_path) == {"C-0045": "45"}

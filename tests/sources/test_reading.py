@@ -168,13 +168,14 @@ def test_a_workbooks_codes_are_read_as_they_are_shown(opened, tmp_path):
     book = Workbook()
     book.active.append(["id", "x"])
     shown = {"0000000": 123, "000\\-00\\-0000": 1234567, '"C"000': 45678, "0": 7, "#,##0.00": 8}
+    shown["0000_);@"] = 9
     for row, (form, number) in enumerate(shown.items(), 2):
         book.active.cell(row, 1, number).number_format = form
         book.active.cell(row, 2, 1.234).number_format = "00"
     book.save(tmp_path / "data.xlsx")
     source = opened(None, "data.xlsx")
-    assert cells(source, source.entity_id) == ["0000123", "001-23-4567", "C45678", "7", "8"]
-    assert read(source)["x"] == [1.234] * 5
+    assert cells(source, source.entity_id) == ["0000123", "001-23-4567", "C45678", "7", "8", "0009"]
+    assert read(source)["x"] == [1.234] * 6
 
 
 def test_one_date_that_shows_the_order_settles_the_rest(opened):

@@ -48,6 +48,13 @@ def matched(tmp_path):
         ("1200000", "1.2e+06"),
         ("100,001.00", "100001"),
         ("100’001", "100001"),
+        ("123.456.789-01", "12345678901"),
+        ("Jose", "José"),
+        ("A\u20131", "A-1"),
+        ("<kari@example.org>", "kari@example.org"),
+        ("45", "C-0045"),
+        ("99; 101", "101"),
+        ("101 asked by phone", "101"),
     ],
 )
 def test_an_id_that_was_saved_otherwise_stops_the_run_with_a_pair(matched, given, known):
@@ -62,6 +69,7 @@ def test_an_id_that_was_saved_otherwise_stops_the_run_with_a_pair(matched, given
     [
         (["124", "a.b@example.org", "12.5"], ["123", "ab@example.org", "125"]),
         (["123", "00123"], ["123"]),
+        (["45", "P46", "Ann Lee"], ["C45", "46", "Ann", "Bo Li"]),
         (["1234567890123450", "1234567890123461"], ["1234567890123456"]),
     ],
 )

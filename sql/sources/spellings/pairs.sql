@@ -47,19 +47,58 @@ roundings as (
         ]) as rounding
     from numbers
     where not contains(id, '+') and (not is_given) in (select rounded.is_given from rounded)
+),
+
+-- A cell that holds several ids, or a remark after one.
+parts as (
+    select
+        id,
+        unnest(regexp_split_to_array(id, '[,;|\n]')) as part
+    from unmatched
+    where regexp_matches(id, '[,;|\s]')
+),
+
+-- A workbook shows the number 45 as C-0045, and other programs read 45.
+prefixed as (
+    select
+        id,
+        regexp_extract(id, '^[A-Za-z]+[-0]*([-\d]+)$', 1).replace('-', '') as number
+    from risklist_known_ids
+    where not exists (
+        from risklist_known_ids as plain
+        where regexp_full_match(plain.id, '\d+')
+    )
 )
 
 select
     unmatched.id as given_id,
     known.id as known_id,
-    false as is_rounded -- If so, digits are lost, and the known id is one of several.
+    true as is_whole -- Else the given id could as well be another.
 from unmatched
 inner join risklist_known_ids as known on risklist_loosely(unmatched.id) = risklist_loosely(known.id)
 union
 select
+    unmatched.id,
+    prefixed.id,
+    true
+from unmatched
+inner join prefixed on unmatched.id = prefixed.number
+union
+select
+    parts.id,
+    known.id,
+    false
+from parts
+inner join risklist_known_ids as known on regexp_extract(parts.part, '[^\s\[\]]+') = known.id
+where not exists (
+    from risklist_known_ids as spaced
+    where regexp_matches(spaced.id, '[,;|\s]')
+)
+union
+select
     if(rounded.is_given, rounded.id, roundings.id) as given_id,
     min(if(rounded.is_given, roundings.id, rounded.id)) as known_id,
-    true as is_rounded
+    false
 from rounded
 inner join roundings on rounded.rounding = roundings.rounding and rounded.is_given <> roundings.is_given
 where given_id in (from unmatched)

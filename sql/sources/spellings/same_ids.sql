@@ -5,7 +5,7 @@ select
     min(known_id) as known_id
 from risklist_pairs
 where
-    not is_rounded
+    is_whole
     and known_id not in (from risklist_given_ids)
     and (
         -- A CSV export puts an apostrophe in front of what a spreadsheet would run.

@@ -44,6 +44,7 @@ class Layout:
     header_row: int
     delimiter: str | None
     sheet: str | None
+    above: tuple[str, ...] = ()  # The filled cells above the header.
 
 
 def find_layout(file: Path, options: ReadOptions, wanted: Collection[str]) -> Layout:
@@ -79,7 +80,8 @@ def find_layout(file: Path, options: ReadOptions, wanted: Collection[str]) -> La
             f"{file.name} has the heading {garbled[0][:20]!r}, which is not valid text. "
             + ENCODING_FIX
         )
-    return Layout(names, row, delimiter, sheet)
+    above = tuple(cell for cells in heads[delimiter][:row] for cell in cells if cell)
+    return Layout(names, row, delimiter, sheet, above)
 
 
 def _choose_sheet(file: Path, sheets: dict[str, Cells], wanted: set[str]) -> str:

@@ -74,5 +74,6 @@ def _text(cell: Any, decimal: str) -> str:
 @cache
 def _code_format(number_format: str) -> tuple[str, str] | None:
     """The prefix and the digits of a format that shows a number as a code: 0000123 or C-00-45."""
-    found = re.fullmatch(r'(?:"([A-Za-z]+-?)")?(0[0-]*0)', number_format.replace("\\", ""))
+    positive = re.sub(r"\\|_.|;.*", "", number_format)
+    found = re.fullmatch(r'(?:"([A-Za-z]+-?)")?(0[0-]*0)', positive)
     return (found[1] or "", found[2]) if found else None
