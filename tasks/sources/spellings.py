@@ -79,9 +79,25 @@ def pair_ids(con: Connection, given: str, known: str) -> bool:
     """Whether there are any pairs, which are left in risklist_pairs(given_id, known_id)."""
     define_view(con, "given_ids", f"{given} where id is not null")
     define_view(con, "known_ids", f"{known} where id is not null")
+
+    def has(table: str, condition: str = "true") -> bool:
+        return bool(
+            fetch_value(con, f"select true from risklist_{table} where {condition} limit 1")
+        )
+
+    execute(con, sql.load("sources/spellings/unmatched"))
+    if not has("unmatched"):
+        return False
     execute(con, sql.load("sources/spellings/loosely"))
     execute(con, sql.load("sources/spellings/pairs"))
-    return bool(fetch_value(con, "select count(*) from risklist_pairs"))
+    # Each of these reads every known id again.
+    if has("unmatched", "is_long"):
+        execute(con, sql.load("sources/spellings/rounded_pairs"))
+    if has("unmatched", "is_number") and not has("known_ids", r"id similar to '\d+'"):
+        execute(con, sql.load("sources/spellings/prefixed_pairs"))
+    if has("unmatched", "has_parts") and not has("known_ids", r"regexp_matches(id, '[,;|\s]')"):
+        execute(con, sql.load("sources/spellings/part_pairs"))
+    return has("pairs")
 
 
 def are_corrections(con: Connection) -> bool:

@@ -4,7 +4,7 @@ create or replace temp macro risklist_tidied(id) as
 regexp_replace(lower(strip_accents(nfc_normalize(id))), '[-+=()<>{''"’}\[\]‐-―\s\pZ\pC]', '', 'g');
 
 create or replace temp macro risklist_loosely(id) as case
-    when regexp_full_match(id, '[1-9a-z][0-9a-z@_]*|[a-z][0-9a-z@_.]*') then id
+    when regexp_full_match(id, '[1-9]\d*|\d*[A-Za-z][\w@.]*') then lower(id)
     when regexp_full_match(id, '\d(\.\d+)?[eE]\+(0\d|1[0-4])')
         then regexp_replace(id::double::varchar, '\.0$', '')
     when regexp_full_match(risklist_tidied(id), '[1-9]\d?\d?([.,]\d\d\d)+([.,]00?)?|\d+(\.\d{3,}){2,}')
