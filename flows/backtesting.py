@@ -8,6 +8,7 @@ from risklist.errors import CheckError
 from risklist.tasks.backtest.days import (
     QuietRun,
     choose_days,
+    lists_within,
     read_past,
     untrained_days,
     without_details,
@@ -20,6 +21,7 @@ from risklist.tasks.runs.preflight import check_candidates, read_study
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import study_flow
 from risklist.tasks.sources.past import Past
+from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.records import Results, RunFacts
 from risklist.tasks.train.fitting import fit_candidates, warn_of_leaks
 from risklist.tasks.train.history import check_labels, count_labels
@@ -50,6 +52,8 @@ def backtest(
         days = choose_days(past.days, first=from_day, last=to_day)
         if to_day and to_day > past.days[-1]:
             log.info("The last day whose outcomes are known is %s", past.days[-1])
+        if contacted := lists_within(used_lists(settings), days, settings.data.horizon_days):
+            run.warn(contacted)
         listed = _replay(replaying, past, days, top=top, retrain_every=retrain_every)
         publish(run, Results(RunFacts(source=settings.data.history), stage_backtest(run, listed)))
     return run.run_id

@@ -21,6 +21,8 @@ from risklist.tasks.sources.source import Source
 from risklist.tasks.store.models import champion_of
 from risklist.tasks.store.records import Results, RunFacts
 from risklist.tasks.train.history import check_labels, count_labels, read_history
+from risklist.tasks.train.sampling import draw_sample
+from risklist.tasks.train.trial import check_randomised, read_arms
 
 
 @study_flow
@@ -35,7 +37,10 @@ def check(study: Path, docs: Path | None = None, as_of: date | None = None) -> s
         run.open_stage(run.run_id)
         history = read_history(run, as_of)
         with _noting(failures):
-            check_labels(run, history, count_labels(run, history))
+            check_labels(run, history, counts := count_labels(run, history))
+            if trial := settings.trial:
+                arms = read_arms(run, trial, history, counts, draw_sample(run, history, counts))
+                check_randomised(run, trial, arms)
         with _noting(failures):
             check_expectations(run, expectations, "history", history)
         # A history that is a sample cannot stand in for the population.

@@ -7,6 +7,7 @@ from pathlib import Path
 from risklist.settings.overrides import with_budgets
 from risklist.tasks.plan.audits import audit_lists
 from risklist.tasks.plan.campaigns import Planned, plan_campaign, stage_plan
+from risklist.tasks.plan.effects import find_effects, find_trial
 from risklist.tasks.plan.exclusions import find_exclusions
 from risklist.tasks.plan.reasons import explain_lists
 from risklist.tasks.plan.scores import find_scores, read_population
@@ -32,15 +33,18 @@ def plan(
     with open_run(with_budgets(read_study(study), budget), "plan") as run:
         day, campaigns = as_of or date.today(), run.study.campaigns
         scores, used = find_scores(run), used_lists(run.study)
-        population = read_population(run, scores)
+        is_learnt = any(option.is_learnt for c in campaigns for option in c.interventions)
+        trial = find_trial(run, scores) if is_learnt else None
+        population = read_population(run, scores, trial.features if trial else ())
+        effects = [find_effects(run, c, trial, population, as_of) for c in campaigns]
         exclusions = [find_exclusions(run, c, scores, population, used, day) for c in campaigns]
         inputs = [population and population.fingerprint, *(e.fingerprint for e in exclusions)]
-        if resumed := run.resume(scores, inputs, day):
+        if resumed := run.resume(scores, inputs, day, [e.updates for e in effects]):
             tables = resumed.tables
         else:
             plans: list[Planned] = []
-            for campaign, left_out in zip(campaigns, exclusions, strict=True):
-                plans.append(plan_campaign(run, campaign, scores, left_out, plans))
+            for expected, left_out in zip(effects, exclusions, strict=True):
+                plans.append(plan_campaign(run, expected, scores, left_out, plans))
             lists = {c.name: planned.targets for c, planned in zip(campaigns, plans, strict=True)}
             tables = stage_plan(run, plans, population)
             tables += explain_lists(run, scores.model_id, population, lists)

@@ -10,14 +10,17 @@ from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import study_flow
 from risklist.tasks.sources.source import Source
+from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.models import champion_of
 from risklist.tasks.store.records import Results, RunFacts
+from risklist.tasks.train.contacts import allow_for_contact
 from risklist.tasks.train.current_model import find_current_model
 from risklist.tasks.train.fitting import fit_candidates, warn_of_leaks
 from risklist.tasks.train.history import check_labels, count_labels, read_history
 from risklist.tasks.train.promotion import decide_promotion
 from risklist.tasks.train.sampling import check_sample, draw_sample
 from risklist.tasks.train.selection import select_model
+from risklist.tasks.train.trial import check_randomised, control_sample, learn_trial, read_arms
 
 
 @study_flow
@@ -32,7 +35,11 @@ def train(study: Path, accept_drift: bool = False, as_of: date | None = None) ->
         history = read_history(run, as_of)
         check_expectations(run, expectations, "history", history)
         resumed = run.resume(
-            history.fingerprint, expectations, history.as_of, champion_of(run.study)
+            history.fingerprint,
+            expectations,
+            history.as_of,
+            champion_of(run.study),
+            used_lists(settings),
         )
         publish(run, resumed or _train(run, history))
     return run.run_id
@@ -42,11 +49,18 @@ def _train(run: Run, history: Source) -> Results:
     counts = count_labels(run, history)
     check_labels(run, history, counts)
     sample = draw_sample(run, history, counts)
+    if trial := run.study.trial:
+        arms = read_arms(run, trial, history, counts, sample)
+        check_randomised(run, trial, arms)
+        sample = control_sample(run, arms)
+    elif run.study.data.id and used_lists(run.study):
+        sample = allow_for_contact(run, history, sample)
     check_sample(run, sample)
     current = find_current_model(run, sample, history.as_of)
     warn_of_leaks(run, sample)
     fits = fit_candidates(run, sample)
     selection = select_model(run, sample, fits)
+    learnt = learn_trial(run, trial, arms, selection.best) if trial else ()
     promotion = decide_promotion(run, sample, selection.best, current)
     facts = RunFacts(
         model_id=selection.best.model_id,
@@ -57,4 +71,4 @@ def _train(run: Run, history: Source) -> Results:
         cases=counts.labels.cases,
         unknown_labels=counts.labels.unknown,
     )
-    return Results(facts, (sample.staged_ids, *selection.tables), promotion=promotion)
+    return Results(facts, (sample.staged_ids, *selection.tables, *learnt), promotion=promotion)

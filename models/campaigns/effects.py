@@ -7,6 +7,8 @@ from enum import Enum
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
+from risklist.settings.fields import Goal
+
 Z = NormalDist().inv_cdf(0.975)
 Z_POWER = NormalDist().inv_cdf(0.8)
 ARMS = ("contact_people", "contact_events", "control_people", "control_events")
@@ -41,6 +43,11 @@ class Verdict(Enum):
     BELOW = "Contact prevented events, at a rate below what the plan assumed."
     IN_LINE = "Contact prevented events, at a rate in line with what the plan assumed."
     ABOVE = "Contact prevented events, at a rate above what the plan assumed."
+
+    def in_words(self, goal: Goal) -> str:
+        if goal == "prevent":
+            return self.value
+        return self.value.replace("prevented", "gained").replace("more events", "fewer events")
 
 
 def judge(effect: Effect | None, *, assumed: float) -> Verdict:
@@ -105,10 +112,17 @@ def people_per_arm(*, risk: float, drop: float) -> int:
     return math.ceil((Z + Z_POWER) ** 2 * (risk * (1 - risk) + treated * (1 - treated)) / drop**2)
 
 
-def effect_record(lists: Sequence[Mapping[str, Any]], *, scope: str) -> dict[str, Any]:
-    """The row of `effects` for one list, or for a campaign's lists together."""
+def effect_record(
+    lists: Sequence[Mapping[str, Any]], *, scope: str, goal: Goal = "prevent"
+) -> dict[str, Any]:
+    """The row of `effects` for one list, or for a campaign's lists together.
+
+    To cause an event is to prevent its absence, so each drop is then a rise.
+    """
     trials = [Trial(**{key: row[key] for key in ARMS}) for row in lists]
     effect = intention_to_treat(trials)
+    if effect and goal == "cause":
+        effect = Effect(-effect.drop, -effect.high, -effect.low)
     # What the plans assumed is weighted as the estimate is, so that the two compare.
     weights = [trial.weight if effect else 1 for trial in trials]
     rate, drop = (
@@ -116,8 +130,9 @@ def effect_record(lists: Sequence[Mapping[str, Any]], *, scope: str) -> dict[str
         for key in ("assumed_rate", "assumed_rate_drop")
     )
     verdict, advice = judge(effect, assumed=drop), ""
-    if verdict in (Verdict.EMPTY_ARM, Verdict.UNDECIDED) and drop:
-        needed = float(f"{people_per_arm(risk=rate, drop=drop):.2g}")
+    if verdict in (Verdict.EMPTY_ARM, Verdict.UNDECIDED) and drop > 0:
+        unwanted = 1 - rate if goal == "cause" else rate
+        needed = float(f"{people_per_arm(risk=unwanted, drop=drop):.2g}")
         advice = f" To detect the assumed effect, you need about {needed:,.0f} people in each arm."
     return {
         "campaign": lists[0]["campaign"],
@@ -130,5 +145,6 @@ def effect_record(lists: Sequence[Mapping[str, Any]], *, scope: str) -> dict[str
         "rate_drop_high": effect and effect.high,
         "assumed_rate_drop": drop,
         "assumed_rate": rate,
-        "verdict": verdict.value + advice,
+        "verdict": verdict.in_words(goal) + advice,
+        "goal": goal,
     }

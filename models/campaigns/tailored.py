@@ -185,7 +185,7 @@ def bound_of(campaign: Campaign, choice: Choice) -> str:
         return "eligible"
     is_wanted = is_left & (market.offers.gain > 0)
     if not is_wanted.any():
-        return "eligible" if campaign.value is None else "value"
+        return "effect" if campaign.value is None else "value"
     return "quotas" if (choice.by_group >= limits.most)[groups[is_wanted]].any() else "capacity"
 
 

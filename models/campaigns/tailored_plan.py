@@ -175,10 +175,15 @@ class TailoredPlan:
             people = int(is_its.sum())
             cost = float(market.offers.cost[is_its].sum(dtype=float)) / max(people, 1)
             prevented = float(market.pool.prevented[market.rows[is_its], place].sum())
+            room = people if option.capacity is None else min(people, option.capacity)
             average = {
                 "cost": round(cost) * MONEY_UNIT if option.cost_column else option.cost,
-                "capacity": people if option.capacity is None else min(people, option.capacity),
-                "efficacy": prevented / max(people, 1) / option.reach / option.participation,
+                # What does no good on the whole would not be given at random.
+                "capacity": room if prevented > 0 else 0,
+                "efficacy": max(prevented, 0)
+                / max(people, 1)
+                / option.reach
+                / option.participation,
             }
             found.append(option.model_copy(update=average))
         return found

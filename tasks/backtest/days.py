@@ -10,6 +10,7 @@ from risklist.errors import CheckError, SettingsError
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.past import Past, open_past
+from risklist.tasks.store.lists import UsedList
 from risklist.tasks.store.records import CheckResult
 
 DEFAULT_DAYS = 12
@@ -77,3 +78,16 @@ def without_details() -> Iterator[None]:
     finally:
         for logger in loggers:
             logger.setLevel(logging.NOTSET)
+
+
+def lists_within(used: Sequence[UsedList], days: Sequence[date], horizon_days: int) -> str:
+    """A warning if the study's own contacts may have changed the events that are counted."""
+    reach = max(horizon_days, 1)
+    near = [one for one in used if any(abs((one.listed_on - day).days) < reach for day in days)]
+    if not near:
+        return ""
+    return (
+        f"{len(near):,} of this study's lists were used on the days that are replayed, the first "
+        f"on {min(one.listed_on for one in near)}. Events are counted as they were, after contact, "
+        "and the replayed models do not allow for it."
+    )

@@ -15,6 +15,11 @@ def require_replayable(study: Settings, *, top: int, retrain_every: int) -> None
             "A backtest replays past days, and this study has none. Set data.time, or build its "
             "history with a [timeline]."
         )
+    if study.trial:
+        raise SettingsError(
+            "A backtest counts the events on past lists, and in a trial the arms have changed "
+            "those. `risklist train` measures the trial's lists on held-out rows instead."
+        )
     if study.data.population_rate:
         raise SettingsError(
             "data.population_rate says that history is a sample, so a list cannot be drawn from it."

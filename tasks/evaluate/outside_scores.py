@@ -6,10 +6,10 @@ from decimal import Decimal
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, TypeAdapter, ValidationInfo, field_validator
 
 from risklist import limits
 from risklist.errors import RisklistError, SettingsError
@@ -25,10 +25,12 @@ from risklist.models.evaluation.strata import Ranking, people_in_top
 from risklist.settings.campaigns import Campaign, Intervention
 from risklist.settings.fields import (
     DEFAULT_STRATA,
+    Goal,
     Label,
     Money,
     PositiveShare,
     Rate,
+    Rise,
     Section,
     Strata,
     Text,
@@ -59,7 +61,14 @@ class Question(Section):
     cost: Annotated[Money, Field(gt=0)] | None = None
     reach: PositiveShare = 1.0
     participation: PositiveShare = 1.0
-    efficacy: PositiveShare = 1.0
+    goal: Goal = "prevent"
+    efficacy: float = 1.0
+
+    @field_validator("efficacy", mode="plain")
+    @classmethod
+    def _as_the_goal_allows(cls, given: Any, info: ValidationInfo) -> float:
+        kind: Any = Rise if info.data.get("goal") == "cause" else PositiveShare
+        return TypeAdapter[float](kind).validate_python(given)
 
 
 @dataclass(frozen=True)
@@ -115,7 +124,7 @@ class Answer:
 def answer(text: str, options: ReadOptions, question: Question) -> Answer:
     if (question.budget is None) != (question.cost is None):
         raise SettingsError("--budget and --cost go together.")
-    if question.budget is None and (idle := question.model_fields_set & set(FUNNEL)):
+    if question.budget is None and (idle := question.model_fields_set & {*FUNNEL, "goal"}):
         raise SettingsError(f"--{min(idle)} needs --budget and --cost.")
     title, cases, scores, unknown = _read(text, options, question)
     weights = np.ones(len(cases))
@@ -218,9 +227,17 @@ def _budget(question: Question, cases: Flags, scores: Floats, weights: Floats) -
         _, low, high = observed_ratio(cases[on], np.ones(on.sum()), listed[on], weights[cases][0])
     row = funnel(option, contacted=plan.contacted, events=events)
     row["events"] = row.pop("expected_events")
+    ends = np.array([low, min(high, 1)]) * plan.contacted
+    at_random, gains = plan.at_random(everyone, plan.cost), ends * option.effect
+    if question.goal == "cause":
+        # No one can have the event twice, so the gain peaks where contact makes it certain.
+        ends = np.r_[ends, np.clip(plan.contacted / (1 + option.effect), *ends)]
+        gains = np.minimum(ends * option.effect, plan.contacted - ends)
+        row["events_prevented"] = min(row["events_prevented"], plan.contacted - events)
+        at_random = min(at_random, plan.contacted - at_random / option.effect)
     return row | {
-        "events_prevented_low": low * plan.contacted * option.effect,
-        "events_prevented_high": min(high, 1) * plan.contacted * option.effect,
-        "events_prevented_at_random": plan.at_random(everyone, plan.cost),
+        "events_prevented_low": float(gains.min()),
+        "events_prevented_high": float(gains.max()),
+        "events_prevented_at_random": at_random,
         "cost_per_event_prevented": cost_per_event(row["cost"], row["events_prevented"]),
     }

@@ -19,17 +19,18 @@ MANY_RETURNED = 0.1
 
 @step
 def measure_effects(run: Run, known: Path, found: Round, lists: list[Record]) -> tuple[Path, ...]:
-    effects: list[Record] = []
+    effects, goal = list[Record](), run.study.data.goal
     with reading(run.study, run.scratch) as con:
         define_view(con, "known", parquet(known))
         trials = [row for row in lists if row["controls"] and row["contacted"]]
         trials += _unused_trials(con, run, found)
         for trial in trials:
             _warn_of_uneven_arms(run, trial)
-            effects.append(effect_record([trial], scope="run"))
+            effects.append(effect_record([trial], scope="run", goal=goal))
         for name in dict.fromkeys(trial["campaign"] for trial in trials):
             measured = [trial for trial in trials if trial["campaign"] == name]
-            effects.append(effect_record(_pool(con, run, found, measured), scope="pooled"))
+            pool = _pool(con, run, found, measured)
+            effects.append(effect_record(pool, scope="pooled", goal=goal))
     return run.stage_tables({"effects": effects})
 
 

@@ -25,6 +25,7 @@ from risklist.tasks.db import (
     parquet,
     write_parquet,
 )
+from risklist.tasks.plan.effects import Effects, describe_effects
 from risklist.tasks.plan.exclusions import Exclusions, mark_left_out
 from risklist.tasks.plan.matching import offer_respellings
 from risklist.tasks.plan.scores import Scores
@@ -49,8 +50,9 @@ class Planned:
 
 @step
 def plan_campaign(
-    run: Run, campaign: Campaign, scores: Scores, exclusions: Exclusions, earlier: list[Planned]
+    run: Run, effects: Effects, scores: Scores, exclusions: Exclusions, earlier: list[Planned]
 ) -> Planned:
+    campaign = effects.campaign
     log.info("Planning %s", campaign.name)
     with reading(run.study, run.scratch) as con:
         listed = [] if campaign.allow_overlap else [planned.targets for planned in earlier]
@@ -70,8 +72,9 @@ def plan_campaign(
             "control_limit": int(campaign.control_share * 2**64),
         }
         events = scores.expected_events
-        if terms := exclusions.terms:
-            tailored = cut_tailored_list(con, run, campaign, terms, events, targets, arms=arms)
+        terms = exclusions.terms
+        if is_tailored := bool(terms) or effects.passes_certainty(con):
+            tailored = cut_tailored_list(con, run, effects, terms, events, targets, arms=arms)
             totals, tables = _tailored_figures(tailored, holdout)
         else:
             plan, controls = cut_list(con, run, campaign, events, targets, arms=arms)
@@ -79,7 +82,10 @@ def plan_campaign(
             totals["controls"] = controls
 
     mean_risk = totals["expected_events"] / max(totals["contacted"], 1)
+    # To cause an event is to prevent its absence.
+    unwanted = 1 - mean_risk if effects.direction > 0 else mean_risk
     summary = totals | {
+        "is_tailored": is_tailored,
         "position": len(earlier) + 1,
         "planned_for": exclusions.day,
         "arm_draw": exclusions.arm_draw,
@@ -87,11 +93,11 @@ def plan_campaign(
         "value": campaign.fixed_value,
         "eligible": left["people"],
         "detectable_drop": detectable_drop(
-            risk=mean_risk, contacts=totals["contacted"], controls=totals["controls"]
+            risk=unwanted, contacts=totals["contacted"], controls=totals["controls"]
         ),
     }
     _warn(run, campaign, summary, scores)
-    tables["campaigns"] = [summary]
+    tables = describe_effects(effects, tables | {"campaigns": [summary]}, run.study.data.goal)
     tables["exclusions"] = [
         {"reason": why, "people": reasons.get(why, {}).get("people", 0)}
         for why in REASONS

@@ -53,25 +53,26 @@ def find_scores(run: Run) -> Scores:
 
 
 @step
-def read_population(run: Run, scores: Scores) -> Source | None:
+def read_population(run: Run, scores: Scores, needed: Sequence[Feature] = ()) -> Source | None:
     """None if the plan needs nothing but the scores. It has the model's features if reasons are
-    wanted and can be had, since a plan stands without them."""
+    wanted and can be had, since a plan stands without them; and it has those `needed`."""
     study = run.study
     if any(campaign.reasons for campaign in study.campaigns):
         try:
             stored = json.loads(stored_model(study, scores.model_id)["features"])
             features = [Feature.from_data(feature) for feature in stored]
-            population = _open(run, scores, features)
+            others = [f for f in needed if f.name not in {own.name for own in features}]
+            population = _open(run, scores, [*features, *others])
             if absent := [f.name for f in features if not population.location.find(f.name)]:
                 raise RisklistError(f"{population.title} no longer has {', '.join(absent)}.")
             return population
         except TransientError:
             raise
         except RisklistError as error:
-            plain = _open(run, scores) if _is_needed(study) else None
+            plain = _open(run, scores, needed) if _is_needed(study) else None
             run.warn(f"The lists have no reasons, which are read from the population: {error}")
             return plain
-    return _open(run, scores) if _is_needed(study) else None
+    return _open(run, scores, needed) if _is_needed(study) else None
 
 
 def _is_needed(study: Settings) -> bool:

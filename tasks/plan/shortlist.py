@@ -69,6 +69,7 @@ def cut_list(
         file=exactly(file),
         campaign=campaign.name,
         names=[option.name for option in plan.options],
+        effects=[option.effect for option in plan.options],
         ends=ends,
         listed=ends[-1],
     )

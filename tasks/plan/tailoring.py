@@ -18,6 +18,7 @@ from risklist.models.campaigns.tailored import NOT_OFFERED, Market, Pool, limits
 from risklist.models.campaigns.tailored_plan import TailoredPlan
 from risklist.models.data.arrays import Flags, Floats
 from risklist.models.evaluation.audits import MISSING
+from risklist.models.trials.trial_plan import TrialPlan
 from risklist.settings.campaigns import Campaign, Quotas
 from risklist.settings.fields import MOST_MONEY
 from risklist.tasks.db import (
@@ -30,6 +31,7 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.digests import digest
+from risklist.tasks.plan.effects import Effects
 from risklist.tasks.plan.eligibility import write_eligible
 from risklist.tasks.plan.quotas import group_limits, read_quotas
 from risklist.tasks.runs.run import Run
@@ -82,15 +84,23 @@ def read_terms(run: Run, campaign: Campaign, population: Source, eligible: Path 
 def cut_tailored_list(
     con: Connection,
     run: Run,
-    campaign: Campaign,
-    terms: Terms,
+    effects: Effects,
+    terms: Terms | None,
     population_events: float,
     targets: Path,
     *,
     arms: dict[str, object],
 ) -> TailoredPlan:
     """Write the list to `targets`. `con` has the view risklist_people; `arms` draw the controls."""
-    define_view(con, "terms", parquet(terms.file))
+    campaign, trial = effects.campaign, effects.trial
+    if not terms:
+        cells = {"entity_id": "entity_id", "group_name": sql.literal(MISSING)}
+        define_view(con, "terms", "risklist_people", **cells)
+    elif effects.features:
+        both = f"(from {parquet(terms.file)} t join {parquet(effects.features)} using (entity_id))"
+        define_view(con, "terms", both)
+    else:
+        define_view(con, "terms", parquet(terms.file))
     groups = fetch_all(con, sql.load("plan/quota_groups"))
     names, eligible = [g["group_name"] for g in groups], sum(g["eligible"] for g in groups)
     if eligible * len(campaign.interventions) > limits.OFFERS:
@@ -99,11 +109,11 @@ def cut_tailored_list(
             f"is {limits.OFFERS:,} in all. Narrow it with eligible."
         )
     bounds = limits_of(campaign, most=np.full(len(names), np.inf), least=np.zeros(len(names)))
-    if terms.quotas:
+    if terms and terms.quotas:
         bounds = group_limits(campaign, terms.quotas, groups, run.warn)
     file, chosen = run.scratch / "pool.parquet", run.scratch / "chosen.parquet"
     write_parquet(con, sql.load("plan/pool"), file, **arms)
-    market = Market.of(_read_pool(file, campaign, names))
+    market = Market.of(_read_pool(file, effects, names))
     try:
         plan = TailoredPlan.make(
             campaign, market, bounds, groups, population_events=population_events
@@ -111,9 +121,11 @@ def cut_tailored_list(
     except InfeasibleError:
         why = why_unmet(market.offers.take(~market.is_control), bounds, names)
         raise SettingsError(f"The quotas of {campaign.name} cannot be met: {why}.") from None
+    if trial:
+        plan = TrialPlan(campaign, plan.choice, plan.free, groups, trial, effects.arms)
     places, options = plan.choice.ranked()
-    ranks = np.arange(len(places)) + 1
-    pd.DataFrame({"place": places, "option": options, "rank": ranks}).to_parquet(chosen)
+    listed = pd.DataFrame({"place": places, "option": options, "rank": np.arange(len(places)) + 1})
+    listed.assign(effect=market.pool.prevented[places, options]).to_parquet(chosen)
     write_parquet(
         con,
         sql.load("plan/chosen"),
@@ -126,7 +138,7 @@ def cut_tailored_list(
     return plan
 
 
-def _read_pool(file: Path, campaign: Campaign, groups: list[str]) -> Pool:
+def _read_pool(file: Path, effects: Effects, groups: list[str]) -> Pool:
     def read(name: str) -> np.ndarray:
         return np.asarray(pq.read_table(file, columns=[name])[0].to_numpy())
 
@@ -136,6 +148,7 @@ def _read_pool(file: Path, campaign: Campaign, groups: list[str]) -> Pool:
             raise SettingsError(_wrong_amounts(column, found[is_wrong], owner))
         return found
 
+    campaign, features = effects.campaign, effects.trial.features if effects.trial else ()
     risk, options = read("risk"), campaign.interventions
     everyone, cost = np.ones(len(risk), bool), np.empty((len(risk), len(options)), np.int64)
     for j, option in enumerate(options):
@@ -157,7 +170,7 @@ def _read_pool(file: Path, campaign: Campaign, groups: list[str]) -> Pool:
         risk=risk,
         value=value,
         cost=cost,
-        prevented=np.outer(risk, [option.effect for option in options]),
+        prevented=effects.of_people(risk, [read(f"f{j}") for j in range(len(features))]),
     )
 
 

@@ -27,6 +27,7 @@ def find_history(study: Settings) -> Location:
     named: dict[str, list[str | None]] = {"data.label": [data.label], "data.id": [data.id]}
     named |= {"data.time": [data.time], "data.features": [*(data.features or ())], "rank_by": rules}
     named |= {"data.person": [data.person], "data.audit": [*data.audit]}
+    named["trial.arm"] = [study.trial.arm] if study.trial else []
     # Without a separate population, there is nowhere else that these could be.
     loose = {"data.ignore": data.ignore, "data.categorical": data.categorical}
     if data.population:
@@ -56,7 +57,8 @@ def feature_names(study: Settings, history: Location) -> list[str]:
     data = study.data
     if data.features:
         return list(dict.fromkeys(history.require(name, "data.features") for name in data.features))
-    roles = (data.id, data.label, data.time, *data.set_aside)
+    arm = study.trial.arm if study.trial else None
+    roles = (data.id, data.label, data.time, arm, *data.set_aside)
     taken = {history.find(name) for name in roles if name}
     return [name for name in history.types if name not in taken]
 

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from risklist.errors import RisklistError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Connection, Record, Workspace, connect
+from risklist.tasks.sources.arms import find_arm
 from risklist.tasks.sources.ids import IdFaults, find_id_faults
 from risklist.tasks.sources.labels import Labels, read_labels
 from risklist.tasks.sources.locations import locate
@@ -40,6 +41,7 @@ class Survey:
     person: tuple[str, str] | None  # A column that repeats, and what was found.
     expectations: list[Record]
     snapshot_time: str | None  # The column that dates the rows, if they are snapshots.
+    arm: tuple[str, str] | None  # A column that looks like a trial's arm, and its control.
 
 
 def survey(
@@ -88,6 +90,7 @@ def survey(
             unsuited = {found_id, snapshot_time, person and person[0], *ignored}
             features = [column for name, column in columns.items() if name not in unsuited]
             expectations = suggest_expectations(con, table, features)
+            arm = find_arm(con, table, features)
     ignored.pop(found_id or "", None)
     categorical = {
         name: why for name, why in categorical.items() if name not in (found_id, *ignored)
@@ -103,6 +106,7 @@ def survey(
         person,
         expectations,
         snapshot_time,
+        arm,
     )
 
 

@@ -35,7 +35,9 @@ def latest_findings(lists: list[Record], effects: list[Record], run_id: str) -> 
 def refuting_effect(campaign: Record, effects: list[Record]) -> Record | None:
     """The campaign's pooled effect, if it rules out the one that its plan now assumes."""
     for row in effects:
-        is_pool = (row["campaign"], row["scope"]) == (campaign["campaign"], "pooled")
+        is_pool = row["scope"] == "pooled" and all(
+            row[k] == campaign[k] for k in ("campaign", "goal")
+        )
         if is_pool and row["rate_drop"] is not None and campaign["expected_events"]:
             # The plan's cut in events, at the risks of the lists that were measured.
             needed = (

@@ -30,6 +30,9 @@ TABLES = (
     "quotas",
     "drivers",
     "audits",
+    "trial_arms",
+    "trial_gains",
+    "effect_updates",
 )
 FLOWS = ("train", "score", "plan", "outcomes")
 
@@ -37,6 +40,7 @@ FLOWS = ("train", "score", "plan", "outcomes")
 @dataclass(frozen=True)
 class Summary:
     study: str
+    goal: str  # The study's, today. A row that has its own goes by that.
     tables: dict[str, list[Record]]  # The latest_ views, by the tables' names.
     models: list[Record]  # The candidates of the current training run, the current model first.
     candidate_strata: list[Record]  # Every candidate's held-out strata.
@@ -94,7 +98,16 @@ class Summary:
     @property
     def campaigns(self) -> list[Record]:
         planned = sorted(self.tables["campaigns"], key=lambda row: row["position"])
-        return [row | {"refuted_by": refuting_effect(row, self.effects)} for row in planned]
+        # A campaign that learns has taken its control arms into account already.
+        learning = {row["campaign"] for row in self.tables["effect_updates"]}
+        effects = [row for row in self.effects if row["campaign"] not in learning]
+        return [row | {"refuted_by": refuting_effect(row, effects)} for row in planned]
+
+    @property
+    def trial_arms(self) -> list[Record]:
+        """The control arm first."""
+        arms = self.tables["trial_arms"]
+        return sorted(arms, key=lambda row: (not row["is_control"], row["arm"]))
 
     @property
     def may_overlap(self) -> bool:
@@ -112,11 +125,6 @@ class Summary:
             return HEADLINE_TOP
         # Past the top fifth, every ranking's lift is on its way to 1.
         return min(float(contacted[0] / scored["people"]), 0.2)
-
-    def is_tailored(self, campaign: Record) -> bool:
-        """Whether more than their risks decided who is on its list."""
-        planned = json.loads((self.run("plan") or {})["settings"])["campaigns"]
-        return Campaign.model_validate(planned[campaign["position"] - 1]).is_tailored
 
     def audit(self, basis: str) -> list[Record]:
         rows = [row for row in self.tables["audits"] if row["basis"] == basis]
@@ -144,6 +152,7 @@ def read_summary(study: Settings) -> Summary:
         redrawn = filter(None, (redrawn_arms(study, one, used) for one in study.campaigns))
         return Summary(
             study=study.name,
+            goal=study.data.goal,
             tables=tables,
             models=models,
             candidate_strata=fetch_all(
@@ -179,3 +188,9 @@ def _cautions(study: Settings, current: dict[str, Record], model: Record) -> Ite
             "The plan is a what-if, or stale: the study's campaigns differ from those that it "
             "was made for."
         )
+    elif json.loads(plan["settings"])["data"].get("goal", "prevent") != study.data.goal:
+        yield "The plan is stale: it was made for another data.goal. Run `risklist plan`."
+    elif any(c.learn for c in study.campaigns) and (
+        current.get("outcomes", plan)["finished_at"] > plan["finished_at"]
+    ):
+        yield "The plan has not yet learnt from the latest outcomes. Run `risklist plan`."

@@ -5,14 +5,17 @@ import logging
 from dataclasses import dataclass
 from enum import Enum
 
+from risklist import sql
 from risklist.models.data.features import Feature
 from risklist.settings.study import Data, Settings
 from risklist.tasks.db import Record
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
+from risklist.tasks.sources.arms import arm_key
 from risklist.tasks.sources.labels import canonical
 from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.timeline.design import is_offered
+from risklist.tasks.store.results_file import lookup
 from risklist.tasks.train.current_model import CurrentModel, leads, trained_under
 from risklist.tasks.train.fitting import CLEARLY, Fit
 from risklist.tasks.train.sampling import Sample
@@ -28,6 +31,7 @@ class Promote(Enum):
 
     FIRST = "first model"
     CHAMPION_RULED_OUT = "the study no longer allows the champion's label or features"
+    OTHER_TRIAL = "the champion was not trained on this trial, with its goal and arms"
     NOT_COMPARED = "shows skill; no rows to compare it with the champion on"
     NOT_WORSE = "shows skill; not clearly worse than the champion on rows that neither saw"
     AS_GOOD = "shows skill; no worse than the champion on the same held-out rows"
@@ -48,6 +52,7 @@ class Keep(Enum):
 class Comparison:
     is_champion_later: bool = False
     is_champion_allowed: bool = True
+    is_same_trial: bool = True
     # The new model's lead in log-loss, in standard errors, on rows that neither saw.
     unseen_lead: float | None = None
     # The same with the rows that the champion saw, at the risks that it gave them when held out.
@@ -65,6 +70,8 @@ def decide(comparison: Comparison | None, *, has_skill: bool, is_manual: bool) -
         return Keep.EARLIER
     if not comparison.is_champion_allowed:
         return Promote.CHAMPION_RULED_OUT
+    if not comparison.is_same_trial:
+        return Promote.OTHER_TRIAL
     if not has_skill:
         return Keep.NO_SKILL
     unseen, held_out = comparison.unseen_lead, comparison.held_out_lead
@@ -107,8 +114,22 @@ def _compare(run: Run, sample: Sample, fit: Fit, current: CurrentModel) -> Compa
         return Comparison(is_champion_later=True)
     if not is_allowed(run.study, current.stored):
         return Comparison(is_champion_allowed=False)
+    if not _is_same_trial(run.study, current.stored):
+        return Comparison(is_same_trial=False)
     unseen, held_out, auc = leads(run, sample, fit, current)
     return Comparison(unseen_lead=unseen, held_out_lead=held_out, auc_lead=auc)
+
+
+def _is_same_trial(study: Settings, champion: Record) -> bool:
+    """Else its risks mean something else, or it lacks an effect that a campaign needs."""
+    then = json.loads(champion["settings"]).get("trial")
+    if not then or not study.trial:
+        return not then and not study.trial
+    (stored,) = lookup(study, sql.load("store/trial"), model_id=champion["model_id"])
+    arms = {arm_key(arm) for arm in json.loads(stored["model"])["arms"]}
+    needed = {arm_key(o.name) for c in study.campaigns for o in c.interventions if o.is_learnt}
+    now = fold(study.trial.arm), arm_key(study.trial.control), study.data.goal
+    return now == (fold(then["arm"]), arm_key(then["control"]), stored["goal"]) and needed <= arms
 
 
 def _event(data: Data) -> tuple[str, str]:

@@ -57,7 +57,7 @@ class Sample:
     rules: dict[str, Feature]  # By the rank_by that names them.
     cases: int
     controls: int
-    population_cases: int
+    population_cases: float
     population_rate: float
     holdout_from: date | None = None
     joined: Path | None = None  # Each row's entity, where copies of a row have been made one.
@@ -116,7 +116,7 @@ def draw_sample(run: Run, history: Source, counts: Counts) -> Sample:
     allowed, recipes = [columns[n] for n in names if n in columns], built.recipes if built else {}
     with connect(run.workspace.without_database()) as con:
         features = _features(con, run, file, allowed, recipes)
-        staged_ids = _stage_ids(con, run, file, columns)
+        staged_ids = stage_ids(con, run, file, columns)
     rules = {}
     for given in filter(None, (candidate.rank_by for candidate in study.model.candidates)):
         name = history.location.require(given, "rank_by")
@@ -147,6 +147,8 @@ def _write_sample(
     cells["person_id"] = (
         history.as_id(data.person, "data.person") if data.person else "null::varchar"
     )
+    if trial := run.study.trial:
+        cells["arm"] = history.as_typed(history.location.require(trial.arm, "trial.arm"))
     query = sql.load(
         "train/draw",
         source=history.relation,
@@ -208,7 +210,7 @@ def _features(
     return tuple(features)
 
 
-def _stage_ids(con: Connection, run: Run, file: Path, columns: dict[str, Column]) -> Path:
+def stage_ids(con: Connection, run: Run, file: Path, columns: dict[str, Column]) -> Path:
     """DuckDB's hash may change between versions, so the sample is recorded and never redrawn."""
     cells = ", ".join(f"{columns[name].reading}::varchar" for name in sorted(columns))
     row_digest = "null::varchar" if run.study.data.id else f"md5([{cells}]::varchar)[:16]"

@@ -15,7 +15,17 @@ from risklist.cli.terminal import strata_table
 from risklist.settings.reading import ReadOptions
 from risklist.tasks.evaluate.outside_scores import Answer, Question, answer
 from risklist.tasks.plan.list_files import defused
-from risklist.wording import METRICS, comparison, count, figure, is_noise, money, percent, span
+from risklist.wording import (
+    METRICS,
+    comparison,
+    count,
+    figure,
+    is_noise,
+    money,
+    percent,
+    span,
+    verbs,
+)
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +43,8 @@ def evaluate(args: Namespace) -> None:
     for warning in found.backwards.values():
         log.warning("%s", warning)
     if args.budget and not args.efficacy:
-        log.warning(
-            "With no --efficacy, contact is taken to prevent every event of those it reaches."
-        )
+        does = "double the events" if question.goal == "cause" else "prevent every event"
+        log.warning("With no --efficacy, contact is taken to %s of those it reaches.", does)
     {"table": _as_tables, "csv": _as_csv, "json": _as_json}[args.format](found)
     if args.report or args.charts:
         from risklist.report.page import write_evaluation_page
@@ -150,6 +159,5 @@ def _as_tables(found: Answer) -> None:
             )
             for row in found.budgets
         ]
-        table(
-            ("", "Contacted", "Reached", "Events", "Prevented", "95% interval", "Cost each"), lines
-        )
+        done = verbs(question.goal).prevented.capitalize()
+        table(("", "Contacted", "Reached", "Events", done, "95% interval", "Cost each"), lines)

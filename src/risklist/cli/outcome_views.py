@@ -30,7 +30,7 @@ def show_findings(summary: Summary) -> None:
     for finding in summary.findings:
         heading(wording.finding_title(finding))
         say(wording.found_events(finding))
-        for sentence in wording.did_contact_help(finding):
+        for sentence in wording.did_contact_help(finding, summary.goal):
             say(sentence)
     for pooled in summary.pools:
         heading(f"Effect of {pooled['campaign']}, pooled over {pooled['lists']} lists")

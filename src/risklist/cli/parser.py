@@ -201,6 +201,7 @@ def _add_evaluate(parser: Parser) -> None:
     _add(budget, "--cost AMOUNT", "of one contact")
     for name in ("reach", "participation", "efficacy"):
         _add(budget, f"--{name} SHARE", "default 1")
+    budget.add_argument("--goal", **_one_of("prevent", "cause"), help="cause: the event is wanted")
     _add_source_options(parser)
 
 

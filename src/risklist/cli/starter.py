@@ -13,7 +13,7 @@ from risklist.errors import SettingsError
 from risklist.settings.checks import Checks
 from risklist.settings.reading import ReadOptions
 from risklist.tasks.sources.survey import Survey, survey
-from risklist.wording import percent
+from risklist.wording import percent, plain
 
 
 def init(args: Namespace) -> None:
@@ -45,6 +45,11 @@ def _table_study(args: Namespace, options: ReadOptions) -> tuple[list[str], str]
         finding += f".\nThe rows are snapshots of each {found.id}, by {found.snapshot_time}"
     if found.person:
         finding += f".\n{found.person[1]}, so the study sets data.person"
+    if found.arm:
+        finding += (
+            f".\n{plain(found.arm[0])} looks like the arm of a trial. If it was assigned at "
+            "random, fill in [trial] to learn what it does"
+        )
     return list(_lines(args, found, options)), finding
 
 
@@ -70,6 +75,7 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
     )
     if args.positive:
         yield f"positive = {toml(args.positive)}"
+    yield '# goal = "cause"  # if the event is wanted, as a purchase is'
     if rate >= 0.1:
         yield "# population_rate = 0.01  # set it if these rows are a case/control sample"
     if found.snapshot_time:
@@ -81,6 +87,10 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
     yield from listed("ignore", found.ignored)
     if found.categorical:
         yield from listed("categorical", found.categorical)
+    if found.arm:
+        yield "\n# If this column was assigned at random, remove the # from [trial]. Then name"
+        yield '# each intervention as its arm, with efficacy = "learnt".'
+        yield f"# [trial]\n# arm = {toml(found.arm[0])}\n# control = {toml(found.arm[1])}"
     yield from read_section(options)
     band = [float(f"{rate / 2:.2g}"), min(float(f"{rate * 2:.2g}"), 1.0)]
     yield "\n[checks]"

@@ -3,6 +3,7 @@
 from risklist import wording
 from risklist.cli.layout import heading, say, table
 from risklist.cli.outcome_views import show_findings
+from risklist.cli.trial_views import show_trial, show_updates
 from risklist.tasks.db import Record
 from risklist.tasks.store.summary import Summary
 from risklist.wording import count, estimated, figure, money, people, percent, proportion
@@ -36,6 +37,7 @@ def _model(summary: Summary) -> None:
     names = {candidate["model_id"]: candidate["name"] for candidate in summary.models}
     for contest in wording.contests(summary.tables["comparisons"], summary.headline_top, names):
         say(contest["verdict"])
+    show_trial(summary)
 
 
 def strata_table(strata: list[Record], basis: str = "holdout") -> None:
@@ -82,6 +84,7 @@ def _plan(summary: Summary) -> None:
             _purchase(campaign, summary.of_campaign("budgets", campaign))
         else:
             say(wording.no_contact(campaign))
+        show_updates(summary, campaign)
         say(wording.left_out(summary.of_campaign("exclusions", campaign)))
         if campaign["controls"]:
             say(wording.control_arm(campaign))
@@ -90,6 +93,7 @@ def _plan(summary: Summary) -> None:
         say(wording.drivers(summary.of_campaign("drivers", campaign), listed))
     if any(row["people"] for row in summary.tables["drivers"]):
         say(wording.NOT_A_CAUSE)
+        say(wording.reasons_are_of_risk(summary.campaigns))
     if len(summary.campaigns) > 1:
         heading("All campaigns")
         say(wording.total_purchase(summary.campaigns, may_overlap=summary.may_overlap))
@@ -130,7 +134,8 @@ def _purchase(campaign: Record, budgets: list[Record]) -> None:
         )
         for row in budgets
     ]
-    funnel = ("Contacted", "Cost", "Reached", "Taking part", "Prevented")
+    done = wording.verbs(campaign["goal"]).prevented.capitalize()
+    funnel = ("Contacted", "Cost", "Reached", "Taking part", done)
     table(("Intervention", *funnel, "Cost per event"), lines)
     say(wording.purchase(campaign))
     say(wording.net_value(campaign))

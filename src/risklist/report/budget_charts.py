@@ -5,7 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from risklist.report import axes
-from risklist.wording import count, percent, rough
+from risklist.wording import count, percent, rough, verbs
+
+
+def _events_title(rows: pd.DataFrame) -> str:
+    return f"Events {verbs(next(iter(rows.get('goal', ())), None)).prevented}"
 
 
 def plot_budget_curve(
@@ -32,9 +36,11 @@ def plot_budget_curve(
     axes.require_one(curve)
     needed = ("spend", "events_prevented", "events_prevented_at_random")
     ends = ("events_prevented_low", "events_prevented_high")
-    (line,) = axes.lines(curve, needed, ends, label="Highest risks first")
+    is_tailored = plan is not None and any(plan.get("is_tailored", pd.Series()).dropna())
+    label = "Best contacts first" if is_tailored else "Highest risks first"
+    (line,) = axes.lines(curve, needed, ends, label=label)
     rows = line.rows
-    ax = axes.prepared(ax, x="Spend", y="Events prevented")
+    ax = axes.prepared(ax, x="Spend", y=_events_title(curve))
     line.draw(ax, rows["spend"], rows["events_prevented"])
     line.shade(ax, rows["spend"], rows[ends[0]], rows[ends[1]])
     ax.plot(
@@ -46,7 +52,7 @@ def plot_budget_curve(
         ax.vlines(cost, 0, prevented, color=axes.RED, linewidth=0.8)
         ax.plot(cost, prevented, "o", color=axes.RED, mec="white", ms=8, label="The plan")
     ax.set_xlim(left=0)
-    ax.set_ylim(0, ax.get_ylim()[1] * 1.1)
+    ax.set_ylim(min(rows["events_prevented"].min(), 0), ax.get_ylim()[1] * 1.1)
     axes.as_number(ax.xaxis)
     axes.as_number(ax.yaxis)
     axes.legend(ax, "upper left")
@@ -81,7 +87,7 @@ def plot_funnel(budgets: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     labels = [*map(count, totals), *(rough(number) for number in events)]
     ax.bar_label(bars, labels, padding=4, color=axes.INK)
     axes.name_rows(
-        ax, ("Contacted", "Reached", "Taking part", "Events among them", "Events prevented")
+        ax, ("Contacted", "Reached", "Taking part", "Events among them", _events_title(budgets))
     )
     ax.set_xlim(0, max(totals[0], 1) * 1.3)
     axes.as_number(ax.xaxis)
@@ -91,7 +97,7 @@ def plot_funnel(budgets: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 def plot_split(budgets: pd.DataFrame, *, ax: Axes) -> Axes:
     """Each intervention's share of the people, the cost and the events prevented."""
     ax = axes.prepared(ax, x="Share of the campaign")
-    measures = {"contacted": "People", "cost": "Cost", "events_prevented": "Events prevented"}
+    measures = {"contacted": "People", "cost": "Cost", "events_prevented": _events_title(budgets)}
     colours = ("#b4bcc6", axes.RED, axes.BLUE)
     for place, (column, label) in enumerate(measures.items()):
         amounts = budgets[column].astype(float)
@@ -111,7 +117,7 @@ def plot_split(budgets: pd.DataFrame, *, ax: Axes) -> Axes:
 
 def plot_effects(effects: pd.DataFrame, *, ax: Axes) -> Axes:
     """One campaign's measured drop in the event rate, against none and against the plan's."""
-    ax = axes.prepared(ax, x="Events prevented per 1,000 contacts")
+    ax = axes.prepared(ax, x=f"{_events_title(effects)} per 1,000 contacts")
     drop, low, high, assumed = (
         effects[column].astype(float) * 1000
         for column in ("rate_drop", "rate_drop_low", "rate_drop_high", "assumed_rate_drop")

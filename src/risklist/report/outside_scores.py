@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from risklist.report import ranking
 from risklist.report.gallery import Gallery
 from risklist.report.model_charts import plot_calibration
-from risklist.wording import contests, nearest
+from risklist.wording import contests, nearest, verbs
 
 if TYPE_CHECKING:
     from risklist.tasks.evaluate.outside_scores import Answer
@@ -30,6 +30,7 @@ def evaluation_content(answer: "Answer", gallery: Gallery) -> dict[str, Any]:
     return {
         "answer": answer,
         "question": answer.question,
+        "says": verbs(answer.question.goal),
         "candidates": candidates,
         "calibrated": calibrated,
         "contests": compared,

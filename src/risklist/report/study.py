@@ -11,8 +11,9 @@ from risklist.report.gallery import Gallery
 from risklist.report.groups import groups_content
 from risklist.report.outcomes import outcomes_content
 from risklist.report.ranking import Record
+from risklist.report.trials import trial_content
 from risklist.tasks.store.summary import FLOWS, Summary
-from risklist.wording import contests, left_out, nearest
+from risklist.wording import contests, left_out, nearest, verbs
 
 MOST_FEATURES = 12
 MOST_RUNS = 36
@@ -25,6 +26,7 @@ def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
     return {
         "summary": summary,
         "runs": runs,
+        "says": verbs(campaigns[0]["goal"] if campaigns else summary.goal),
         "settings": json.loads(runs["train"]["settings"]),
         "model": summary.models[0],
         "campaigns": campaigns,
@@ -33,6 +35,7 @@ def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         "warnings": list(dict.fromkeys(w for run in runs.values() for w in run["warnings"] or ())),
         **_champion(summary, gallery),
         **_candidates(summary, gallery, top),
+        **trial_content(summary, gallery),
         **outcomes_content(summary, gallery),
         **groups_content(summary, gallery),
     }
@@ -59,10 +62,10 @@ def _campaign(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
         "used": used,
         "what_ifs": _what_ifs(summary, campaign) if len(curve) > 1 else {},
         "left_out": left_out(summary.of_campaign("exclusions", campaign)),
-        "is_tailored": (is_tailored := summary.is_tailored(campaign)),
+        "updates": summary.of_campaign("effect_updates", campaign),
         "quotas": summary.of_campaign("quotas", campaign),
         # A tailored list is not everyone above one risk.
-        "confusion": None if is_tailored else next(confusion, None),
+        "confusion": None if campaign["is_tailored"] else next(confusion, None),
     }
 
 

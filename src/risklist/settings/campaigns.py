@@ -2,9 +2,16 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainSerializer, PlainValidator, TypeAdapter, model_validator
+from pydantic import (
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    TypeAdapter,
+    ValidationInfo,
+    model_validator,
+)
 
 from risklist import limits
 from risklist.settings.fields import (
@@ -12,6 +19,7 @@ from risklist.settings.fields import (
     Money,
     Names,
     PositiveShare,
+    Rise,
     Section,
     Text,
     require_distinct,
@@ -34,8 +42,19 @@ def _count_or_table(given: Any) -> int | dict[str, int]:
     return TypeAdapter[int | dict[str, int]](kind).validate_python(given)
 
 
+def _efficacy(given: Any, info: ValidationInfo) -> float | Literal["learnt"]:
+    """The context has the goal of a study that is being read. A stored one was checked then."""
+    if isinstance(given, str) and re.fullmatch(r"\D*", given):
+        if given.strip().lower() not in ("learnt", "learned"):
+            raise ValueError(f'{given!r} is not a number, or "learnt"')
+        return "learnt"
+    kind: Any = PositiveShare if (info.context or {}).get("goal") == "prevent" else Rise
+    return TypeAdapter[float](kind).validate_python(given)
+
+
 AS_IT_IS = PlainSerializer(lambda value: value)
 MoneyOrColumn = Annotated[Decimal | str, PlainValidator(_money_or_column), AS_IT_IS]
+Efficacy = Annotated[float | Literal["learnt"], PlainValidator(_efficacy), AS_IT_IS]
 Quota = Annotated[int | dict[str, int], PlainValidator(_count_or_table), AS_IT_IS]
 
 
@@ -53,11 +72,11 @@ class Quotas(Section):
 
 
 class Intervention(Section):
-    name: Text
+    name: Label
     cost: MoneyOrColumn
     reach: PositiveShare = 1.0
     participation: PositiveShare = 1.0
-    efficacy: PositiveShare
+    efficacy: Efficacy
     capacity: Annotated[int, Field(ge=0)] | None = None
     eligible: Text | None = None
 
@@ -72,7 +91,13 @@ class Intervention(Section):
         return self.cost
 
     @property
+    def is_learnt(self) -> bool:
+        return self.efficacy == "learnt"
+
+    @property
     def effect(self) -> float:
+        if isinstance(self.efficacy, str):
+            raise TypeError(f"{self.name} has an effect for each person.")
         return self.reach * self.participation * self.efficacy
 
 
@@ -90,6 +115,7 @@ class Campaign(Section):
     cooldown_days: Annotated[int, Field(ge=0, le=36_500)] = 0
     control_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
     control_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
+    learn: bool = False
     allow_overlap: bool = False
     quotas: Quotas | None = None
     reasons: Annotated[int, Field(ge=0, le=limits.REASONS)] = 3
@@ -118,7 +144,7 @@ class Campaign(Section):
     @property
     def is_tailored(self) -> bool:
         """Whether more than their risks sets people apart."""
-        return bool(self.columns) or any(option.eligible for option in self.interventions)
+        return bool(self.columns) or any(o.eligible or o.is_learnt for o in self.interventions)
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:
@@ -126,4 +152,9 @@ class Campaign(Section):
         has_most = self.quotas and (self.quotas.source or self.quotas.most is not None)
         if not self.is_bounded and not has_most:
             raise ValueError("a campaign needs a bound: budget, contacts, recall or value")
+        require_distinct("arms", (o.name.casefold() for o in self.interventions if o.is_learnt))
+        if self.learn and not self.control_share:
+            raise ValueError("learn needs a control arm to learn from: set control_share")
+        if self.learn and all(option.is_learnt for option in self.interventions):
+            raise ValueError("learn updates a typed efficacy, and every one here is from the trial")
         return self

@@ -1,4 +1,4 @@
-"""[data]: the sources, and the role of each column."""
+"""[data] and [trial]: the sources, and the role of each column."""
 
 from datetime import date
 from typing import Annotated, Self
@@ -10,11 +10,13 @@ from pydantic import (
 
 from risklist import limits
 from risklist.settings.fields import (
+    Goal,
     Label,
     Names,
     Rate,
     Section,
     Text,
+    direction_of,
     require_distinct,
 )
 
@@ -26,6 +28,7 @@ class Data(Section):
     id: Text | None = None
     label: Text
     positive: Label | None = None
+    goal: Goal = "prevent"
     population_rate: Rate | None = None
     time: Text | None = None
     horizon_days: Annotated[int, Field(ge=0, le=36_500)] = 0
@@ -37,6 +40,10 @@ class Data(Section):
     carry: Names = ()
     person: Text | None = None
     audit: Annotated[Names, Field(max_length=limits.AUDITED_COLUMNS)] = ()
+
+    @property
+    def direction(self) -> int:
+        return direction_of(self.goal)
 
     @property
     def set_aside(self) -> tuple[str, ...]:
@@ -60,3 +67,8 @@ class Data(Section):
                 f"{both[0]!r} is in features and is also the id, label, time or ignored"
             )
         return self
+
+
+class Trial(Section):
+    arm: Text
+    control: Label

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -34,6 +34,11 @@ def _with_everyone(strata: tuple[Decimal, ...]) -> tuple[Decimal, ...]:
     return tuple(sorted({*strata, Decimal(1)}))
 
 
+def direction_of(goal: str) -> int:
+    """The sign of a change in the event rate that helps."""
+    return 1 if goal == "cause" else -1
+
+
 def require_distinct(what: str, names: Iterable[str]) -> None:
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"two {what} are named {twice[0]!r}; give each its own name")
@@ -45,6 +50,9 @@ Marks = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeV
 Label = Annotated[Text, BeforeValidator(_as_text)]
 Share = Annotated[float, Field(ge=0, le=1)]
 PositiveShare = Annotated[float, Field(gt=0, le=1)]
+# A wanted event may more than double. Past this, a percentage is the likelier meaning.
+Rise = Annotated[float, Field(gt=0, le=5)]
+Goal = Literal["prevent", "cause"]
 Rate = Annotated[float, Field(gt=0, lt=1)]
 Money = Annotated[Decimal, Field(ge=0, lt=MOST_MONEY, decimal_places=4)]
 Strata = Annotated[

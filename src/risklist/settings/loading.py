@@ -72,8 +72,11 @@ def validate(
     name: Callable[[Place], str] = _dotted,
 ) -> S:
     """`name` writes a setting as the user typed it."""
+    data, context = given.get("data"), {}
+    if isinstance(data, Mapping):
+        context["goal"] = data.get("goal", "prevent")
     try:
-        return section.model_validate(given)
+        return section.model_validate(given, context=context)
     except ValidationError as error:
         mistakes = [_word(section, d, name(d["loc"])) for d in error.errors() if not _is_echo(d)]
         if len(mistakes) == 1:

@@ -14,7 +14,7 @@ from pydantic import (
 from risklist import limits
 from risklist.settings.campaigns import Campaign, Intervention
 from risklist.settings.checks import Checks, Drift
-from risklist.settings.data import Data
+from risklist.settings.data import Data, Trial
 from risklist.settings.databases import locate_database
 from risklist.settings.fields import DEFAULT_STRATA, Label, Section, Text, require_distinct
 from risklist.settings.model import BUILT_IN, Candidate, Correction, Model, Sample, Scoring, cores
@@ -33,6 +33,7 @@ __all__ = [
     "ReadOptions",
     "Role",
     "Settings",
+    "Trial",
     "cores",
 ]
 
@@ -45,6 +46,7 @@ class Settings(Section):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     wait_seconds: Annotated[float, Field(ge=0, le=86_400)] = 60
     data: Data
+    trial: Trial | None = None
     timeline: Timeline | None = None
     events: dict[str, Events] = Field(default_factory=dict, max_length=limits.EVENT_TABLES)
     read: Read = Read()
@@ -70,6 +72,26 @@ class Settings(Section):
             raise ValueError(
                 "cooldown_days and exclude need data.id: a row's number does not identify a person"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _trial_fits(self) -> Self:
+        if not self.trial:
+            if any(option.is_learnt for c in self.campaigns for option in c.interventions):
+                raise ValueError('efficacy = "learnt" needs [trial], with its arm and control')
+            return self
+        if self.timeline:
+            raise ValueError("[trial] needs data.history with each row's arm, and not a [timeline]")
+        data, candidates = self.data, self.model.candidates
+        taken = (data.id, data.label, data.time, data.person, *(data.features or ()))
+        taken += tuple(candidate.rank_by for candidate in candidates)
+        if self.trial.arm.casefold() in (name.casefold() for name in taken if name):
+            raise ValueError(
+                f"{self.trial.arm!r} is trial.arm, so it cannot also be a feature, a rule, or the "
+                "id, label, time or person"
+            )
+        if any((c.correction or self.model.correction) == "none" for c in candidates):
+            raise ValueError('[trial] needs true risks, which correction = "none" does not give')
         return self
 
     @property

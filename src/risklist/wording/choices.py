@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from risklist.wording.figures import count, estimated, figure, money, percent, rough
-from risklist.wording.sentences import Row, is_noise
+from risklist.wording.goals import verbs
+from risklist.wording.sentences import PROVISOS, Row, is_noise
 
 SUMMED = (
     "contacted",
@@ -23,18 +24,20 @@ def total_of(campaigns: Sequence[Row]) -> dict[str, Any]:
 
 def total_purchase(campaigns: Sequence[Row], *, may_overlap: bool) -> str:
     total = total_of(campaigns)
-    prevented = estimated(total, "events_prevented")
+    prevented, says = estimated(total, "events_prevented"), verbs(campaigns[0]["goal"])
     if refuted := [campaign["campaign"] for campaign in campaigns if campaign.get("refuted_by")]:
         return (
             f"In all, {count(total['contacted'])} contacts cost {money(total['cost'])}. The events "
-            "prevented are overstated, as control arms contradict the assumed effects of "
+            f"{says.prevented} are overstated, as control arms contradict the assumed effects of "
             f"{' and '.join(refuted)}."
         )
     twice = " Someone on two lists counts twice, so this may be a little high." * may_overlap
+    bases = {campaign["effect_basis"] for campaign in campaigns}
+    proviso = PROVISOS[min(bases) if bases in ({"assumed"}, {"trial"}) else "mixed"]
     return (
-        f"In all, {count(total['contacted'])} contacts for {money(total['cost'])} prevent about "
-        f"{prevented.value} events{prevented.aside}, if the assumed effects hold.{twice} "
-        f"Random contact would prevent about {rough(total['events_prevented_at_random'])}."
+        f"In all, {count(total['contacted'])} contacts for {money(total['cost'])} {says.prevent} "
+        f"about {prevented.value} events{prevented.aside}, {proviso}.{twice} "
+        f"Random contact would {says.prevent} about {rough(total['events_prevented_at_random'])}."
     )
 
 

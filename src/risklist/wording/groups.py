@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from risklist.wording.figures import count, figure, percent, plain, proportion, rough
+from risklist.wording.goals import verbs
 
 Row = Mapping[str, Any]
 
@@ -112,7 +113,8 @@ def quotas(campaign: Row, rows: Iterable[Row]) -> str:
         for row in binding
     ]
     lost, worth = campaign["events_lost_to_quotas"], campaign.get("net_value_lost_to_quotas")
-    free = f"{rough(campaign['events_prevented'] + lost)} that the plan would otherwise prevent"
+    free = f"{rough(campaign['events_prevented'] + lost)} that the plan would otherwise "
+    free += verbs(campaign["goal"]).prevent
     cost = f"cost about {rough(lost)} events of the {free}"
     if lost < 0:
         cost = f"add about {rough(-lost)} events to the {free}"

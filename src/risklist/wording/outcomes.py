@@ -3,13 +3,18 @@
 from datetime import date
 
 from risklist.wording.figures import count, estimated, events, people, proportion, rough, tally
+from risklist.wording.goals import verbs
 from risklist.wording.sentences import Row
 
 NO_LIFT = "Lift cannot be measured: too few outcomes are known of people who were not listed."
-NO_CONTROL_ARM = (
-    "The effect of contact cannot be measured: the list had no control arm. Fewer events than "
-    "predicted would not show that it worked. Set control_share to measure the next one."
-)
+
+
+def no_control_arm(goal: str) -> str:
+    return (
+        "The effect of contact cannot be measured: the list had no control arm. "
+        f"{verbs(goal).fewer.capitalize()} events than predicted would not show that it worked. "
+        "Set control_share to measure the next one."
+    )
 
 
 def day_in_words(day: date) -> str:
@@ -64,10 +69,10 @@ def found_events(finding: Row) -> str:
     return said + (f" The outcome of {people(unknown)} on it is unknown." if unknown else "")
 
 
-def did_contact_help(finding: Row) -> list[str]:
+def did_contact_help(finding: Row, goal: str) -> list[str]:
     if effect := finding["effect"]:
         return [arms(effect), effect["verdict"]]
-    return [NO_CONTROL_ARM] if finding["contacts"] else []
+    return [no_control_arm(goal)] if finding["contacts"] else []
 
 
 def arm_rate(effect: Row, arm: str) -> str:
@@ -84,8 +89,9 @@ def arms(effect: Row) -> str:
     )
     if effect["rate_drop"] is not None:
         drop = estimated(effect, "rate_drop", 1000)
+        done = verbs(effect["goal"]).prevented.capitalize()
         said += (
-            f" Prevented per 1,000 contacts: {drop.value}{drop.aside}, "
+            f" {done} per 1,000 contacts: {drop.value}{drop.aside}, "
             f"where the plan assumed {rough(1000 * effect['assumed_rate_drop'])}."
         )
     return said

@@ -12,8 +12,10 @@ from risklist.wording.figures import (
     nearest,
     people,
     percent,
+    plain,
     rough,
 )
+from risklist.wording.goals import verbs
 
 Row = Mapping[str, Any]
 
@@ -25,6 +27,14 @@ BOUNDS = {
     "capacity": "the interventions' capacity",
     "quotas": "the quotas",
     "eligible": "the number of eligible people",
+    "effect": "the number of people whom contact would help",
+}
+# By a campaign's effect_basis.
+PROVISOS = {
+    "assumed": "if the assumed effects hold",
+    "control_arms": "at the effects that its control arms have updated",
+    "trial": "if people respond as they did in the trial",
+    "mixed": "if the assumed and measured effects hold",
 }
 METRICS = {
     "roc_auc": "ROC AUC",
@@ -90,35 +100,46 @@ def labelled_rows(*, cases: int, controls: int, rate: float, weighted: bool) -> 
 
 
 def purchase(campaign: Row) -> str:
-    prevented = estimated(campaign, "events_prevented")
+    prevented, says = estimated(campaign, "events_prevented"), verbs(campaign["goal"])
     contacting = f"Contacting {people(campaign['contacted'])} for {money(campaign['cost'])}"
+    is_of_trial = campaign["effect_basis"] == "trial"
     if refuted := campaign.get("refuted_by"):
         drop = estimated(refuted, "rate_drop", 1000)
-        found = f"{drop.value} prevented per 1,000 contacts{drop.aside}"
+        found = f"{drop.value} {says.prevented} per 1,000 contacts{drop.aside}"
         harm = ", which is harm" if refuted["rate_drop_high"] < 0 else ""
+        ground, fix = "the study assumes", "Correct the assumed effects"
+        if is_of_trial:
+            ground, fix = "the trial showed", "Find out what has changed"
         return (
-            f"{contacting} cannot be expected to do what the study assumes. Its control arms "
+            f"{contacting} cannot be expected to do what {ground}. Its control arms "
             f"measured {found}{harm}; the plan's figures need "
-            f"{rough(1000 * refuted['needed_rate_drop'])}. Correct the assumed effects before "
-            "you spend."
+            f"{rough(1000 * refuted['needed_rate_drop'])}. {fix} before you spend."
         )
+    said = f"{contacting} {says.prevents} about {prevented.value} events{prevented.aside}, "
+    said += f"{PROVISOS[campaign['effect_basis']]}. "
+    if campaign["effect_basis"] != "assumed" and campaign["events_prevented_low"] <= 0:
+        said += "That may be no gain at all. "
+    at_random = rough(campaign["events_prevented_at_random"])
+    if campaign["best_by_risk"] is None:
+        return f"{said}Random contact would {says.prevent} about {at_random}."
     return (
-        f"{contacting} prevents about {prevented.value} events{prevented.aside}, if the assumed "
-        "effects hold. "
-        f"Random contact would prevent about {rough(campaign['events_prevented_at_random'])}."
+        f"{said}{plain(campaign['best_by_risk'])} alone, from the highest risk down, would "
+        f"{says.prevent} about {rough(campaign['events_prevented_by_risk'], 3)}, and random "
+        f"contact about {at_random}."
     )
 
 
 def net_value(campaign: Row) -> str:
     if campaign["net_value"] is None or campaign.get("refuted_by"):
         return ""
+    each = f"each event {verbs(campaign['goal']).prevented}"
     if column := campaign.get("value_column"):
         return (
-            f"Net value: about {rough(campaign['net_value'], 3)}, with each event prevented worth "
+            f"Net value: about {rough(campaign['net_value'], 3)}, with {each} worth "
             f"the person's {column}. Random contact would give about "
             f"{rough(campaign['net_value_at_random'], 3)}."
         )
-    worth = f"at an assumed {money(campaign['value'])} for each event prevented"
+    worth = f"at an assumed {money(campaign['value'])} for {each}"
     return f"Net value: about {rough(campaign['net_value'])}, {worth}."
 
 
@@ -136,10 +157,13 @@ def no_contact(campaign: Row) -> str:
         why = "no one is eligible"
     elif campaign["bound"] == "value" and campaign.get("value_column"):
         why = f"at the values in {campaign['value_column']}, no contact pays for itself"
+    elif campaign["bound"] == "effect":
+        why = "by what has been measured, contact would help no one"
     elif campaign["bound"] == "quotas":
         why = "the quotas allow no contact"
     elif campaign["bound"] == "value":
-        worth = f"an assumed value of {money(campaign['value'])} for each event prevented"
+        each = f"each event {verbs(campaign['goal']).prevented}"
+        worth = f"an assumed value of {money(campaign['value'])} for {each}"
         why = f"at {worth}, no contact pays for itself"
     return f"Contact no one: {why}."
 
@@ -152,10 +176,12 @@ def control_arm(campaign: Row) -> str:
     rate = campaign["expected_events"] / campaign["contacted"]
     detectable = campaign["detectable_drop"] / rate
     assumed = campaign["events_prevented"] / campaign["expected_events"]
-    reach = f"could detect a cut in events of {percent(detectable, 2)} or more"
+    cut = verbs(campaign["goal"]).cut
+    reach = f"could detect a {cut} in events of {percent(detectable, 2)} or more"
+    is_possible = campaign["detectable_drop"] < (1 - rate if campaign["goal"] == "cause" else rate)
     sentence = (
         f"{held_back} This list alone "
-        f"{reach if detectable < 1 else 'is too small to detect any effect'}; the plan assumes "
+        f"{reach if is_possible else 'is too small to detect any effect'}; the plan assumes "
         f"{percent(assumed, 2)}."
     )
     return sentence + (" Pool several lists before judging." if detectable > assumed else "")

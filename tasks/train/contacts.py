@@ -1,0 +1,100 @@
+"""Keeps the study's own contacts from teaching its next model that the riskiest are safe."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from risklist import sql
+from risklist.models.trials.restoring import believable, chances_to_keep
+from risklist.models.trials.updating import update_effect
+from risklist.tasks.db import Record, exactly, fetch_frame
+from risklist.tasks.runs.run import Run
+from risklist.tasks.runs.step import step
+from risklist.tasks.sources.source import Source
+from risklist.tasks.store.control_arms import measured_lists
+from risklist.tasks.store.results_file import reading
+from risklist.tasks.train.narrowing import narrow_sample
+from risklist.tasks.train.sampling import Sample
+from risklist.wording import contact_allowed_for, contact_unknown
+
+# How long a label is taken to look ahead, if the study does not say.
+USUAL_HORIZON = 30
+
+
+@step
+def allow_for_contact(run: Run, history: Source, sample: Sample) -> Sample:
+    """Thin the rows that a used list contacted, so that their odds are those without contact."""
+    contacted = _contacted_rows(run, history, sample)
+    if contacted.empty:
+        return sample
+    rows, direction = sample.load(run), run.study.data.direction
+    contacted = contacted.assign(weight=rows.weights[contacted["place"]])
+    chances, effects = np.ones(len(rows)), []
+    for _, given in contacted.groupby(["campaign", "intervention"]):
+        effects.append(effect := _effect(run, given, history.as_of))
+        ratios = 1 + direction * effect["effect"] * given["overlap"].to_numpy()
+        cases, risks = given["is_case"].to_numpy(bool), given["risk"].to_numpy()
+        chances[given["place"]] = chances_to_keep(cases, risks=risks, ratios=ratios)
+    run.warn(contact_allowed_for(effects, contacted["list_id"].nunique(), run.study.data.goal))
+    # A stream of its own, since the seed's first also deals the folds.
+    is_kept = np.random.default_rng([run.study.seed, 1]).random(len(rows)) < chances
+    return sample if is_kept.all() else narrow_sample(run, sample, is_kept)
+
+
+def _contacted_rows(run: Run, history: Source, sample: Sample) -> pd.DataFrame:
+    """Each sampled row whose label follows a contact, with the list that bears on it most."""
+    data = run.study.data
+    with reading(run.study, run.scratch) as con:
+        listed = fetch_frame(
+            con,
+            sql.load("train/contacted_rows"),
+            file=exactly(sample.file),
+            study=run.study.name,
+            label=data.label,
+            day=history.as_of or date.max,
+            by_person=bool(data.person),
+            fingerprint=history.fingerprint,
+            days=data.horizon_days or USUAL_HORIZON,
+        )
+    if not data.time:
+        follows = {name: labels_follow_list(members) for name, members in listed.groupby("list_id")}
+        if None in follows.values() and not any(follows.values()):
+            run.warn(contact_unknown())
+        listed = listed[listed["list_id"].isin([name for name in follows if follows[name]])]
+    return listed[listed["is_contacted"].to_numpy(bool)].drop_duplicates("place")
+
+
+def _effect(run: Run, given: pd.DataFrame, as_of: date | None) -> Record:
+    """One intervention's: as assumed, so far as its rows bear out, and updated by control arms."""
+    campaign, name, assumed = given[["campaign", "intervention", "assumed"]].iloc[0]
+    typed = {(c.name, o.name): o.effect for c in run.study.campaigns for o in c.interventions}
+    weights, direction = given["weight"] * given["overlap"], run.study.data.direction
+    prior = believable(
+        typed.get((campaign, name), assumed),
+        events=float(weights @ given["is_case"]),
+        predicted=float(weights @ given["risk"]),
+        direction=direction,
+    )
+    trials = measured_lists(run.study, campaign, as_of).get(name, [])
+    update = update_effect(prior, trials, direction=direction)
+    return {"intervention": name, "effect": update.used, "is_measured": update.used_low is not None}
+
+
+def labels_follow_list(members: pd.DataFrame) -> bool | None:
+    """In history with no dates, whether a list's members are labelled by what happened after it.
+
+    They are if their cases are those recorded as its outcomes, and not those that its own model
+    learnt from. None if there is nothing to tell by.
+    """
+    if members["is_same_history"].any() or _same_cases(members, "was_case"):
+        return False
+    return _same_cases(members, "outcome")
+
+
+def _same_cases(members: pd.DataFrame, column: str) -> bool | None:
+    """None if there are no cases to tell by."""
+    known = members.dropna(subset=column)
+    now, other = known["is_case"].to_numpy(bool), known[column].to_numpy(bool)
+    # Outcomes may still be coming in, so half is agreement.
+    return bool(2 * (now & other).sum() >= (now | other).sum()) if (now | other).any() else None
