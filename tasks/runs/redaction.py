@@ -15,8 +15,9 @@ from risklist.errors import CheckError, RisklistError, SettingsError, TransientE
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# As repr writes text. A quote that is never closed runs to the end of its line.
-QUOTED = re.compile(r"""(?<!\w)b?(['"])(?:\\.|(?!\1).)*\1?""")
+# As repr writes text. A quote that is never closed runs to the end of its line. Advice to set a
+# check to "warn" stays readable.
+QUOTED = re.compile(r"""(?<!\w)(?!(?<= = )"warn")b?(['"])(?:\\.|(?!\1).)*\1?""")
 # Libraries' errors that are about files, settings or a query's text, and never about a row.
 ABOUT_NO_ROW = {
     "BinderException",

@@ -76,7 +76,8 @@ def test_show_says_what_is_unknown_and_that_few_cannot_tell(measured, capsys):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("id,event\n1,0\n2,1\n", "No outcome has the id of a scored person"),
+        ("id,event\nx,0\ny,1\n", "No outcome has the id of a scored person"),
+        ("id,event\n1,0\n2,1\n", "but for how they were saved, such as '1' and '000001'"),
         ("id,event\n000001,1\n000002,1\n", "list those with no event too"),
         ("id,event\n000001,0\n000001,1\n", "repeat another's id"),
     ],
@@ -183,7 +184,7 @@ def test_a_list_that_the_release_exported_twice_on_a_day_awaits_nothing(tmp_path
     study = released_study(tmp_path)
     settings = load_study(study)
     with duckdb.connect(settings.results_path) as con:
-        (first,) = con.sql(
+        (first,) = con.execute(
             "select arg_min(run_id, recorded_at) from risklist.used_lists"
         ).fetchone()
         for table in ("runs", "campaigns", "targets", "used_lists"):

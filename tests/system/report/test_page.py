@@ -13,7 +13,7 @@ MIX = f"""interventions = [
     {{ name = "{HOSTILE}", cost = 0.5, efficacy = 0.03 }},
     {{ name = "call", cost = 2, efficacy = 0.09 }},
 ]"""
-SECTIONS = ["outcomes", "decision", "budget", "lift", "calibration", "models", "checks"]
+SECTIONS = ["outcomes", "decision", "budget", "reasons", "lift", "calibration", "models", "checks"]
 
 
 @pytest.fixture(scope="module")
