@@ -1,7 +1,7 @@
 """Writes a list as an xlsx workbook.
 
 openpyxl makes the workbook, its styles and its header. The rows are added to the sheet as text,
-since a cell object for each takes ten times as long.
+since a cell object for each takes several times as long.
 """
 
 import io
@@ -10,6 +10,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from functools import lru_cache
 from html import escape
 from itertools import chain, islice
 from pathlib import Path
@@ -84,6 +85,7 @@ def _blank_workbook(
     return blank, columns
 
 
+@lru_cache(maxsize=4096, typed=True)
 def _content(cell: Any) -> str:
     """A cell's type and value. Text is never a formula."""
     if isinstance(cell, bool):

@@ -18,7 +18,8 @@ def typed_mentions(source: Source, condition: str, codes: Iterable[str]) -> dict
         for name in source.location.types
         if re.search(rf"(?<!\w){re.escape(fold(sql.name(name)[1:-1]))}(?!\w)", fold(condition))
     ]
-    return source.for_condition(mentioned, codes)
+    minds_nan = bool(re.search(r"\bis(nan|finite)\b|'nan'", fold(condition)))
+    return source.for_condition(mentioned, codes, keep_nan=minds_nan)
 
 
 @contextmanager

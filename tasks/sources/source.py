@@ -54,15 +54,23 @@ class Source(Table):
         """SQL for the name of each row's group."""
         return as_category(self.location, self.location.require(name, setting))
 
-    def for_condition(self, names: Collection[str], codes: Iterable[str]) -> dict[str, str]:
+    def for_condition(
+        self, names: Collection[str], codes: Iterable[str], *, keep_nan: bool = False
+    ) -> dict[str, str]:
         """SQL for columns in the types that a user's condition expects. `codes` stay text."""
+
+        def compared(cell: str, is_float: bool) -> str:
+            # To DuckDB, NaN is greater than any number.
+            return f"nullif({cell}, 'nan')" if is_float and not keep_nan else cell
+
         if self.location.kind != "text":
-            return {name: sql.name(name) for name in names}
+            types = self.location.types
+            return {n: compared(sql.name(n), types[n] in ("DOUBLE", "FLOAT")) for n in names}
         with connect(self.workspace) as con:
             columns = read_columns(con, self, kinds_of(self.location, names, codes))
             # An empty column has no type, and compares with anything.
             return {
-                name: column.reading
+                name: compared(column.reading, column.kind == "number")
                 if count_filled(con, self, as_text(self.location, name))
                 else "null"
                 for name, column in columns.items()

@@ -11,7 +11,9 @@ from postgresql import PASSWORD, execute
 from readings import cells, read
 
 from risklist import RisklistError, SettingsError
+from risklist.settings.databases import refuse_password
 from risklist.settings.loading import load_study
+from risklist.tasks.sources.conditions import typed_mentions
 from risklist.tasks.sources.databases.drivers import fetch_rows, transaction
 
 
@@ -157,3 +159,24 @@ def test_a_password_comes_only_from_the_environment(opened, postgresql, monkeypa
             with pytest.raises(SettingsError, match="holds a password") as refusal:
                 load_study(tmp_path / "study.toml")
             assert PASSWORD not in str(refusal.value)
+
+
+@pytest.mark.parametrize("rest", ["u:12/ab@host/db", "u:two words@host", "host?PASSWORD=x"])
+def test_a_password_is_refused_whatever_it_holds(rest):
+    with pytest.raises(SettingsError, match="holds a password"):
+        refuse_password(f"postgresql://{rest}")
+    refuse_password(["postgresql://host:5432/db?user=a@b", "postgresql://u@[::1]:5432,b:1/db"])
+
+
+@pytest.mark.parametrize("name", ["m.csv", "m.parquet"])
+def test_a_nan_is_missing_in_a_condition_and_not_the_greatest_number(opened, tmp_path, name):
+    rows = "from values (1, 'nan'::float), (2, 200), (3, 5) as members(id, spend)"
+    duckdb.execute(f"copy ({rows}) to '{tmp_path / name}'")
+    source = opened(None, name)
+    for condition, expected in {
+        "spend > 100": [None, True, False],
+        "spend is null": [True, False, False],
+        "isnan(spend)": [True, False, False],
+    }.items():
+        reading = typed_mentions(source, condition, [])["spend"]
+        assert cells(source, condition.replace("spend", reading)) == expected

@@ -10,7 +10,9 @@ from risklist.errors import SettingsError
 SQLITE = "sqlite:///"
 POSTGRESQL = ("postgresql://", "postgres://")
 PASSWORD = re.compile(
-    r"://[^/:\s]*:(?!\d+(?:[/?,]|$))\S*@|://\S*[?&]\w*password=|\b(?:host|dbname|user)=.*\spassword="
+    r"://[^/:\s]*:(?!\d+(?:[/,][^@?]*)?(?:\?|$))\S*@|^postgres(?:ql)?://[^/:@]*:[^/?]*@"
+    r"|://\S*[?&]\w*password=|\b(?:host|dbname|user)=.*\spassword=",
+    re.IGNORECASE,
 )
 
 
