@@ -161,7 +161,7 @@ def test_a_constant_score_has_lift_one_and_no_slope(as_json):
         ("", ROWS[:0], 1, "has no rows"),
         ("", ROWS.assign(y=ROWS["y"] + 1), 2, "--positive"),
         ("", ROWS.assign(good="high"), 2, "'high'"),
-        ("", ROWS.assign(good="7%"), 2, 'Set --strip "%".\n'),
+        ("", ROWS.assign(good="7%"), 2, 'set --strip "%".\n'),
         ("--positive ill", ROWS, 2, "--positive"),
         ("--score god", ROWS, 2, "Did you mean 'good'?"),
         ("--top 3", ROWS, 2, "--top is '3', but should be less than or equal to 1. Write 3% as"),

@@ -68,7 +68,7 @@ def test_a_clearly_worse_model_does_not_replace_the_champion(tmp_path, caplog):
 
 @pytest.mark.parametrize("data", ["", 'time = "day"'])
 def test_a_worse_model_from_the_same_history_does_not_replace_the_champion(tmp_path, caplog, data):
-    history = people(12_000).eval("smokes = smoker == 'current'")
+    history = people(12_000).eval("is_old = age > 60")
     history["day"] = np.datetime64("2030-01-01") + history.index.to_numpy() % 300
     flows.train(study := write_study(tmp_path, history, data=data))
     first = champion(study)

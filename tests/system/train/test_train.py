@@ -109,7 +109,9 @@ def test_each_kind_of_column_is_a_feature(study):
         "plan": "category",
     }
     assert sorted(features["plan"]["categories"]) == ["basic", "gold"]
-    assert len(features["town"]["categories"]) == 250
+    sampled = query(study, "from risklist.samples")["entity_id"]
+    rows = HISTORY["town"][HISTORY["id"].isin(sampled)].value_counts()
+    assert set(features["town"]["categories"]) == set(rows.index[rows >= 5])
 
 
 def test_ids_free_text_and_idle_columns_are_left_out_with_a_warning(run):
