@@ -7,7 +7,9 @@ create or replace temp macro risklist_loosely(id) as case
     when regexp_full_match(id, '[1-9]\d*|\d*[A-Za-z][\w@.]*') then lower(id)
     when regexp_full_match(id, '\d(\.\d+)?[eE]\+(0\d|1[0-4])')
         then regexp_replace(id::double::varchar, '\.0$', '')
-    when regexp_full_match(risklist_tidied(id), '[1-9]\d?\d?([.,]\d\d\d)+([.,]00?)?|\d+(\.\d{3,}){2,}')
+    when
+        risklist_tidied(id)
+        similar to '[1-9]\d?\d?([.,]\d\d\d)+([.,]00?)?|\d+(\.\d{3,}){2,}'
         then regexp_replace(risklist_tidied(id), '[.,]00?$|[.,]', '', 'g')
     else regexp_replace(risklist_tidied(id), '^0*(\d+)([.,]0+)?$', '\1')
 end;

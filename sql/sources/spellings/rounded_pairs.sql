@@ -11,7 +11,7 @@ with numbers as (
             id,
             false as is_given
         from risklist_known_ids
-    )
+    ) as ids
     where regexp_full_match(id, '\d{11,}|\d([.,]\d+)?[eE]\+\d\d')
 ),
 
@@ -48,6 +48,7 @@ select
     min(if(rounded.is_given, roundings.id, rounded.id)) as known_id,
     false as is_whole
 from rounded
-inner join roundings on rounded.rounding = roundings.rounding and rounded.is_given <> roundings.is_given
+inner join roundings
+    on rounded.rounding = roundings.rounding and rounded.is_given <> roundings.is_given
 where given_id in (select risklist_unmatched.id from risklist_unmatched)
 group by given_id
