@@ -26,10 +26,12 @@ RECIPE = {
     "early_stopping": True,
     "n_iter_no_change": 15,
 }
-# Each is tried if the smaller trees took many rounds, and kept if it lowers the loss by a share.
-LARGER_TREES = (24, 64)
+# Each size is tried if the last took this many rounds, and kept if it lowers the loss by a share.
+LARGER_TREES = {24: 60, 64: 150}
+# Larger trees are for interactions, which a split misses if it is denied the feature. Longer steps
+# keep their forest as quick to fit and to score as one of small trees.
+LARGER_RECIPE = {"max_features": 1.0, "learning_rate": 0.15, "n_iter_no_change": 10}
 CASES_A_LEAF = 15
-MANY_ROUNDS = 60
 WORTH_LARGER_TREES = 0.001
 # A category is split as it is if it has very few levels, or this many cases for each.
 FEW_LEVELS = 4
@@ -84,10 +86,10 @@ def _choose_size(
     best = _grow(rows, held, params, weighted, seed)
     if "max_leaf_nodes" in params or not best.losses.size:
         return best, params
-    for size in LARGER_TREES:
-        if best.losses.argmin() < MANY_ROUNDS or rows.cases.sum() < size * CASES_A_LEAF:
+    for size, rounds in LARGER_TREES.items():
+        if best.losses.argmin() < rounds or rows.cases.sum() < size * CASES_A_LEAF:
             break
-        tried = params | {"max_leaf_nodes": size}
+        tried = LARGER_RECIPE | params | {"max_leaf_nodes": size}
         larger = _grow(rows, held, tried, weighted, seed)
         if best.losses.min() - larger.losses.min() < WORTH_LARGER_TREES * abs(best.losses.min()):
             break
