@@ -86,6 +86,17 @@ def test_a_blend_on_its_own_fits_the_same_parts():
     assert np.array_equal(alone.risks, fit_all(rows)["blend"].risks)
 
 
+def test_interactions_get_larger_trees_that_keep_the_users_params():
+    matrix = np.random.default_rng(0).normal(size=(2500, 3))
+    cases = (matrix > 0.3).sum(axis=1) % 2 == 1
+    features = tuple(Feature(name, "number") for name in "abc")
+    rows = Dataset(features, matrix, cases, np.ones(2500), np.arange(2500))
+    own = {"learning_rate": 0.05, "max_iter": 70}
+    fit = cross_fit(Candidate(name="boosted_trees", params=own), rows, correction="shift", seed=0)
+    assert fit.params.items() >= (own | {"max_leaf_nodes": 24, "max_features": 1.0}).items()
+    assert np.mean((fit.risks > 0.5) == cases) > 0.95
+
+
 def test_random_labels_show_no_skill():
     rows, _ = draw(3000, 3, signal=0)
     assert all(skill(rows.cases, rows.weights, fit.risks) < 1 for fit in fit_all(rows).values())
