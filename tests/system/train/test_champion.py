@@ -72,7 +72,7 @@ def test_a_worse_model_from_the_same_history_does_not_replace_the_champion(tmp_p
     history["day"] = np.datetime64("2030-01-01") + history.index.to_numpy() % 300
     flows.train(study := write_study(tmp_path, history, data=data))
     first = champion(study)
-    flows.train(write_study(tmp_path, history, data=data, candidates='[{ rank_by = "smokes" }]'))
+    flows.train(write_study(tmp_path, history, data=data, candidates='[{ rank_by = "is_old" }]'))
     assert champion(study) == first
     assert "is worse on the same held-out rows" in caplog.text
 
