@@ -10,7 +10,7 @@ from risklist.cli import execute
         ("--verbose shw", "Did you mean 'show'?"),
         ("serve s.toml --cron=x --flow refersh", "is not a choice. Did you mean 'refresh'?"),
         ("evaluate s.csv --label y --score s --format xml", "The choices are: table, csv, json."),
-        ("export study.toml", "required: -o/--output"),
+        ("export study.toml", "-o/--output --to is required"),
     ],
 )
 def test_wrong_usage_is_named(capsys, words, message):

@@ -141,8 +141,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _add(report, "--charts DIR", CHARTS, type=Path)
 
     export = command("export", "results:export", "write the contact list, and record it as used")
-    _add(export, "-o --output FILE", ".csv, .xlsx or .parquet", type=Path)
-    _add(export, "--to DATABASE", f"append it there instead: {DATABASES}")
+    target = export.add_mutually_exclusive_group(required=True)
+    _add(target, "-o --output FILE", ".csv, .xlsx or .parquet", type=Path)
+    _add(target, "--to DATABASE", f"append it there instead: {DATABASES}")
     _add(export, "--table NAME", "the table in that database; made if it does not exist")
     _add(export, "--campaign NAME", "only this campaign")
     export.add_argument("--preview", action="store_true", help="do not record the list as used")

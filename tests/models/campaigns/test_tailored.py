@@ -79,7 +79,7 @@ def test_quotas_say_which_bind_and_what_they_cost():
     assert found == [(70, 100, "most"), (20, 0, None), (10, 0, "least")]
     lost = 0.1 * (RISKS[70:100].sum() - RISKS[300:320].sum() - RISKS[500:510].sum())
     assert totals["events_lost_to_quotas"] == pytest.approx(lost)
-    said = quotas(totals, rows)
+    said = quotas(totals | {"goal": "prevent"}, rows)
     assert "most for North (70, against 100 without quotas) and the least for Wales" in said
     curve = {row["spend"]: row["contacted"] for row in plan.curve(HOLDOUT)}
     # A spend of 0 has no point, since it cannot buy Wales its ten.
