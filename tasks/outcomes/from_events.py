@@ -18,6 +18,7 @@ from risklist.tasks.outcomes.matching import Evidence, Match, Request, candidate
 from risklist.tasks.outcomes.recording import find_rounds
 from risklist.tasks.outcomes.rounds import Round
 from risklist.tasks.runs.step import step
+from risklist.tasks.sources.spellings import find_near_misses
 from risklist.tasks.sources.tables import content_digest
 from risklist.tasks.sources.timeline.at_risk import complete_before, write_had_event
 from risklist.tasks.sources.timeline.days import first_labelled_day
@@ -143,6 +144,10 @@ def _read_labels(
     with reading(study, tables.folder) as con:
         query, absent = sql.load("outcomes/from_events"), tables.timeline.absent
         write_parquet(con, query, file, had_event=exactly(had_event), absent=absent, **values)
+        # An event whose id was saved another way would pass for someone else's.
+        given, known = (f"(select entity_id as id from {parquet(f)})" for f in (had_event, file))
+        if missed := find_near_misses(con, given, known):
+            log.warning("%s", missed.refuse_or_word(tables.predicted.source.title, found.title))
         content = content_digest(con, parquet(file))
         define_view(con, "given", parquet(file), entity_id="entity_id", is_case="is_case")
         query = sql.load("outcomes/evidence")

@@ -53,8 +53,7 @@ def count_heads(tables: Tables, as_of: date) -> Headcount:
 
 def complete_before(tables: Tables, as_of: date) -> date:
     """The day before which the predicted events have had time to become known."""
-    delay_days = tables.study.events[tables.timeline.predict].delay_days
-    return labels_known_before(tables.predicted.activity, as_of, delay_days)
+    return labels_known_before(tables.predicted.activity, as_of, today=date.today())
 
 
 def last_labelled_day(tables: Tables, as_of: date) -> date:

@@ -12,6 +12,7 @@ from risklist.tasks.db import Connection, define_view, execute, fetch_all, fetch
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.timeline.events import EventTable
 from risklist.tasks.sources.types.columns import Column, read_columns
+from risklist.tasks.sources.types.shapes import WRITTEN_DATE
 from risklist.tasks.sources.types.usefulness import ID_NAME, Useless, reason_to_leave_out
 
 SURVEYED_EVENTS = 200_000
@@ -21,6 +22,10 @@ SIGNIFICANT_DIGITS = 9
 # An order's number repeats on each of its lines, and is an id all the same.
 REFERENCE_NAME = re.compile(rf"{ID_NAME.pattern}|[a-z](No|Nr|Num|Number|Key)$")
 MOST_CODES = 200
+LIKE_A_DAY = (
+    rf"{WRITTEN_DATE}|\d{{4}}[-/]\d\d?[-/]\d\d?([ T].*)?"
+    r"|(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])(\.0)?"
+)
 
 
 @dataclass(frozen=True)
@@ -86,11 +91,23 @@ def _surveyed(con: Connection, column: Column, is_declared: bool) -> EventColumn
 
 def useless_among_entities(
     con: Connection, entities: Source, columns: Iterable[Column], entered: int
-) -> dict[str, Useless]:
+) -> dict[str, str]:
     highest = min(2**64 * SURVEYED_ENTITIES // max(entered, 1), 2**64 - 1)
     define_view(con, "entered", entities.relation)
     execute(con, sql.load("sources/timeline/surveyed_entities"), highest=highest)
-    reasons = {c.name: reason_to_leave_out(con, "risklist_surveyed", c) for c in columns}
+    reasons = {column.name: _reason_among_entities(con, column) for column in columns}
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def _reason_among_entities(con: Connection, column: Column) -> str | None:
+    # Only a column that is read as dates can be hidden until they have passed.
+    query = sql.load("sources/timeline/like_dates", cell=column.reading)
+    if example := fetch_value(con, query, pattern=LIKE_A_DAY):
+        return (
+            f"{example.removesuffix('.0')[:40]!r} looks like a date, which may lie in the future. "
+            "To learn from it, store the column as dates; if it holds codes, add it to "
+            "data.categorical"
+        )
+    reason = reason_to_leave_out(con, "risklist_surveyed", column)
     # A column that is nearly empty or constant may only look so in a sample.
-    sure = (Useless.ID, Useless.FREE_TEXT, Useless.ALL_DIFFERENT)
-    return {name: reason for name, reason in reasons.items() if reason and reason in sure}
+    return None if reason in (Useless.EMPTY, Useless.CONSTANT) else reason

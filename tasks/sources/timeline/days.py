@@ -104,11 +104,16 @@ def first_labelled_day(predicted: Activity, horizon_days: int) -> date:
     return predicted.first_day - timedelta(days=min(unremarkable, horizon_days - 1))
 
 
-def labels_known_before(predicted: Activity, as_of: date, delay_days: int | None) -> date:
-    """The day before which the predicted events are taken to be complete."""
+def labels_known_before(predicted: Activity, as_of: date, *, today: date) -> date:
+    """The day before which the predicted events are taken to be complete.
+
+    A day that is not over may still bring events, whatever day is acted on.
+    """
+    if predicted.before(today).arrivals:
+        as_of = min(as_of, today)
     known = predicted.before(as_of)
     loaded_before = known.last_known_on + ONE_DAY if known.stall(as_of) > 1 else as_of
-    return loaded_before - timedelta(days=known.usual_delay if delay_days is None else delay_days)
+    return loaded_before - timedelta(days=known.usual_delay)
 
 
 def nearest_busy_day(changes: Sequence[tuple[date, int]], day: date, every: Every) -> date | None:

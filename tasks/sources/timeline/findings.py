@@ -49,6 +49,12 @@ def doubts_of_default_day(tables: Tables, today: date) -> Iterator[str]:
             f"{(today - day).days:,} days ago: check that they are still being loaded, or name a "
             "day with --as-of."
         )
+    elif predicted.activity.before(day).stall(latest := min(tables.latest_day, today)) > 1:
+        yield (
+            f"The day is taken to be {day}, just after the last of the {predicted.name}, but other "
+            f"events go on for {(latest - day).days:,} days more. Check that the {predicted.name} "
+            "are still being loaded, or name a day with --as-of."
+        )
 
 
 def check_tables(tables: Tables, as_of: date) -> list[str]:

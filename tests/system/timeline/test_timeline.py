@@ -119,6 +119,15 @@ def test_refresh_records_outcomes_once_the_horizon_has_passed_and_cools_down(stu
     assert len(query(study, "from risklist.known_outcomes")) == len(known)
 
 
+def test_outcomes_are_refused_if_the_events_ids_were_saved_another_way(study, capsys):
+    left = TABLES["cancellations"]
+    respelt = left.assign(member_id=left["member_id"].str.lower())
+    save(study.parent, TABLES | {"cancellations": respelt})
+    assert command("outcomes", study) == 1
+    assert "but for how they were saved" in capsys.readouterr().err
+    assert query(study, "from risklist.known_outcomes").empty
+
+
 def test_a_backtest_finds_what_a_run_on_the_day_does_and_leaves_it_alone(study, capsys):
     tables = ("scores", "targets", "models")
     before = [latest(study, table) for table in tables]
