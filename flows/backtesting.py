@@ -71,6 +71,7 @@ def _replay(
     ):
         with without_details():
             if not trained or uses >= retrain_every:
+                log.info("Training as of %s", day)
                 try:
                     trained, uses = _train(run, past, day, done + retrain_every > len(days)), 0
                 except CheckError as error:
