@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
@@ -12,7 +12,7 @@ from scipy.special import expit
 from risklist.models.data.arrays import Floats, Integers
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.features import Feature
-from risklist.models.trials.evidence import Evidence, Gain, bands_of
+from risklist.models.trials.evidence import BANDS, Evidence, Gain, bands_of
 from risklist.models.trials.response import (
     RISK,
     SHAPES,
@@ -118,7 +118,7 @@ def learn_effects(
         gaps = {shape: (shifts[shape] - shifts["nothing"])[is_paired] for shape in SHAPES}
         pulls, information = constant.pulls(pair)
         shape = choose_shape(
-            {shape: list_worth(predicted[shape], scores[-1], rows.weights) for shape in SHAPES},
+            {s: list_worth(predicted[s], scores[-1], rows.weights, folds, seed) for s in SHAPES},
             {shape: gap * pulls - gap**2 * information / 2 for shape, gap in gaps.items()},
             rows.entities[is_paired],
         )
@@ -152,18 +152,27 @@ def learn_effects(
     return Learnt(model, ratios)
 
 
-def list_worth(effects: Floats, scores: Floats, weights: Floats) -> float:
-    """What lists by these predicted effects earn on held-out rows, over every price of a contact.
+class Worth(NamedTuple):
+    """What lists by some predicted effects earn on held-out rows. None takes the harmed."""
 
-    At a price t, a list takes those whose predicted effect e is above t, and earns their score s
-    less t. Over all prices, each such person earns s·e - e²/2.
-    """
-    helped = np.maximum(effects, 0)
-    return float(np.average(scores * helped - helped**2 / 2, weights=weights))
+    by_price: float  # Over every price of a contact.
+    by_length: float  # Over every length of list: the area under the Qini curve.
+
+
+def list_worth(
+    effects: Floats, scores: Floats, weights: Floats, folds: Integers, seed: int
+) -> Worth:
+    """At a price t, a list takes those whose predicted effect e is above t, and earns their score s
+    less t. Over all prices, each such person earns s·e - e²/2."""
+    helped, lists = np.maximum(effects, 0), 1 - bands_of(effects, weights, folds, seed) / BANDS
+    return Worth(
+        float(np.average(scores * helped - helped**2 / 2, weights=weights)),
+        float(np.average(scores * lists * (effects > 0), weights=weights)),
+    )
 
 
 def choose_shape(
-    worths: dict[Shape, float], fits: dict[Shape, Floats], entities: Integers
+    worths: dict[Shape, Worth], fits: dict[Shape, Floats], entities: Integers
 ) -> Shape:
     """The simplest shape, unless another makes better lists and its lead is no fluke.
 
@@ -174,7 +183,9 @@ def choose_shape(
     for shape in SHAPES[1:]:
         leads = fits[shape] - fits[best]
         spread = np.bincount(entities, leads - leads.mean())
-        if worths[shape] > worths[best] and leads.sum() > CLEARLY * math.sqrt(spread @ spread):
+        new, old = worths[shape], worths[best]
+        is_better = new.by_price > old.by_price and new.by_length >= old.by_length
+        if is_better and leads.sum() > CLEARLY * math.sqrt(spread @ spread):
             best = shape
     return best
 

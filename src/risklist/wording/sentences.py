@@ -122,10 +122,15 @@ def purchase(campaign: Row) -> str:
     at_random = rough(campaign["events_prevented_at_random"])
     if campaign["best_by_risk"] is None:
         return f"{said}Random contact would {says.prevent} about {at_random}."
+    # To the claim's own digits, so that rounding shows no lead that is not there.
+    margin = (campaign["events_prevented_high"] - campaign["events_prevented_low"]) / 2
+    by_risk, at_random = (
+        estimate(gain, gain - margin, gain + margin).value
+        for gain in (campaign["events_prevented_by_risk"], campaign["events_prevented_at_random"])
+    )
     return (
         f"{said}{plain(campaign['best_by_risk'])} alone, from the highest risk down, would "
-        f"{says.prevent} about {rough(campaign['events_prevented_by_risk'], 3)}, and random "
-        f"contact about {at_random}."
+        f"{says.prevent} about {by_risk}, and random contact about {at_random}."
     )
 
 
