@@ -28,6 +28,7 @@ def main() -> None:
                 "goal": "cause",
                 "ignore": ["conversion", "spend"],
             },
+            checks={"prevalence": [0.07, 0.3]},
             trial={"arm": "treatment", "control": "No E-Mail"},
         )
         study.train()

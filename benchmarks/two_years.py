@@ -18,6 +18,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from risklist import flows
+from risklist.cli.engine import quiet_prefect
 
 TRUTH = {"call": 0.05, "visit": 0.45}
 FEATURES, SLOPES = ["x0", "x1", "x2"], np.array([0.9, -0.5, 0.3])
@@ -91,6 +92,7 @@ def main() -> None:
     parser.add_argument("--months", type=int, default=24)
     parser.add_argument("--people", type=int, default=20_000)
     args = parser.parse_args()
+    quiet_prefect(verbose=False)
     with tempfile.TemporaryDirectory() as folder:
         simulate(Path(folder), args.months, args.people)
 

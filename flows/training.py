@@ -34,18 +34,14 @@ def train(study: Path, accept_drift: bool = False, as_of: date | None = None) ->
     with open_run(settings, "train") as run:
         history = read_history(run, as_of)
         check_expectations(run, expectations, "history", history)
-        resumed = run.resume(
-            history.fingerprint,
-            expectations,
-            history.as_of,
-            champion_of(run.study),
-            used_lists(settings),
-        )
-        publish(run, resumed or _train(run, history))
+        champion = champion_of(settings)
+        used = used_lists(settings) if champion and settings.data.id else []
+        resumed = run.resume(history.fingerprint, expectations, history.as_of, champion, used)
+        publish(run, resumed or _train(run, history, has_lists=bool(used)))
     return run.run_id
 
 
-def _train(run: Run, history: Source) -> Results:
+def _train(run: Run, history: Source, *, has_lists: bool) -> Results:
     counts = count_labels(run, history)
     check_labels(run, history, counts)
     sample = draw_sample(run, history, counts)
@@ -53,7 +49,7 @@ def _train(run: Run, history: Source) -> Results:
         arms = read_arms(run, trial, history, counts, sample)
         check_randomised(run, trial, arms)
         sample = control_sample(run, arms)
-    elif run.study.data.id and used_lists(run.study):
+    elif has_lists:
         sample = allow_for_contact(run, history, sample)
     check_sample(run, sample)
     current = find_current_model(run, sample, history.as_of)

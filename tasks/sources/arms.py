@@ -21,7 +21,9 @@ MOST_SUGGESTED_ARMS = 6
 
 
 def arm_key(name: str) -> str:
-    return canonical(" ".join(unicodedata.normalize("NFC", name).split()))
+    text = " ".join(unicodedata.normalize("NFC", name).split())
+    # As labels, F and N both mean no. As arms, they are two.
+    return text.lower() if len(text) == 1 else canonical(text)
 
 
 def require_arms(study: Settings, arms: Sequence[str]) -> None:

@@ -117,6 +117,16 @@ def test_the_interval_on_events_prevented_is_that_of_the_count(as_json):
     assert row["events_prevented_at_random"] == pytest.approx(CASES / 4)
 
 
+def test_a_wanted_event_is_gained_but_no_one_has_it_twice(as_json, evaluate):
+    flags = "--score good --top 0.1 --cost 1 --goal cause --budget"
+    (row,) = as_json(f"{flags} 1000 --efficacy 1.5")["budgets"]
+    assert row["events_prevented"] == pytest.approx(1.5 * FOUND[999])
+    (row,) = as_json(f"{flags} 20 --efficacy 5")["budgets"]
+    assert row["events_prevented"] == 20 - FOUND[19] < 5 * FOUND[19]
+    assert row["events_prevented_low"] <= row["events_prevented"] <= row["events_prevented_high"]
+    assert "prevent" not in "".join(evaluate(f"{flags} 20")).lower()
+
+
 def test_a_list_with_no_events_still_has_an_interval(as_json):
     backwards = ROWS.assign(good=-ROWS["y"])
     (row,) = as_json("--score good --top 0.1 --budget 50 --cost 1", backwards)["budgets"]

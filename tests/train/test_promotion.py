@@ -8,6 +8,7 @@ from risklist.tasks.train.promotion import Comparison, Keep, Promote, decide
     [
         (None, False, Promote.FIRST),
         (Comparison(is_champion_allowed=False), False, Promote.CHAMPION_RULED_OUT),
+        (Comparison(is_same_trial=False), False, Promote.OTHER_TRIAL),
         (Comparison(unseen_lead=5), False, Keep.NO_SKILL),
         (Comparison(), True, Promote.NOT_COMPARED),
         (Comparison(unseen_lead=-1.9), True, Promote.NOT_WORSE),

@@ -123,18 +123,43 @@ def test_init_points_out_the_arm(trial, tmp_path, capsys):
     assert '# arm = "treatment"\n# control = "None"' in file.read_text()
 
 
-def test_a_relative_rise_stops_at_certainty(trial, tmp_path):
+MORE = """
+[[campaigns]]
+name = "wary"
+contacts = 100
+eligible = "kind = 'wary'"
+allow_overlap = true
+interventions = [{ name = "coupon", cost = 1, efficacy = "learnt" }]
+[[campaigns]]
+name = "fair"
+contacts = 1000
+quotas = { by = "kind", least = { wary = 100 } }
+allow_overlap = true
+interventions = [{ name = "coupon", cost = 1, efficacy = "learnt" }]
+"""
+
+
+def test_a_rise_stops_at_certainty_and_only_a_quota_lists_the_harmed(trial, tmp_path, capsys):
     for file in ("history.parquet", "results.duckdb"):
         (tmp_path / file).write_bytes((trial.parent / file).read_bytes())
     study = tmp_path / "study.toml"
     study.write_text(trial.read_text().replace('reach = 0.5, efficacy = "learnt"', "efficacy = 2"))
+    study.write_text(study.read_text() + MORE)
     flows.plan(study)
-    listed = latest(study, "targets")
+    plans, targets = latest(study, "campaigns").set_index("campaign"), latest(study, "targets")
+    assert list(plans.loc["wary", ["contacted", "bound"]]) == [0, "effect"]
+    assert (targets.query("campaign == 'fair'")["effect"] < 0).sum() == 100
+    by_group = latest(study, "quotas")["events_prevented"].sum()
+    assert by_group == pytest.approx(plans.loc["fair", "events_prevented"])
+    assert plans.loc["fair", "events_lost_to_quotas"] > 0
+    assert command("show", study) == 0
+    assert "prevent" not in capsys.readouterr().out.lower()
+    listed = targets.query("campaign == 'offers'")
     assert listed["risk"].max() > 0.5
     np.testing.assert_allclose(listed["effect"], np.minimum(2 * listed["risk"], 1 - listed["risk"]))
 
 
-def test_our_own_list_corrects_its_effect_and_not_the_risks(tmp_path):
+def test_our_own_list_corrects_its_effect_and_not_the_risks(tmp_path, capsys):
     frame, risk, rng = customers()
     frame["event"] = rng.random(len(frame)) < risk.to_numpy()
     study = write_study(tmp_path, frame, rest=LEARNING)
@@ -167,3 +192,11 @@ def test_our_own_list_corrects_its_effect_and_not_the_risks(tmp_path):
     assert call["measured_low"] < 0.45 < call["measured_high"]
     assert call["assumed"] + 0.15 < call["used"] < call["measured"]
     assert plan["events_prevented"] == pytest.approx(plan["expected_events"] * call["used"])
+
+    # Were the event wanted, the same outcomes would show that calls do harm.
+    only_calls = re.sub(r'.*"text".*', "", LEARNING)
+    flows.plan(write_study(tmp_path, frame, data='goal = "cause"', rest=only_calls))
+    assert list(latest(study, "campaigns").iloc[0][["contacted", "bound"]]) == [0, "effect"]
+    assert command("report", study) == command("show", study) == 0
+    assert "No one gets call" in capsys.readouterr().out
+    assert "No one gets call" in study.with_name("study-report.html").read_text()
