@@ -3,21 +3,20 @@
 import argparse
 from pathlib import Path
 
-from reproductions import intervals, prevalence_shift, real_data, stroke_article
+from reproductions import intervals, prevalence_shift, stroke_article
 
 PARTS = {
     1: ("The prevalence-shift notebook's tables", prevalence_shift.published_tables),
     2: ("`risklist run` with default settings on the notebook's data", prevalence_shift.defaults),
     3: ("The stroke article's table", stroke_article.published_table),
     4: ("Intervals on lift, and random labels", intervals.simulate),
-    5: ("The defaults against scikit-learn's on real data", real_data.compare),
 }
-NEEDS = {3: ["stroke_article_scores.csv"], 5: ["stroke.csv", "bank.csv"]}
+NEEDS = {3: ["stroke_article_scores.csv"]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, nargs="?", help="the folder that parts 3 and 5 read")
+    parser.add_argument("data", type=Path, nargs="?", help="the folder that part 3 reads")
     parser.add_argument("--part", type=int, nargs="+", choices=PARTS, default=list(PARTS))
     args = parser.parse_args()
     for part in args.part:
