@@ -27,6 +27,7 @@ class Trait:
 
     def of(self, matrix: Floats) -> Floats:
         cells = matrix[:, self.column]
+        found: Floats | Flags
         if self.kind == "line":
             cells = np.where(np.isnan(cells), self.at, cells).clip(self.low, self.high)
             found = (cells - self.low) / (self.high - self.low)
