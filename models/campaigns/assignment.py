@@ -63,9 +63,25 @@ def assign(
         places = np.flatnonzero(is_open)
         everyone = offers.take(places)
         is_held = is_held[places[everyone.starts[:-1]]]
-        choices = extend(solved, np.flatnonzero(~is_held), everyone, limits)[is_held]
+        at_cuts = replace(solved, prices=_prices_at_last_contacts(solved, limits))
+        choices = extend(at_cuts, np.flatnonzero(~is_held), everyone, limits)[is_held]
         taken = np.sort(np.r_[taken, places[choices[choices != NO_CONTACT]]])
     return Assignment(taken, solved.prices * unit)
+
+
+def _prices_at_last_contacts(solved: Relaxed, limits: Limits) -> Floats:
+    """Cut each group that a quota stops at its last contact, as a plain list is cut.
+
+    Any price down to the next person in line gives the same contacts. But it would add controls
+    of lower risk in every such group, and contact would look worse than it is.
+    """
+    taken, prices = solved.offers.take(solved.choices[solved.choices != NO_CONTACT]), solved.prices
+    slack = np.full(len(limits.most), np.inf)
+    np.minimum.at(slack, taken.group, taken.net_gains(limits, prices).clip(0))
+    is_full = np.isfinite(slack) & (np.bincount(taken.group, minlength=len(slack)) == limits.most)
+    capacity, most, least = limits.split(prices)
+    most = most + np.where(is_full, slack, np.minimum(slack, least))
+    return np.concatenate([prices[:2], capacity, most, least])
 
 
 def _make_whole(relaxed: Relaxed, limits: Limits) -> Relaxed:

@@ -125,3 +125,21 @@ def test_controls_are_listed_just_as_contacts_are(digits):
     assert gains[listed & is_control].mean() == pytest.approx(
         gains[listed & ~is_control].mean(), 0.01
     )
+
+
+@pytest.mark.parametrize(
+    ("most", "least", "contacts"), [(1, 0, np.inf), (2, 2, np.inf), (3, 0, 2000), (np.inf, 2, 2200)]
+)
+def test_many_small_quotas_leave_the_arms_alike(most, least, contacts):
+    rng, groups = np.random.default_rng(0), 1000
+    gains, group = rng.random(30_000), rng.integers(0, groups, 30_000)
+    is_control, order = rng.random(30_000) < 0.5, np.lexsort((gains, group))
+    quotas = {"most": np.full(groups, most * 1.0), "least": np.full(groups, least * 1.0)}
+    offers, limits = one_option(
+        gains[order], np.ones(30_000, int), group[order], contacts=contacts, **quotas
+    )
+    taken = assign(offers, limits, is_control).taken
+    # Each of the listed is in either arm with equal chance, so both sums have the same mean.
+    for amounts in (np.ones(len(taken)), 1 - offers.gain[taken]):
+        gap = amounts @ np.where(is_control[taken], 1, -1)
+        assert abs(gap) < 3 * np.linalg.norm(amounts)
