@@ -74,7 +74,7 @@ def _in_words(
     elif feature.kind == "boolean":
         value = str(bool(code)).lower()
     if feature.is_category and code == feature.other:
-        return value, reason(called(feature), said, share=0)
+        return value, reason(called(feature), said, share=None)
     if typical not in (None, said):
         return value, reason(called(feature), said, typical=typical)
     # A measurement at the median is shared by few, and is ordinary all the same.

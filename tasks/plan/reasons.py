@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from risklist import sql
 from risklist.errors import RisklistError
 from risklist.models.data.arrays import Floats
+from risklist.models.data.features import Feature
 from risklist.models.estimators.risk_model import RiskModel
 from risklist.models.reasons.largest import called, largest_reasons
 from risklist.models.reasons.shapley import Background, NoReasonsError, contributions
@@ -87,6 +88,12 @@ def explain_lists(
     return (run.staged("reasons"), *run.stage_tables({"drivers": drivers}))
 
 
+def is_audited(feature: Feature, audit: Sequence[str]) -> bool:
+    """An audited column is never a reason, and nor are the days since an audited date."""
+    made_from = feature.recipe.column if feature.recipe and not feature.recipe.events else None
+    return any(fold(name) in map(fold, audit) for name in (feature.name, made_from) if name)
+
+
 def _load(run: Run, stored: Record) -> RiskModel:
     try:
         return risk_model(run.study, stored)
@@ -105,9 +112,7 @@ def _explain(
         define_view(con, "features", population.relation, entity_id=population.entity_id, **cells)
         write_parquet(con, sql.load("plan/listed_features"), file, file=exactly(targets))
     population.require_unchanged()
-    # An audited column is never exported, so it is never a reason.
-    audited = set(map(fold, run.study.data.audit))
-    is_sayable = np.array([fold(feature.name) not in audited for feature in features])
+    is_sayable = np.array([not is_audited(feature, run.study.data.audit) for feature in features])
     with pq.ParquetFile(file) as listed:
         for batch in listed.iter_batches(max(CELLS // len(features), 1)):
             matrix = as_floats([batch[f"f{j}"] for j in range(len(features))]).T

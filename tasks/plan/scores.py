@@ -9,6 +9,7 @@ from risklist import sql
 from risklist.errors import RisklistError, SettingsError, TransientError
 from risklist.models.data.features import Feature
 from risklist.settings.study import Settings
+from risklist.tasks.db import connect
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
@@ -81,9 +82,19 @@ def _is_needed(study: Settings) -> bool:
 
 def _open(run: Run, scores: Scores, features: Sequence[Feature] = ()) -> Source:
     population = open_population(run.study, run.workspace, features, scores.as_of)
-    if not run.study.data.id and population.fingerprint != scores.source_fingerprint:
+    if population.fingerprint == scores.source_fingerprint:
+        return population
+    if not run.study.data.id:
         raise RisklistError(
             f"{population.title} may have changed since it was scored, and without data.id "
             "its rows are matched by their numbers. Run `risklist score` again, or set data.id."
         )
+    if any(campaign.is_tailored for campaign in run.study.campaigns):
+        with connect(population.workspace) as con:
+            repeats = population.id_faults(con).repeats
+        if repeats:
+            raise RisklistError(
+                f"{population.title} has changed since it was scored: {repeats:,} rows now repeat "
+                f"an earlier {run.study.data.id}, and could be listed twice. Keep one row an id."
+            )
     return population

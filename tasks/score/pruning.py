@@ -21,9 +21,11 @@ def prune(study: Settings, *, keep: int) -> tuple[list[Scoring], list[Scoring]]:
         dropped = [scoring for scoring in older if scoring not in needed]
         with writing(study) as con:
             for scoring in dropped:
-                for table in ("scores", "persons", "scored_groups"):
+                for table in ("scores", "scored_groups"):
                     query = sql.load("store/delete_scores", table_name=table)
                     execute(con, query, run_id=scoring.run_id)
+                known = {"study": study.name, "has_ids": bool(study.data.id)}
+                execute(con, sql.load("store/delete_persons"), run_id=scoring.run_id, **known)
                 execute(con, sql.load("store/delete_outcomes"), run_id=scoring.run_id)
     return dropped, needed
 

@@ -32,15 +32,20 @@ def reason(
     value: str | None,
     *,
     typical: str | None = None,
-    share: float = 0,
+    share: float | None = None,
     is_of_events: bool = False,
 ) -> str:
-    """Against what is `typical`, or else with the `share` of people who have the same value."""
+    """Against what is `typical`, or else with the `share` of people who have the same value.
+
+    With neither, it is a category that the model does not know, which many may have by now.
+    """
     said = f"{subject} is {'missing' if value is None else value}"
     if value is None and is_of_events:
         said = f"{subject}: none on record"
     if typical is not None:
         return f"{said} (typically {typical})"
+    if share is None:
+        return f"{said} (rare or new)"
     if share < 0.01:
         return f"{said} (rare)"
     return f"{said} (as for {min(round(share * 100), 99)}% of people)"

@@ -53,7 +53,7 @@ SILENCE = Feature("x", "number", recipe=Recipe("days_since_last", "submissions")
         ),
         (PLAN, [1, 1, 0], 0, "gold", "gold", "plan is gold (typically silver)"),
         (PLAN, [0, 1, 1, 2], 0, "gold", "gold", "plan is gold (as for 25% of people)"),
-        (PLAN, [0, 3], 3, "lead", "lead", "plan is lead (rare)"),
+        (PLAN, [0, 3], 3, "lead", "lead", "plan is lead (rare or new)"),
     ],
 )
 def test_a_reason_is_set_against_the_population(feature, behind, code, name, value, text):

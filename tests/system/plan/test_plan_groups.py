@@ -7,6 +7,7 @@ from released import released_study
 from scipy.optimize import linprog
 from scipy.sparse import coo_array, vstack
 from scored_studies import campaign, command, latest, risks, targets, warnings_of
+from studies import query
 
 import risklist
 from risklist import flows
@@ -162,6 +163,32 @@ def test_a_changed_population_loses_reasons_and_a_wrong_value_stops_the_plan(tmp
     configure(study, campaign(settings='value = "spend"'))
     with pytest.raises(risklist.SettingsError, match=r"spend is negative for 2,000 .* spend >= 0"):
         flows.plan(study)
+
+
+def test_an_id_that_repeats_since_scoring_is_never_listed_or_explained_twice(tmp_path_factory):
+    study = grouped_study(tmp_path_factory, campaign())
+    today = rows(1).drop(columns="event")
+    pd.concat([today, today[::2]]).to_parquet(study.with_name("today.parquet"))
+    flows.plan(study)
+    assert set(latest(study, "reasons").entity_id) == {
+        i for i in targets(study).entity_id if int(i) % 2
+    }
+    configure(study, campaign(settings='value = "spend"'))
+    with pytest.raises(risklist.RisklistError, match="2,000 rows now repeat an earlier id"):
+        flows.plan(study)
+
+
+def test_an_opt_out_that_names_a_row_long_gone_outlasts_pruning(tmp_path_factory):
+    study = grouped_study(tmp_path_factory, campaign(settings='budget = 200\nexclude = "out.csv"'))
+    riskiest = risks(study).idxmax()
+    gone = f"{int(riskiest) ^ 1:06}"
+    study.with_name("out.csv").write_text(f"id\n{gone}\n")
+    TODAY.drop(gone).drop(columns="event").reset_index().to_parquet(study.parent / "today.parquet")
+    flows.score(study)
+    assert command("prune", study, "--keep", 1) == 0
+    assert len(query(study, "from risklist.persons")) == len(TODAY)
+    flows.plan(study)
+    assert riskiest not in set(targets(study).entity_id)
 
 
 def test_the_first_releases_model_gives_reasons(tmp_path):
