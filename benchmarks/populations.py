@@ -5,10 +5,10 @@ from pathlib import Path
 import duckdb
 
 STUDY = """
-database = "warehouse.duckdb"
+{database}
 
 [data]
-history = "people"
+history = "{history}"
 id = "id"
 label = "event"
 
@@ -31,7 +31,15 @@ def _bell(salt: int) -> str:
     return f"(ln(1 / {_uniform(salt)} - 1) * 0.55)"
 
 
-def build(folder: Path, rows: int, features: int, candidates: str, *, base: float = -6.3) -> Path:
+def build(
+    folder: Path,
+    rows: int,
+    features: int,
+    candidates: str,
+    *,
+    base: float = -6.3,
+    parquet: bool = False,
+) -> Path:
     """5 numeric features, or 30 with 8 of text and 10 with gaps. By default 0.4% are cases."""
     folder.mkdir(parents=True, exist_ok=True)
     columns = {f"x{j}": f"{_bell(j)}::float" for j in range(5 if features == 5 else 22)}
@@ -44,15 +52,19 @@ def build(folder: Path, rows: int, features: int, candidates: str, *, base: floa
         logit += """ - 0.5 + 0.3 * x5 - 0.2 * x6 + 0.2 * abs(x7) + 0.3 * coalesce(x12, 1)
             + 0.5 * (c1 = 'level 1')::int + 0.4 * (c4 in ('level 2', 'level 5'))::int
             + 0.6 * (c7 like '%3')::int"""
-    if not (folder / "warehouse.duckdb").exists():
-        selected = ", ".join(f"{expression} as {name}" for name, expression in columns.items())
-        with duckdb.connect(folder / "warehouse.duckdb") as con:
+    selected = ", ".join(f"{own} as {name}" for name, own in columns.items())
+    query = f"""select *, {_uniform(99)} < 1 / (1 + exp(-({logit}))) as event
+        from (select id, {selected} from range({rows}) as numbers (id))"""
+    file = folder / ("people.parquet" if parquet else "warehouse.duckdb")
+    if not file.exists():
+        with duckdb.connect(":memory:" if parquet else file) as con:
             con.execute("set enable_progress_bar = false")
-            con.execute(
-                f"""create table people as
-                select *, {_uniform(99)} < 1 / (1 + exp(-({logit}))) as event
-                from (select id, {selected} from range({rows}) as numbers (id))"""
-            )
+            if parquet:
+                plain = "compression uncompressed, dictionary_size_limit 100"
+                con.execute(f"copy ({query}) to '{file}' ({plain})")
+            else:
+                con.execute(f"create table people as {query}")
+    database, history = ("", file.name) if parquet else (f'database = "{file.name}"', "people")
     study = folder / "study.toml"
-    study.write_text(STUDY.format(candidates=candidates))
+    study.write_text(STUDY.format(candidates=candidates, database=database, history=history))
     return study
