@@ -4,6 +4,7 @@ import pytest
 
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Workspace, connect
+from risklist.tasks.sources import id_digests, ids
 from risklist.tasks.sources.ids import IdFaults
 from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.source import open_source
@@ -25,3 +26,31 @@ def test_missing_and_repeated_ids_are_counted_exactly(tmp_path, key):
     with connect(workspace) as con:
         found = source.id_faults(con)
     assert found == IdFaults(frame["id"].isna().sum(), frame.dropna().duplicated(key).sum())
+
+
+@pytest.mark.parametrize("kind", ["Int64", "string"])
+@pytest.mark.parametrize(
+    ("place", "cell", "expected"),
+    [
+        (0, 0, IdFaults()),
+        (1, 0, IdFaults(repeats=1)),
+        (0, 5000, IdFaults()),
+        (64, 63, IdFaults(repeats=1)),
+        (999, 0, IdFaults(repeats=1)),
+        (999, 500, IdFaults(repeats=1)),
+        (999, None, IdFaults(missing_ids=1)),
+    ],
+)
+def test_one_fault_is_found_among_many_ids(tmp_path, monkeypatch, kind, place, cell, expected):
+    monkeypatch.setattr(ids, "FEW_ROWS", 0)
+    monkeypatch.setattr(ids, "STREAMED_ROWS", 64)
+    monkeypatch.setattr(id_digests, "RUN_DIGESTS", 64)
+    monkeypatch.setattr(id_digests, "SHARE_DIGESTS", 100)
+    column = pd.Series(range(1000), dtype="Int64")
+    column[place] = cell
+    pd.DataFrame({"id": column.astype(kind)}).to_parquet(tmp_path / "rows.parquet")
+    workspace = Workspace(tmp_path, tmp_path)
+    source = open_source(workspace, locate(workspace, "rows.parquet", ReadOptions()), id_name="id")
+    with connect(workspace) as con:
+        assert source.id_faults(con) == expected
+        assert ids._are_sound(con, source) == (expected == IdFaults())
