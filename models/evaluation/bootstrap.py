@@ -47,12 +47,16 @@ def difference_draws(
     # such cases against none would count as proof.
     prior = np.zeros(shape)
     prior[0, -1] = prior[-1, 0] = 1
-    priors = (prior.ravel(), np.zeros(prior.size))
+    # Most pairs of bins are empty, and are not drawn.
     cells = np.ravel_multi_index(bins, shape)
-    drawn = _draw(cells, cases, weights, priors, np.random.default_rng(seed))
-    events, controls = (part.reshape(DRAWS, *shape) for part in drawn)
-    cut = np.array([people])
-    found = [_found(events.sum(axis), controls.sum(axis), cut)[:, 0] for axis in (2, 1)]
+    is_filled = np.bincount(cells, minlength=prior.size) + prior.ravel() > 0
+    priors = (prior.ravel()[is_filled], np.zeros(is_filled.sum()))
+    numbers = (is_filled.cumsum() - 1)[cells]
+    events, controls = _draw(numbers, cases, weights, priors, np.random.default_rng(seed))
+    found = []
+    for size, places in zip(shape, np.nonzero(is_filled.reshape(shape)), strict=True):
+        in_bin = np.eye(size)[places]
+        found.append(_found(events @ in_bin, controls @ in_bin, np.array([people]))[:, 0])
     return np.asarray((found[0] - found[1]) / people / np.average(cases, weights=weights))
 
 

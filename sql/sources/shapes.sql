@@ -3,7 +3,7 @@ with cells as (
     select
         -- No number or date is longer, and whole notes would fill the memory.
         left({cell}, 200) as cell,
-        count(*) as row_count
+        sum({rows})::bigint as row_count
     from {source}
     group by all
 ),

@@ -8,7 +8,7 @@ from string import ascii_lowercase
 from risklist import sql
 from risklist.models.data.features import Kind
 from risklist.settings.study import ReadOptions
-from risklist.tasks.db import Connection, fetch_all
+from risklist.tasks.db import Connection, fetch_all, fetch_value
 from risklist.tasks.sources.locations import Location
 from risklist.tasks.sources.tables import Table
 
@@ -28,6 +28,8 @@ WRITTEN_DATE = f"(?i)({'|'.join(DAYS)}){TIME_OF_DAY}"
 SIGNS = r"[-+−(\s\p{Zs}\p{Sc}']*"
 DRESSED_NUMBER = rf"{SIGNS}(\d{{1,3}}([.,'’\p{{Zs}}]\d\d\d)+|\d+)([.,]\d+)?[-)%\s\p{{Zs}}\p{{Sc}}]*"
 INTEGER = re.compile(r"U?(TINY|SMALL|BIG)?INT(EGER)?")
+MANY_ROWS = 500_000
+SHORT_BYTES = 200
 
 
 @dataclass(frozen=True)
@@ -110,15 +112,25 @@ def undressed(cell: str) -> str:
 
 
 def take_census(con: Connection, table: Table, name: str) -> Census:
-    options = table.location.options
+    options, source, rows = table.location.options, table.only(name), "1"
+    if table.row_count > MANY_ROWS and _is_short(con, source, name):
+        # Counting cells as they are stored, and cleaning each once, is ten times as quick.
+        rows = "risklist_rows"
+        source = f"(select {sql.name(name)}, count(*) as {rows} from {source} group by all)"
     query = sql.load(
         "sources/shapes",
         cell=as_text(table.location, name),
         stripped=stripped("cell", options),
         undressed=undressed("stripped"),
         date_format=sql.literal(options.date_format) if options.date_format else "null::varchar",
-        source=table.only(name),
+        source=source,
+        rows=rows,
     )
     patterns = {"written_date": WRITTEN_DATE, "dressed_number": DRESSED_NUMBER}
     found = fetch_all(con, query, marks=MARKS, currency=r"\p{Sc}", **patterns)
     return {row.pop("shape"): Shape(**row) for row in found}
+
+
+def _is_short(con: Connection, source: str, name: str) -> bool:
+    longest = fetch_value(con, f"select max(strlen({sql.name(name)}::varchar)) from {source}")
+    return (longest or 0) <= SHORT_BYTES
