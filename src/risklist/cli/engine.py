@@ -20,6 +20,9 @@ from risklist.tasks.runs.server import starting_server
 
 log = logging.getLogger(__name__)
 
+# Prefect would load these only when the first flow and task are called.
+ENGINES = ("prefect.flow_engine", "prefect.task_engine")
+
 
 def quiet_prefect(verbose: bool) -> None:
     """Must come before Prefect is imported. Its logs still reach the server."""
@@ -57,7 +60,7 @@ def prefect_ready(*modules: str, verbose: bool) -> Iterator[None]:
                 require_answer(url)
             else:
                 log.info("Starting a temporary Prefect server on this machine")
-            for module in modules:
+            for module in (*ENGINES, *modules):
                 import_module(module)
         if address := url or (guess and guess()):
             stack.enter_context(using_server(address))

@@ -21,13 +21,17 @@ from risklist.tasks.store.summary import read_summary
 log = logging.getLogger(__name__)
 
 CHECKS = "great_expectations"
+# Loaded while the Prefect server starts, which takes longer than all of these.
+WHOLE_RUN = (
+    *(f"risklist.flows.{name}" for name in ("training", "scoring", "planning", "pipeline")),
+    "risklist.models.estimators.kernel",
+    "risklist.report.page",
+)
 
 
 def run(args: Namespace) -> None:
     study = prepared(args, "train", "score", "plan")
-    with prefect_ready(
-        CHECKS, "risklist.flows.training", "risklist.flows.scoring", verbose=args.verbose
-    ):
+    with prefect_ready(CHECKS, *WHOLE_RUN, verbose=args.verbose):
         flows.run(args.study, args.accept_drift, args.as_of)
     summary = read_summary(study)
     terminal.show(summary)
