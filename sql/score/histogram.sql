@@ -1,4 +1,4 @@
--- One row per bucket of risk, from the highest down.
+-- One row per bucket of risk.
 select
     floor((ln(risk + 1e-300) - $origin) * $scale)::bigint as bucket,
     count(*)::double as people,
@@ -7,4 +7,3 @@ select
     max(risk) as greatest_risk
 from read_parquet($files, hive_partitioning = false)
 group by bucket
-order by bucket desc

@@ -1,9 +1,14 @@
 -- One row.
+with risks as (
+    select nullif(risk, 'nan'::double) as risk
+    from read_parquet($files, hive_partitioning = false)
+)
+
 select
     count(*) as people,
+    count(risk) as scored,
     avg(risk) as mean_risk,
-    stddev_pop(risk) as spread,
+    var_pop(risk) as variance,
     min(risk) as least_risk,
-    max(risk) as greatest_risk,
-    count(*) filter (where risk is null or isnan(risk)) as unscored
-from read_parquet($files, hive_partitioning = false)
+    max(risk) as greatest_risk
+from risks

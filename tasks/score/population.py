@@ -8,15 +8,14 @@ from risklist.models.data.profile import far_out
 from risklist.tasks.checks.expectations import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks
 from risklist.tasks.checks.stalls import stall_checks
-from risklist.tasks.db import connect, fetch_matrix
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.score.champion import Champion
 from risklist.tasks.score.drift import PreviousRun, feature_drift, risk_drift, size_drift
+from risklist.tasks.score.population_scans import check_ids, draw_rows
 from risklist.tasks.score.strata import RiskSummary
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.study_sources import open_population
-from risklist.tasks.sources.tables import some_rows
 from risklist.tasks.sources.timeline.building import Built
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.wording import percent
@@ -57,15 +56,12 @@ def check_population(
     ]
     if isinstance(population, Built):
         checks += stall_checks(actions, population.silences, may_fail=True)
-    with connect(population.workspace) as con:
-        checks += id_checks(run.study.data, "population", population.id_faults(con))
-        if people and not absent:
-            selected = coded_columns(features, population.readings(features))
-            matrix = fetch_matrix(
-                con, f"select {selected} from {some_rows(population, DRIFT_ROWS)}"
-            )
-            checks += feature_drift(actions, previous, features, champion.profiles(), matrix)
-            _warn_of_far_values(run, champion, matrix)
+    checks += id_checks(run.study.data, "population", check_ids(run, population))
+    if people and not absent:
+        selected = coded_columns(features, population.readings(features))
+        matrix = draw_rows(run, population, selected, DRIFT_ROWS)
+        checks += feature_drift(actions, previous, features, champion.profiles(), matrix)
+        _warn_of_far_values(run, champion, matrix)
     enforce(run, "population", [*checks, *size_drift(actions, previous, people)])
 
 

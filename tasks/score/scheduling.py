@@ -10,7 +10,6 @@ from threading import Event
 import numpy as np
 
 from risklist import sql
-from risklist.models.estimators.coefficients import Linear
 from risklist.settings.study import cores
 from risklist.tasks.db import connect
 from risklist.tasks.runs.artifacts import with_progress
@@ -79,9 +78,8 @@ def score_batches(run: Run, population: Source, job: Job) -> None:
 def score_locally(job: Job, batches: list[Batch]) -> None:
     """One thread a core, each reading and scoring a batch."""
     stop = Event()
-    if not isinstance(job.model.scorer, Linear):
-        # Compile once, before the threads would each start to.
-        job.model.risks(np.zeros((1, len(job.readings))))
+    # Compile once, before the threads would each start to.
+    job.model.risks(np.zeros((1, len(job.readings))))
     with (
         connect(job.workspace, threads=1) as con,
         ThreadPoolExecutor(job.workspace.threads or cores()) as pool,

@@ -2,16 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from risklist import sql
 from risklist.models.evaluation.strata import Ranking, people_in_top
-from risklist.tasks.db import connect, exactly, fetch_all, fetch_frame
+from risklist.tasks.db import Record, Workspace, connect, exactly, fetch_frame
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.score.batch import Job
+from risklist.tasks.score.cluster import shared_out
 from risklist.tasks.sources.source import Source
 
 BUCKETS = 2**16
@@ -32,11 +35,22 @@ class RiskSummary:
 def summarise_risks(run: Run, population: Source, job: Job) -> RiskSummary:
     population.require_unchanged()
     files = tuple(sorted(job.folder.glob("*.parquet")))
-    with connect(run.workspace.without_database()) as con:
-        found = fetch_all(con, sql.load("score/risk_range"), files=[*map(exactly, files)])[0]
-    # Anyone who fell out of a batch counts as unscored too.
-    found["unscored"] += abs(population.row_count - found["people"])
-    return RiskSummary(files=files, **found)
+    parts = _query(run, "score/risk_range", files).astype(float)
+    scored = parts[parts["scored"] > 0]
+    shares = scored["scored"] / scored["scored"].sum()
+    mean = float(shares @ scored["mean_risk"])
+    variance = shares @ (scored["variance"] + (scored["mean_risk"] - mean) ** 2)
+    people = int(parts["people"].sum())
+    return RiskSummary(
+        files=files,
+        people=people,
+        # Anyone who fell out of a batch counts as unscored too.
+        unscored=people - int(scored["scored"].sum()) + abs(population.row_count - people),
+        mean_risk=mean,
+        spread=math.sqrt(variance),
+        least_risk=float(scored["least_risk"].min()),
+        greatest_risk=float(scored["greatest_risk"].max()),
+    )
 
 
 @step
@@ -44,14 +58,16 @@ def cut_strata(run: Run, model_id: str, risks: RiskSummary) -> tuple[Path, ...]:
     """Find exact cut-offs from a histogram. Only the buckets that a cut falls in are opened."""
     origin, end = (math.log(risk + 1e-300) for risk in (risks.least_risk, risks.greatest_risk))
     scale, strata = BUCKETS / max(end - origin, 1e-9), run.study.scoring.strata
-    values = {"origin": origin, "scale": scale, "files": [*map(exactly, risks.files)]}
-    with connect(run.workspace.without_database()) as con:
-        buckets = fetch_frame(con, sql.load("score/histogram"), **values)
-        cuts = people_in_top(strata, risks.people)
-        is_cut = buckets.index.isin(np.searchsorted(buckets["people"].cumsum(), cuts))
-        opened = is_cut & (buckets["least_risk"] < buckets["greatest_risk"])
-        numbers = buckets.loc[opened, "bucket"].tolist()
-        inside = fetch_frame(con, sql.load("score/boundaries"), buckets=numbers, **values)
+    parts = _query(run, "score/histogram", risks.files, origin=origin, scale=scale)
+    merged = {"people": "sum", "events": "sum", "least_risk": "min", "greatest_risk": "max"}
+    buckets = parts.groupby("bucket").agg(merged).iloc[::-1].reset_index()
+    cuts = people_in_top(strata, risks.people)
+    is_cut = buckets.index.isin(np.searchsorted(buckets["people"].cumsum(), cuts))
+    opened = is_cut & (buckets["least_risk"] < buckets["greatest_risk"])
+    numbers = buckets.loc[opened, "bucket"].tolist()
+    inside = _query(
+        run, "score/boundaries", risks.files, buckets=numbers, origin=origin, scale=scale
+    )
     whole = buckets[~opened]
     ranking = Ranking.of(
         np.r_[whole["least_risk"], inside["risk"]],
@@ -60,3 +76,17 @@ def cut_strata(run: Run, model_id: str, risks: RiskSummary) -> tuple[Path, ...]:
     )
     table = ranking.strata(strata).assign(model_id=model_id, basis="expected")
     return run.stage_tables({"lift_strata": table})
+
+
+def _query(run: Run, name: str, files: tuple[Path, ...], **values: object) -> pd.DataFrame:
+    """A query's rows for each stretch of the files: on a cluster, one for each worker thread."""
+    threads = 1 if run.study.scoring.dask_address else None
+    query = partial(_query_files, run.workspace.without_database(), threads, name, values)
+    return pd.concat(shared_out(run, query, files), ignore_index=True)
+
+
+def _query_files(
+    workspace: Workspace, threads: int | None, name: str, values: Record, files: list[Path]
+) -> pd.DataFrame:
+    with connect(workspace, threads=threads) as con:
+        return fetch_frame(con, sql.load(name), files=[*map(exactly, files)], **values)

@@ -9,16 +9,21 @@ from risklist.models.data.features import Feature
 from risklist.tasks.db import aliased
 
 
-def coded_columns(features: Sequence[Feature], readings: Sequence[str]) -> str:
-    """The select list of the whole matrix."""
-    pairs = enumerate(zip(features, readings, strict=True))
-    return aliased({f"f{j}": coded(feature, reading) for j, (feature, reading) in pairs})
+def coded_columns(
+    features: Sequence[Feature], readings: Sequence[str], *, keep_infinity: bool = False
+) -> str:
+    """The select list of the whole matrix. NumPy is much quicker to find infinities than SQL."""
+    cells = [
+        (as_number if keep_infinity and not feature.is_category else coded)(feature, reading)
+        for feature, reading in zip(features, readings, strict=True)
+    ]
+    return aliased({f"f{j}": cell for j, cell in enumerate(cells)})
 
 
 def coded(feature: Feature, reading: str) -> str:
     """SQL for a feature's place in the coded matrix. NaN and infinity count as missing."""
     if feature.is_category:
-        return by_category(feature, reading, [*range(feature.other + 1), math.nan])
+        return _as_code(feature, reading)
     number = as_number(feature, reading)
     return f"if(isfinite({number}), {number}, null)"
 
@@ -27,19 +32,18 @@ def as_number(feature: Feature, reading: str) -> str:
     return f"(epoch({reading}) / 86400)" if feature.kind == "date" else f"{reading}::double"
 
 
-def by_category(feature: Feature, reading: str, values: Sequence[float]) -> str:
-    """SQL for a row's value among those of each category, then of any other, then of missing.
+def _as_code(feature: Feature, reading: str) -> str:
+    """SQL for a category's number, which is NaN if it is missing.
 
     `reading` stands once, and under no condition, so DuckDB works it out once a distinct value.
     """
-    *known, other, missing = values
     listed = f"list_append({sql.literal(feature.categories)}::varchar[], null)"
-    given = [*known, missing]
+    codes = [*range(feature.other), math.nan]
     if spellings := other_spellings(feature):
         listed = f"list_concat({listed}, {sql.literal(spellings)})"
-        given += [known[feature.categories.index(code)] for code in spellings.values()]
-    found = f"({sql.literal(given)}::double[])[list_position({listed}, {reading})]"
-    return f"coalesce({found}, {sql.literal(other)})"
+        codes += [feature.categories.index(code) for code in spellings.values()]
+    found = f"({sql.literal(codes)}::double[])[list_position({listed}, {reading})]"
+    return f"coalesce({found}, {sql.literal(feature.other)})"
 
 
 def other_spellings(feature: Feature) -> dict[str, str]:

@@ -6,10 +6,12 @@ import time
 from contextlib import contextmanager
 from glob import glob
 
+import pandas as pd
 import pytest
 from studies import people, query, write_study
 
-from risklist import RisklistError, flows
+from risklist import CheckError, RisklistError, flows
+from risklist.tasks.score import population_scans
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 BATCHES = 20
@@ -38,11 +40,17 @@ def cluster(folder):
             process.wait()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_risks(prefect_api, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_local_risks(prefect_api, tmp_path, monkeypatch):
+    monkeypatch.setattr(population_scans, "SCANNED_ROWS", 1000)
     study = write_study(tmp_path, people(200 * BATCHES), candidates='["boosted_trees"]')
     flows.run(study)
     scores = "select entity_id, risk from risklist.latest_scores order by entity_id"
     local, done_at_kill = query(study, scores), []
+    latest = "run_id = (select any_value(run_id) from risklist.latest_scores)"
+    strata = f"select people, min_risk, events from risklist.lift_strata where {latest} order by 1"
+    checks = f"""select name, observed from risklist.checks
+        where {latest} and name != 'population_size' order by name"""
+    local_strata, local_checks = query(study, strata), query(study, checks)
 
     def kill_midway(worker):
         while worker.poll() is None:
@@ -57,10 +65,19 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_risks(prefect_api, tmp_pa
         study.write_text(study.read_text() + settings)
         threading.Thread(target=kill_midway, args=workers[:1], daemon=True).start()
         run_id = flows.score(study)
+        settled = study.read_text()
+        rows = people(200 * BATCHES)
+        pd.concat([rows, rows[:3]]).to_parquet(tmp_path / "repeats.parquet")
+        study.write_text(settled.replace("[data]", '[data]\npopulation = "repeats.parquet"'))
+        with pytest.raises(CheckError, match="3 rows of population repeat"):
+            flows.score(study)
+        study.write_text(settled)
 
     assert done_at_kill[0] < BATCHES
     assert set(query(study, "from risklist.latest_scores")["run_id"]) == {run_id}
     assert query(study, scores).equals(local)
+    pd.testing.assert_frame_equal(query(study, strata), local_strata, rtol=1e-12, atol=0)
+    pd.testing.assert_frame_equal(query(study, checks), local_checks, rtol=1e-9, atol=1e-12)
 
     study.write_text("wait_seconds = 1\n" + study.read_text())
     with pytest.raises(RisklistError, match="No Dask scheduler with a worker answers"):
