@@ -8,6 +8,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 
 def encode(frame, features):
@@ -19,6 +20,31 @@ def encode(frame, features):
             column = np.where(column.isna(), np.nan, np.where(codes < 0, len(categories), codes))
         columns[name] = column
     return pd.DataFrame(columns).to_numpy(float)
+
+
+def fit(frame):
+    """Five ensembles of 126 trees with 8 leaves, on every case and 20 controls for each."""
+    cases = frame[frame["event"]]
+    controls = frame[~frame["event"]].sample(20 * len(cases), random_state=0)
+    offset = np.log(len(controls) / (len(frame) - len(cases)))
+    sample = pd.concat([cases, controls])
+    features = [
+        (name, () if name.startswith("x") else tuple(sample[name].dropna().unique()))
+        for name in frame.columns.drop(["id", "event"])
+    ]
+    members = [
+        HistGradientBoostingClassifier(
+            max_iter=126,
+            max_leaf_nodes=8,
+            l2_regularization=10,
+            max_features=0.5,
+            early_stopping=False,
+            categorical_features=[bool(categories) for _, categories in features],
+            random_state=seed,
+        ).fit(encode(sample, features), sample["event"])
+        for seed in range(5)
+    ]
+    return members, offset, features
 
 
 def predict(members, offset, matrix):

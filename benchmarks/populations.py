@@ -13,7 +13,7 @@ id = "id"
 label = "event"
 
 [model]
-candidates = {candidates}
+{candidates}
 
 [[campaigns]]
 name = "outreach"
@@ -35,7 +35,7 @@ def build(
     folder: Path,
     rows: int,
     features: int,
-    candidates: str,
+    candidates: str | None = None,
     *,
     base: float = -6.3,
     parquet: bool = False,
@@ -66,5 +66,6 @@ def build(
                 con.execute(f"create table people as {query}")
     database, history = ("", file.name) if parquet else (f'database = "{file.name}"', "people")
     study = folder / "study.toml"
-    study.write_text(STUDY.format(candidates=candidates, database=database, history=history))
+    listed = f"candidates = {candidates}" if candidates else ""
+    study.write_text(STUDY.format(candidates=listed, database=database, history=history))
     return study
