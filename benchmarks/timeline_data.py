@@ -50,6 +50,7 @@ TABLES = {
 def write_timeline(folder: Path, entities: int) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     with duckdb.connect(config={"memory_limit": "1GB"}) as con:
+        con.execute("set enable_progress_bar = false")
         con.execute("create macro uniform(i, salt) as hash(xor(hash(i), hash(salt))) / 2 ** 64")
         con.execute(
             "create macro moment(i, salt) as "
