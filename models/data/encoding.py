@@ -23,7 +23,7 @@ class Encoding(NamedTuple):
     values: list[float]
 
     def of(self, codes: Floats) -> Floats:
-        return np.array(self.values)[np.where(np.isnan(codes), -1, codes).astype(int)]
+        return np.asarray(np.array(self.values)[np.where(np.isnan(codes), -1, codes).astype(int)])
 
 
 def encode(matrix: Floats, encodings: list[Encoding]) -> Floats:

@@ -33,7 +33,7 @@ class Linear:
     def _part(self, j: int, column: Floats) -> Floats:
         missing, term = np.isnan(column), self.terms[j]
         if self.is_category[j]:
-            return np.array(term)[np.where(missing, -1, column).astype(int)]
+            return np.asarray(np.array(term)[np.where(missing, -1, column).astype(int)])
         column = held_to(self.ranges[j] if self.ranges else None, column)
         return np.asarray(np.where(missing, term[1], column * term[0]))
 

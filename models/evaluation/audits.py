@@ -47,7 +47,7 @@ def audit_held_out(rows: Dataset, risks: Floats, groups: pd.DataFrame, top: floa
         }
     )
     tallies = [
-        counts.groupby(groups[name].to_numpy(), dropna=False).sum().assign(column_name=name)
+        counts.groupby(groups[name].to_numpy(), dropna=False).sum().assign(column_name=str(name))
         for name in groups
     ]
     tally = pd.concat(tallies).reset_index(names="group_name")

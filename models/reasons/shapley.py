@@ -74,7 +74,7 @@ def contributions(model: RiskModel, background: Background, matrix: Floats) -> F
         parts = (replace(model, scorer=part) for part in (scorer.linear, scorer.forest))
         return np.asarray(np.add(*(contributions(part, background, matrix) for part in parts)))
     if isinstance(scorer, Linear):
-        return scorer.parts(matrix) - scorer.parts(behind).mean(axis=0)
+        return np.asarray(scorer.parts(matrix) - scorer.parts(behind).mean(axis=0))
     if not isinstance(scorer, Forest):
         return _if_additive(scorer, matrix, behind)
     from risklist.models.reasons.tree_shapley import BITS, forest_contributions

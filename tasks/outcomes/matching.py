@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from scipy.special import bdtr
 
@@ -153,7 +154,7 @@ def candidate_rounds(rounds: Sequence[Round], request: Request) -> list[Round]:
 
 
 def _only_fit(known: list[Match], *, replace: bool) -> list[Match]:
-    for tells in (lambda seen: seen.is_about_lists, lambda seen: seen.is_repeat):
+    for tells in (attrgetter("is_about_lists"), attrgetter("is_repeat")):
         if keys := {one.round.key for one in known if tells(one.evidence)}:
             known = [one for one in known if one.round.key in keys]
     fitting = [one for one in known if replace or not one.objection]

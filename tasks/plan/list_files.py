@@ -31,7 +31,7 @@ def refuse_overwriting_input(study: Settings, file: Path) -> None:
     data = study.data
     named = [study.results, study.database, data.history, data.population, data.outcomes]
     named += [
-        study.timeline and study.timeline.entities,
+        study.timeline.entities if study.timeline else None,
         *(e.source for e in study.events.values()),
     ]
     named += [text for campaign in study.campaigns for text in campaign.exclude]

@@ -94,7 +94,7 @@ def _content(cell: Any) -> str:
         return f"><v>{cell!r}</v>"
     # Spreadsheets disagree on the numbers of earlier days.
     if isinstance(cell, date) and cell.year > 1900:
-        return f"><v>{to_excel(cell)}</v>"
+        return f"><v>{to_excel(cell)}</v>"  # type: ignore[no-untyped-call]
     text = escape(str(cell)[:CELL_CHARACTERS], quote=False)
     if not text.isprintable():
         text = NOT_XML.sub("\ufffd", text).replace("\r", "&#13;")

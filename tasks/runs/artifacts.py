@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
+from uuid import UUID
 
 import httpx
 import pyarrow.parquet as pq
@@ -64,5 +65,5 @@ def with_progress(items: Iterable[T], *, total: int, description: str) -> Iterat
         yield item
         if artifact and (done == total or time.monotonic() - shown > PROGRESS_SECONDS):
             with suppress(httpx.HTTPError):
-                update_progress_artifact(artifact, 100 * done / total)
+                update_progress_artifact(cast(UUID, artifact), 100 * done / total)
             shown = time.monotonic()

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar, cast
 
 from prefect import Flow
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.objects import State
 from prefect.context import FlowRunContext, TaskRunContext
 from prefect.futures import PrefectFuture
 from prefect.runtime import flow_run
-from prefect.states import Cancelled, State
+from prefect.states import Cancelled
 
 from risklist.errors import RisklistError, SettingsError
 from risklist.settings.loading import load_study
@@ -66,7 +68,7 @@ def study_flow(function: Callable[P, R]) -> Flow[P, R]:
             if not free:
                 return Cancelled(name="Skipped", message="The last run is still going.")
             with marked_alive(study, run_id):
-                mark_dead_runs(study, context.client)
+                mark_dead_runs(study, cast(SyncPrefectClient, context.client))
                 return function(*args, **kwargs)
 
     def run_name() -> str:

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 from datetime import date
 from itertools import product
+from typing import Any
 
 from risklist import sql
 from risklist.tasks.db import Connection, connect, define_view, fetch_all, fetch_value
@@ -55,7 +56,7 @@ def current_rows(
     title = table.location.title
     with connect(table.workspace) as con:
         days = count_days(con, dated) if id_name else []
-        last = days and fetch_value(con, "select max(observed_at::date) from risklist_dated")
+        last: Any = days and fetch_value(con, "select max(observed_at::date) from risklist_dated")
     warnings = []
     if is_snapshot := are_snapshots(days):
         log.info("%s holds snapshots, so the population is that of %s", title, last)
