@@ -43,11 +43,21 @@ def test_arms_are_drawn_anew_after_control_days_and_never_within_a_day():
     assert arm_draw([used()], calls(), day=day(9000), first_planned_for=day(0)) == 0
 
 
+def study(seed, person=None):
+    return SimpleNamespace(seed=seed, data=SimpleNamespace(person=person))
+
+
+def test_a_change_of_person_is_warned_of_in_the_middle_of_a_trial():
+    trial, lists = calls(control_share=0.2), [used(controls=50, seed=7, person="Student")]
+    assert "data.person has changed" in redrawn_arms(study(seed=7), trial, lists)
+    assert not redrawn_arms(study(seed=7, person="student"), trial, lists)
+
+
 def test_a_new_seed_is_warned_of_only_in_the_middle_of_a_trial():
     trial, lists = calls(control_share=0.2), [used(controls=50, seed=7)]
-    assert "set seed = 7" in redrawn_arms(SimpleNamespace(seed=8), trial, lists)
-    assert not redrawn_arms(SimpleNamespace(seed=7), trial, lists)
-    assert not redrawn_arms(SimpleNamespace(seed=8), trial, [used(seed=7)])
+    assert "set seed = 7" in redrawn_arms(study(seed=8), trial, lists)
+    assert not redrawn_arms(study(seed=7), trial, lists)
+    assert not redrawn_arms(study(seed=8), trial, [used(seed=7)])
 
 
 def test_scores_are_needed_while_any_of_their_lists_awaits_outcomes():
