@@ -20,7 +20,7 @@ from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import check_candidates, read_study
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import study_flow
-from risklist.tasks.sources.past import Past
+from risklist.tasks.sources.dated.past import Past
 from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.records import Results, RunFacts
 from risklist.tasks.train.fitting import fit_candidates, warn_of_leaks

@@ -10,9 +10,10 @@ from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import run_as_subflow, study_flow
-from risklist.tasks.score.batch import Batch, Job
+from risklist.tasks.score.batches.batch import Batch, Job
+from risklist.tasks.score.batches.cluster import await_batches, dask_runner, score_on_worker
+from risklist.tasks.score.batches.scheduling import plan_batches, score_batches, unfinished
 from risklist.tasks.score.champion import load_champion
-from risklist.tasks.score.cluster import await_batches, dask_runner, score_on_worker
 from risklist.tasks.score.earlier_runs import find_previous_run
 from risklist.tasks.score.groups import stage_groups
 from risklist.tasks.score.population import (
@@ -20,7 +21,6 @@ from risklist.tasks.score.population import (
     check_risks,
     read_population,
 )
-from risklist.tasks.score.scheduling import plan_batches, score_batches, unfinished
 from risklist.tasks.score.strata import cut_strata, summarise_risks
 from risklist.tasks.store.records import Results, RunFacts
 

@@ -143,7 +143,7 @@ class Study:
         return current_rows(self._settings, name)
 
     def __repr__(self) -> str:
-        from risklist.cli import terminal
+        from risklist.cli.views import terminal
         from risklist.tasks.store.summary import read_summary
 
         try:

@@ -20,7 +20,7 @@ from risklist.tasks.backtest.studies import MODEL, RANDOM
 from risklist.tasks.db import STREAMED_ROWS, Record, as_floats, connect, exactly, fetch_frame
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.past import Past
+from risklist.tasks.sources.dated.past import Past
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.tasks.store.models import trusted_estimators
 from risklist.wording import count, tally

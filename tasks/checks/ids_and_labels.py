@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from risklist.settings.study import Data
 from risklist.tasks.checks.expectations import Check
-from risklist.tasks.sources.ids import IdFaults
+from risklist.tasks.sources.identity.ids import IdFaults
 from risklist.tasks.sources.labels import Labels
 
 

@@ -18,7 +18,7 @@ from risklist.tasks.outcomes.matching import Evidence, Match, Request, candidate
 from risklist.tasks.outcomes.recording import find_rounds
 from risklist.tasks.outcomes.rounds import Round
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.spellings import find_near_misses
+from risklist.tasks.sources.identity.spellings import find_near_misses
 from risklist.tasks.sources.tables import content_digest
 from risklist.tasks.sources.timeline.at_risk import complete_before, write_had_event
 from risklist.tasks.sources.timeline.days import first_labelled_day

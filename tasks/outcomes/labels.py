@@ -10,7 +10,7 @@ from risklist.tasks.checks.ids_and_labels import id_checks, positive_check
 from risklist.tasks.db import Connection, connect, define_view, fetch_all, write_parquet
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.ids import find_id_faults
+from risklist.tasks.sources.identity.ids import find_id_faults
 from risklist.tasks.sources.labels import read_labels
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.study_sources import open_outcomes

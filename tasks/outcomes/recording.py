@@ -22,7 +22,7 @@ from risklist.tasks.outcomes.matching import Evidence, Match, Request, match
 from risklist.tasks.outcomes.rounds import Round, rounds_of
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.spellings import NearMisses, match_ids
+from risklist.tasks.sources.identity.spellings import NearMisses, match_ids
 from risklist.tasks.store.lists import scoring_runs, used_lists
 from risklist.tasks.store.results_file import lookup, reading
 

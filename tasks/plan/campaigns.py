@@ -26,8 +26,8 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.plan.effects import Effects, describe_effects
-from risklist.tasks.plan.exclusions import Exclusions, mark_left_out
-from risklist.tasks.plan.matching import offer_respellings
+from risklist.tasks.plan.left_out.exclusions import Exclusions, mark_left_out
+from risklist.tasks.plan.left_out.matching import offer_respellings
 from risklist.tasks.plan.scores import Scores
 from risklist.tasks.plan.shortlist import cut_list
 from risklist.tasks.plan.tailoring import cut_tailored_list

@@ -32,7 +32,7 @@ from risklist.tasks.db import (
 )
 from risklist.tasks.digests import digest
 from risklist.tasks.plan.effects import Effects
-from risklist.tasks.plan.eligibility import write_eligible
+from risklist.tasks.plan.left_out.eligibility import write_eligible
 from risklist.tasks.plan.quotas import group_limits, read_quotas
 from risklist.tasks.runs.run import Run
 from risklist.tasks.sources.source import Source

@@ -9,10 +9,15 @@ import numpy as np
 from risklist.models.data.arrays import Floats
 from risklist.tasks.db import Workspace, connect, define_view, fetch_matrix
 from risklist.tasks.runs.run import Run
-from risklist.tasks.score.batch import Batch, split
-from risklist.tasks.score.cluster import shared_out
-from risklist.tasks.sources.id_digests import SortedRun, all_differ, count_shares, sort_digests
-from risklist.tasks.sources.ids import IdFaults
+from risklist.tasks.score.batches.batch import Batch, split
+from risklist.tasks.score.batches.cluster import shared_out
+from risklist.tasks.sources.identity.id_digests import (
+    SortedRun,
+    all_differ,
+    count_shares,
+    sort_digests,
+)
+from risklist.tasks.sources.identity.ids import IdFaults
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.tables import some_rows
 

@@ -13,8 +13,8 @@ from risklist.models.evaluation.strata import Ranking, people_in_top
 from risklist.tasks.db import Record, Workspace, connect, exactly, fetch_frame
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.score.batch import Job
-from risklist.tasks.score.cluster import shared_out
+from risklist.tasks.score.batches.batch import Job
+from risklist.tasks.score.batches.cluster import shared_out
 from risklist.tasks.sources.source import Source
 
 BUCKETS = 2**16

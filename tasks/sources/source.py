@@ -7,7 +7,7 @@ from datetime import date
 from risklist import sql
 from risklist.models.data.features import Feature, Kind
 from risklist.tasks.db import Connection, Workspace, connect
-from risklist.tasks.sources.ids import IdFaults, entity_id, find_id_faults
+from risklist.tasks.sources.identity.ids import IdFaults, entity_id, find_id_faults
 from risklist.tasks.sources.locations import Location
 from risklist.tasks.sources.tables import Table, fix_rows
 from risklist.tasks.sources.types.columns import Column, count_filled, read_columns, read_features

@@ -10,9 +10,9 @@ from risklist.errors import SettingsError
 from risklist.models.data.features import Feature
 from risklist.settings.study import Settings
 from risklist.tasks.db import Workspace, aliased, connect, write_parquet
-from risklist.tasks.sources.as_of import rows_through
+from risklist.tasks.sources.dated.as_of import rows_through
+from risklist.tasks.sources.dated.snapshots import current_rows
 from risklist.tasks.sources.locations import Location, locate
-from risklist.tasks.sources.snapshots import current_rows
 from risklist.tasks.sources.source import Source, kinds_of, open_source, typed
 from risklist.tasks.sources.tables import Table, fix_rows
 from risklist.tasks.sources.timeline.building import build_history, build_population

@@ -9,11 +9,11 @@ from risklist.errors import RisklistError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Connection, Record, Workspace, connect
 from risklist.tasks.sources.arms import find_arm
-from risklist.tasks.sources.ids import IdFaults, find_id_faults
+from risklist.tasks.sources.dated.snapshots import find_snapshots
+from risklist.tasks.sources.identity.ids import IdFaults, find_id_faults
+from risklist.tasks.sources.identity.people import PERSON_NAME, find_repeated_person
 from risklist.tasks.sources.labels import Labels, read_labels
 from risklist.tasks.sources.locations import locate
-from risklist.tasks.sources.people import PERSON_NAME, find_repeated_person
-from risklist.tasks.sources.snapshots import find_snapshots
 from risklist.tasks.sources.source import kinds_of
 from risklist.tasks.sources.suggestions import suggest_expectations
 from risklist.tasks.sources.tables import Table, fix_rows, some_rows

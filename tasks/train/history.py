@@ -18,8 +18,8 @@ from risklist.tasks.db import Record, connect, define_view, fetch_all
 from risklist.tasks.runs.preflight import check_candidates
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.as_of import day_literal
-from risklist.tasks.sources.ids import IdFaults
+from risklist.tasks.sources.dated.as_of import day_literal
+from risklist.tasks.sources.identity.ids import IdFaults
 from risklist.tasks.sources.labels import Labels, read_labels
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.study_sources import open_history

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 from used_lists import calls, day, scoring, used
 
-from risklist.tasks.plan.cooldown import arm_draw, cooling_lists
+from risklist.tasks.plan.left_out.cooldown import arm_draw, cooling_lists
 from risklist.tasks.score.pruning import is_needed
 from risklist.tasks.store.lists import redrawn_arms
 

@@ -5,8 +5,8 @@ from datetime import date, datetime
 
 from openpyxl import load_workbook
 
-from risklist.tasks.plan import list_sheets
-from risklist.tasks.plan.list_sheets import write_workbook
+from risklist.tasks.plan.handover import list_sheets
+from risklist.tasks.plan.handover.list_sheets import write_workbook
 
 
 def written(tmp_path, header, *lines):

@@ -4,8 +4,8 @@ import pytest
 
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Workspace, connect
-from risklist.tasks.sources import id_digests, ids
-from risklist.tasks.sources.ids import IdFaults
+from risklist.tasks.sources.identity import id_digests, ids
+from risklist.tasks.sources.identity.ids import IdFaults
 from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.source import open_source
 

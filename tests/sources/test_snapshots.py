@@ -58,7 +58,7 @@ def test_init_writes_the_id_and_time_of_snapshots(tmp_path, extra):
 
 
 def test_a_stray_last_day_is_warned_of_though_the_sample_misses_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("risklist.tasks.sources.snapshots.SAMPLED_ROWS", 100)
+    monkeypatch.setattr("risklist.tasks.sources.dated.snapshots.SAMPLED_ROWS", 100)
     stray = pd.DataFrame([{"id": "p1", "day": pd.Timestamp("2031-01-01"), "age": 1, "event": 0}])
     ids, warning = population(tmp_path, pd.concat([snapshots(), stray]))
     assert ids == ["p1"]

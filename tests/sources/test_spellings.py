@@ -5,7 +5,7 @@ import pytest
 
 from risklist import CheckError, sql
 from risklist.tasks.db import Workspace, connect
-from risklist.tasks.sources.spellings import match_ids
+from risklist.tasks.sources.identity.spellings import match_ids
 
 UUID = "0f8fad5b-d9cb-469f-a165-70867728950e"
 OTHERS = [f"other{number}" for number in range(20)]

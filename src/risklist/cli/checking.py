@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from risklist import sql
 from risklist.cli.engine import prefect_ready
-from risklist.cli.layout import heading, say, table
+from risklist.cli.views.layout import heading, say, table
 from risklist.errors import CheckError, SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.study import Settings

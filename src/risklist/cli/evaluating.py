@@ -8,13 +8,13 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from risklist.cli.layout import heading, say, table
 from risklist.cli.options import from_flags, naming_flags
 from risklist.cli.results import require_html
-from risklist.cli.terminal import strata_table
+from risklist.cli.views.layout import heading, say, table
+from risklist.cli.views.terminal import strata_table
 from risklist.settings.reading import ReadOptions
 from risklist.tasks.evaluate.outside_scores import Answer, Question, answer
-from risklist.tasks.plan.list_files import defused
+from risklist.tasks.plan.handover.list_files import defused
 from risklist.wording import (
     METRICS,
     comparison,

@@ -7,13 +7,13 @@ from datetime import date
 from pathlib import Path
 
 from risklist import wording
-from risklist.cli import outcome_views, terminal
 from risklist.cli.timeline.backtests import show_backtest
+from risklist.cli.views import outcome_views, terminal
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.study import Settings
-from risklist.tasks.plan.export import export_list
-from risklist.tasks.plan.list_files import refuse_overwriting_input
+from risklist.tasks.plan.handover.export import export_list
+from risklist.tasks.plan.handover.list_files import refuse_overwriting_input
 from risklist.tasks.score import pruning
 from risklist.tasks.store.backtests import Backtest, read_backtest
 from risklist.tasks.store.models import list_models
@@ -90,7 +90,7 @@ def hand_over(
         done = export_list(study, file, campaign=campaign, record=not preview, on=on)
         print(f"Wrote {done.people:,} people of plan {done.plan_run_id} to {file}.")
     else:
-        from risklist.tasks.plan.list_tables import export_to_table
+        from risklist.tasks.plan.handover.list_tables import export_to_table
 
         done, added = export_to_table(study, str(database), str(table), campaign=campaign, on=on)
         held = f" It held {done.people - added:,} already." if added < done.people else ""

@@ -6,9 +6,9 @@ from argparse import Namespace
 from decimal import Decimal
 
 from risklist import flows, wording
-from risklist.cli import terminal
 from risklist.cli.engine import prefect_ready
 from risklist.cli.results import write_study_report
+from risklist.cli.views import terminal
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.overrides import with_budgets

@@ -5,9 +5,9 @@ new figure's), and returns it. Rows of different studies, models, bases or campa
 separate lines, never blended.
 """
 
-from risklist.report.budget_charts import plot_budget_curve, plot_funnel
-from risklist.report.lift_charts import plot_band_lift, plot_gain, plot_lift
-from risklist.report.model_charts import (
+from risklist.report.charts.budget_charts import plot_budget_curve, plot_funnel
+from risklist.report.charts.lift_charts import plot_band_lift, plot_gain, plot_lift
+from risklist.report.charts.model_charts import (
     plot_calibration,
     plot_importances,
     plot_precision_recall,

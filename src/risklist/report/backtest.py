@@ -6,8 +6,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from risklist.report import axes
-from risklist.report.gallery import Gallery
+from risklist.report.charts import axes
+from risklist.report.charts.gallery import Gallery
 from risklist.tasks.store.backtests import Backtest
 from risklist.wording import backtests as words
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from risklist.report import budget_charts, lift_charts, model_charts
-from risklist.report.gallery import Gallery
+from risklist.report.charts import budget_charts, lift_charts, model_charts
+from risklist.report.charts.gallery import Gallery
 from risklist.tasks.store.summary import Summary
 from risklist.wording import nearest
 

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from risklist.report import ranking
-from risklist.report.gallery import Gallery
-from risklist.report.model_charts import plot_calibration
+from risklist.report.charts.gallery import Gallery
+from risklist.report.charts.model_charts import plot_calibration
 from risklist.wording import contests, nearest, verbs
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from risklist import wording
 from risklist.errors import RisklistError
 from risklist.report.backtest import backtest_content
-from risklist.report.gallery import Gallery
+from risklist.report.charts.gallery import Gallery
 from risklist.report.outside_scores import evaluation_content
 from risklist.report.ranking import MOST_LINES
 from risklist.report.study import study_content

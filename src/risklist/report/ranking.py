@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from risklist.report import axes
-from risklist.report.gallery import Gallery
-from risklist.report.lift_charts import plot_band_lift, plot_gain, plot_lift
-from risklist.report.model_charts import plot_precision_recall, plot_roc
+from risklist.report.charts import axes
+from risklist.report.charts.gallery import Gallery
+from risklist.report.charts.lift_charts import plot_band_lift, plot_gain, plot_lift
+from risklist.report.charts.model_charts import plot_precision_recall, plot_roc
 
 Record = dict[str, Any]
 

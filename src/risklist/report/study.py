@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from risklist.models.campaigns.plan import what_if_spends
-from risklist.report import budget_charts, model_charts, ranking
-from risklist.report.gallery import Gallery
+from risklist.report import ranking
+from risklist.report.charts import budget_charts, model_charts
+from risklist.report.charts.gallery import Gallery
 from risklist.report.groups import groups_content
 from risklist.report.outcomes import outcomes_content
 from risklist.report.ranking import Record

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from risklist.report import axes
-from risklist.report.gallery import Gallery
+from risklist.report.charts import axes
+from risklist.report.charts.gallery import Gallery
 from risklist.tasks.store.summary import Summary
 from risklist.wording import RANKINGS, top_gains, verbs
 

@@ -7,7 +7,7 @@ from datetime import date
 from risklist import sql
 from risklist.errors import RisklistError
 from risklist.tasks.db import Connection, connect, define_view, fetch_all, fetch_value
-from risklist.tasks.sources.spellings import find_near_misses
+from risklist.tasks.sources.identity.spellings import find_near_misses
 from risklist.tasks.sources.timeline.at_risk import Headcount, count_heads
 from risklist.tasks.sources.timeline.days import nearest_busy_day
 from risklist.tasks.sources.timeline.events import EventTable

@@ -14,7 +14,7 @@ from risklist.models.estimators.cross_fitting import cross_fit
 from risklist.models.estimators.risk_model import RiskModel
 from risklist.settings.study import Candidate
 from risklist.tasks.db import Workspace, connect
-from risklist.tasks.score.batch import Batch, Job, score_batch
+from risklist.tasks.score.batches.batch import Batch, Job, score_batch
 
 FEATURES = (Feature("x", "number"), Feature("y", "number"))
 RNG = np.random.default_rng(0)

@@ -11,7 +11,7 @@ from studies import query
 from risklist import CheckError, flows
 from risklist.errors import TransientError
 from risklist.tasks.score import population as population_tasks
-from risklist.tasks.score import scheduling
+from risklist.tasks.score.batches import scheduling
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
 

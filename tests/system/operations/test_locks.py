@@ -12,7 +12,7 @@ from studies import people, query, write_study
 from risklist import RisklistError, flows
 from risklist.settings.loading import load_study
 from risklist.tasks.runs.lock import study_lock
-from risklist.tasks.score import scheduling
+from risklist.tasks.score.batches import scheduling
 from risklist.tasks.store import publishing
 from risklist.tasks.train import fitting as training
 

@@ -10,7 +10,7 @@ from studies import people, query, write_study
 
 import risklist
 from risklist import RisklistError, flows
-from risklist.tasks.score import scheduling
+from risklist.tasks.score.batches import scheduling
 
 TODAY = people(3000, seed=1).drop(columns="event")
 TODAY.loc[:20, "smoker"] = "vapes"

@@ -1,6 +1,6 @@
 """A backtest in the terminal."""
 
-from risklist.cli.layout import heading, say, table
+from risklist.cli.views.layout import heading, say, table
 from risklist.tasks.store.backtests import Backtest
 from risklist.wording import backtests as words
 

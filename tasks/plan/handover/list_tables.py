@@ -14,7 +14,7 @@ from risklist.settings.databases import SQLITE, locate_database
 from risklist.settings.frames import SOURCE_KEYS
 from risklist.settings.study import Settings
 from risklist.tasks.db import Workspace, column_types, connect, parquet, write_parquet
-from risklist.tasks.plan.export import Export, handing_over
+from risklist.tasks.plan.handover.export import Export, handing_over
 from risklist.tasks.sources.databases.appending import append_lists
 from risklist.tasks.sources.databases.catalogue import Entry, list_tables
 from risklist.tasks.sources.databases.drivers import engine_of, fetch_rows, transaction

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from risklist.report import axes
+from risklist.report.charts import axes
 
 TOP = "Share of people, from the highest risk down"
 # Where the bands end when several rankings share a chart.

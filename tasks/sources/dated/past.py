@@ -8,7 +8,7 @@ from risklist import sql
 from risklist.models.data.features import Feature
 from risklist.settings.study import Settings
 from risklist.tasks.db import Workspace, connect, define_view, fetch_all
-from risklist.tasks.sources.as_of import day_literal, rows_where
+from risklist.tasks.sources.dated.as_of import day_literal, rows_where
 from risklist.tasks.sources.labels import read_labels
 from risklist.tasks.sources.source import Source, typed
 from risklist.tasks.sources.study_sources import find_history, history_of

@@ -59,7 +59,7 @@ def write_list(con: Connection, query: str, file: Path, people: int) -> None:
             f"The list has {people:,} people; a sheet holds {limits.SPREADSHEET_ROWS:,}. Use .csv."
         )
     else:
-        from risklist.tasks.plan.list_sheets import write_workbook
+        from risklist.tasks.plan.handover.list_sheets import write_workbook
 
         write_workbook(file, _lines(con, query), people)
 

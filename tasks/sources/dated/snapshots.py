@@ -8,8 +8,8 @@ from typing import Any
 
 from risklist import sql
 from risklist.tasks.db import Connection, connect, define_view, fetch_all, fetch_value
-from risklist.tasks.sources.as_of import day_literal, rows_where
-from risklist.tasks.sources.ids import IdFaults
+from risklist.tasks.sources.dated.as_of import day_literal, rows_where
+from risklist.tasks.sources.identity.ids import IdFaults
 from risklist.tasks.sources.source import Source, typed
 from risklist.tasks.sources.tables import Table, snapshot
 

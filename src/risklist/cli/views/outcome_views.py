@@ -1,7 +1,7 @@
 """Used lists and their outcomes, in the terminal."""
 
 from risklist import wording
-from risklist.cli.layout import heading, say, table
+from risklist.cli.views.layout import heading, say, table
 from risklist.tasks.store.summary import Summary
 from risklist.wording import count
 

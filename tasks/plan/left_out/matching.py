@@ -15,7 +15,7 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.digests import digest
-from risklist.tasks.sources.spellings import are_corrections, match_ids, pair_ids
+from risklist.tasks.sources.identity.spellings import are_corrections, match_ids, pair_ids
 from risklist.tasks.sources.study_sources import copy_id_list
 
 # Each column of ids, and the table that has it for a scoring run.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from risklist.report import axes
+from risklist.report.charts import axes
 from risklist.wording import count, percent, rough, verbs
 
 

@@ -15,7 +15,7 @@ from risklist.tasks.db import connect
 from risklist.tasks.runs.artifacts import with_progress
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.score.batch import Batch, Job, score_batch, split
+from risklist.tasks.score.batches.batch import Batch, Job, score_batch, split
 from risklist.tasks.score.champion import Champion
 from risklist.tasks.sources.source import Source
 from risklist.tasks.store.models import trusted_estimators

@@ -25,16 +25,16 @@ from risklist.tasks.db import (
     parquet,
     write_parquet,
 )
-from risklist.tasks.plan.cooldown import cooling_lists, write_members
-from risklist.tasks.plan.list_files import check_list_file, write_list
-from risklist.tasks.plan.matching import (
+from risklist.tasks.plan.handover.list_files import check_list_file, write_list
+from risklist.tasks.plan.left_out.cooldown import cooling_lists, write_members
+from risklist.tasks.plan.left_out.matching import (
     NO_ONE,
     copy_exclusion_lists,
     find_respellings,
     match_exclusion_lists,
     offer_respellings,
 )
-from risklist.tasks.plan.persons import whole_persons
+from risklist.tasks.plan.left_out.persons import whole_persons
 from risklist.tasks.runs.lock import study_lock
 from risklist.tasks.store.access import put_in_place
 from risklist.tasks.store.lists import Use, UsedList, fetch_lists, name_lists, record_uses

@@ -1,7 +1,7 @@
 """What a trial or a campaign's control arms have taught, in the terminal."""
 
 from risklist import wording
-from risklist.cli.layout import heading, say, table
+from risklist.cli.views.layout import heading, say, table
 from risklist.tasks.db import Record
 from risklist.tasks.store.summary import Summary
 from risklist.wording import count, estimated, percent

@@ -13,8 +13,8 @@ from risklist.settings.study import Settings
 from risklist.tasks.db import connect
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.score.batch import Batch, Job, score_batch
-from risklist.tasks.score.scheduling import report_progress
+from risklist.tasks.score.batches.batch import Batch, Job, score_batch
+from risklist.tasks.score.batches.scheduling import report_progress
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -63,7 +63,7 @@ def _only_rise(con: Connection) -> bool:
 
 
 def _are_sound(con: Connection, table: Table) -> bool:
-    from risklist.tasks.sources.id_digests import all_differ, count_shares, sort_digests
+    from risklist.tasks.sources.identity.id_digests import all_differ, count_shares, sort_digests
 
     shares = count_shares(table.row_count)
     with TemporaryDirectory(dir=table.workspace.scratch) as folder:

@@ -15,16 +15,16 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.digests import digest
-from risklist.tasks.plan.cooldown import arm_draw, cooling_lists, write_members
-from risklist.tasks.plan.eligibility import write_eligible
-from risklist.tasks.plan.matching import (
+from risklist.tasks.plan.left_out.cooldown import arm_draw, cooling_lists, write_members
+from risklist.tasks.plan.left_out.eligibility import write_eligible
+from risklist.tasks.plan.left_out.matching import (
     NO_ONE,
     copy_exclusion_lists,
     find_respellings,
     match_exclusion_lists,
     offer_respellings,
 )
-from risklist.tasks.plan.persons import one_row_a_person, whole_persons
+from risklist.tasks.plan.left_out.persons import one_row_a_person, whole_persons
 from risklist.tasks.plan.scores import Scores
 from risklist.tasks.plan.tailoring import Terms, read_terms
 from risklist.tasks.runs.run import Run

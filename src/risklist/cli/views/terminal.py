@@ -1,9 +1,9 @@
 """A study's results in the terminal."""
 
 from risklist import wording
-from risklist.cli.layout import heading, say, table
-from risklist.cli.outcome_views import show_findings
-from risklist.cli.trial_views import show_trial, show_updates
+from risklist.cli.views.layout import heading, say, table
+from risklist.cli.views.outcome_views import show_findings
+from risklist.cli.views.trial_views import show_trial, show_updates
 from risklist.tasks.db import Record
 from risklist.tasks.store.summary import Summary
 from risklist.wording import count, estimated, figure, money, people, percent, proportion

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from risklist import sql
 from risklist.tasks.db import Connection, Record, define_view, fetch_all
-from risklist.tasks.sources.ids import entity_id
+from risklist.tasks.sources.identity.ids import entity_id
 from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.shapes import stored_kind
 from risklist.tasks.sources.types.usefulness import ID_NAME

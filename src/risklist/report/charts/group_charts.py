@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from risklist.report.axes import (
+from risklist.report.charts.axes import (
     BLUE,
     GREY,
     INK,

@@ -1,0 +1,1 @@
+"""Lists leave here, as files or tables, and are recorded as used."""

@@ -1,0 +1,1 @@
+"""Who may not be listed: not eligible, excluded, or in cool-down."""

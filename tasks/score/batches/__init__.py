@@ -1,0 +1,1 @@
+"""The population in batches, scored in threads or on a cluster."""

@@ -1,0 +1,1 @@
+"""Rows with dates: as of a day, and as snapshots."""

@@ -1,0 +1,1 @@
+"""Who a row is: ids, their spellings, and repeats."""
