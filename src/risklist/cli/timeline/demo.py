@@ -46,6 +46,7 @@ prevalence = [0.005, 0.05]
 candidates = [
   "logistic",
   "boosted_trees",
+  "blend",
   { name = "longest_away", rank_by = "visits_days_since_last" },
 ]
 

@@ -62,7 +62,7 @@ def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], st
             "\n[model]",
             "# The rule is there to be beaten. Put in the one that you use today.",
         ]
-        lines.append(f'candidates = ["logistic", "boosted_trees", {rule}]')
+        lines.append(f'candidates = ["logistic", "boosted_trees", "blend", {rule}]')
     people = found.entities.entities if found.entities else max(t.entities for t in found.events)
     none = "no " if args.absent else ""
     finding = f"it predicts who will have {none}{predict} within {horizon_days} days"
