@@ -19,9 +19,11 @@ from risklist import sql
 from risklist.errors import SettingsError
 from risklist.tasks.checks.cells import Cells, frames
 from risklist.tasks.checks.library import Expectation, Outcome, Validator, rows_meeting
-from risklist.tasks.checks.placing import Placed, columns_of
+from risklist.tasks.checks.mentions import columns_of
+from risklist.tasks.checks.placing import Placed
 from risklist.tasks.db import (
     QueryError,
+    aliased,
     define_view,
     fetch_all,
     fetch_frame,
@@ -85,8 +87,7 @@ class Judge:
                 if ABOUT_THE_HEADER.match(expectation.type):
                     found[place] = self._of_header(expectation)
                     continue
-                relation = self.cells.relation(self.cells.selected(placement.expectation))
-                relation, expectation = self._conditioned(relation, expectation, place)
+                relation = self._rows_for(placement.expectation, place)
                 if "z_scores" in expectation.type:
                     expectation = self._as_range(relation, expectation)
                 if (
@@ -118,24 +119,26 @@ class Judge:
             return Verdict(False, obstacle=UNFIT)
         return Verdict(outcome.success, *_counts(outcome))
 
-    def _conditioned(
-        self, relation: str, expectation: Expectation, place: int
-    ) -> tuple[str, Expectation]:
-        """The rows that its row_condition keeps, and the expectation without it."""
-        kwargs = {key: value for key, value in expectation.kwargs.items() if key not in CONDITION}
+    def _rows_for(self, expectation: Expectation, place: int) -> str:
+        """Its columns, in the rows that its row_condition keeps."""
+        cells, selected = self.cells, self.cells.selected(expectation)
+        if not expectation.kwargs.get("row_condition"):
+            return cells.relation(selected)
+        # The condition may read a column in another form than the one that is judged.
+        aside = {f"risklist_{n}": cell for n, cell in enumerate(selected.values())}
         files: list[Path] = []
-        if expectation.kwargs.get("row_condition"):
-            with frames(self.cells.con, relation) as batches:
-                for frame in batches:
-                    try:
-                        kept = rows_meeting(frame, expectation)
-                    except Exception:  # It raises many kinds, and may quote a cell.
-                        raise SettingsError("Its row_condition does not fit the table.") from None
-                    files.append(self.scratch / f"kept-{place}-{len(files)}.parquet")
-                    kept.to_parquet(files[-1], index=False)
-        if files:
-            relation = parquet(*files).removesuffix(")") + ", union_by_name = true)"
-        return relation, replace(expectation, kwargs=kwargs)
+        with frames(cells.con, cells.relation(aside | cells.conditioning(expectation))) as batches:
+            for frame in batches:
+                try:
+                    kept = rows_meeting(frame, expectation)
+                except Exception:  # It raises many kinds, and may quote a cell.
+                    raise SettingsError("Its row_condition does not fit the table.") from None
+                files.append(self.scratch / f"kept-{place}-{len(files)}.parquet")
+                kept.to_parquet(files[-1], index=False)
+        if not files:
+            return cells.relation(selected)
+        united = parquet(*files).removesuffix(")") + ", union_by_name = true)"
+        return f"(select {aliased(dict(zip(selected, aside, strict=True))) or '*'} from {united})"
 
     def _of_rows(self, relation: str, expectations: list[Expectation]) -> list[Verdict]:
         totals, unfit = [[0, 0] for _ in expectations], set()
@@ -257,7 +260,10 @@ def _mostly(expectation: Expectation, unexpected: int, judged: int) -> Verdict:
 
 
 def _for_pandas(expectation: Expectation) -> Expectation:
-    """Days become times in UTC, as columns hold them, and SQL's patterns regular expressions."""
+    """Days become times in UTC, as columns hold them, and SQL's patterns regular expressions.
+
+    The condition goes, since it is applied beforehand.
+    """
 
     def as_time(value: object) -> object:
         if not isinstance(value, date):
@@ -268,7 +274,9 @@ def _for_pandas(expectation: Expectation) -> Expectation:
     def as_regex(like: str) -> str:
         return "(?s)^" + "".join({"%": ".*", "_": "."}.get(c) or re.escape(c) for c in like) + "$"
 
-    kwargs = {key: as_time(value) for key, value in expectation.kwargs.items()}
+    kwargs = {
+        key: as_time(value) for key, value in expectation.kwargs.items() if key not in CONDITION
+    }
     if "like_pattern" in kwargs:
         kwargs["regex"] = as_regex(str(kwargs.pop("like_pattern")))
     if "like_pattern_list" in kwargs:

@@ -10,6 +10,7 @@ import shutil
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -64,8 +65,20 @@ def parsed(expectation: Expectation) -> tuple[dict[str, Any], Family]:
     except Exception as error:  # It raises many kinds, with no common base.
         raise SettingsError(f"{expectation.type} has wrong arguments: {error}") from None
     given = {key: value for key, value in expectation.kwargs.items() if key not in NOT_EXPECTED}
-    bounds = {key: getattr(built, key) for key in ("min_value", "max_value") if key in given}
-    return given | bounds, "rows" if getattr(built, "map_metric", None) else "other"
+    given |= {key: getattr(built, key) for key in ("min_value", "max_value") if key in given}
+    if given.get("row_condition") and given.get("condition_parser") != "pandas":
+        # The older col("age") > 5 becomes an object.
+        given["row_condition"] = built.configuration.to_json_dict()["kwargs"]["row_condition"]
+    if isinstance(values := given.get("value_set"), list):
+        given["value_set"] = _of_one_type(values)
+    return given, "rows" if getattr(built, "map_metric", None) else "other"
+
+
+def _of_one_type(values: list[Any]) -> list[Any]:
+    """A column has one type. Words among numbers make it text, as do dates and long ids."""
+    if any(isinstance(v, str | date) or (type(v) is int and abs(v) > 2**53) for v in values):
+        return [value if value is None else str(value) for value in values]
+    return values
 
 
 def _built(expectation: Expectation) -> Any:

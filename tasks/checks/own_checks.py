@@ -8,7 +8,8 @@ from risklist.tasks.checks.cells import Cells
 from risklist.tasks.checks.expectations import act_on, keep_for_docs
 from risklist.tasks.checks.judging import Judge, Verdict
 from risklist.tasks.checks.library import Expectation, Outcome, Validator
-from risklist.tasks.checks.placing import COLUMN_KEYS, Placed, columns_of
+from risklist.tasks.checks.mentions import COLUMN_KEYS, columns_of
+from risklist.tasks.checks.placing import Placed
 from risklist.tasks.db import connect
 from risklist.tasks.runs.redaction import redacted
 from risklist.tasks.runs.run import Run
@@ -62,6 +63,8 @@ def _judge(run: Run, table: str, source: Source, placed: list[Placed]) -> Iterat
         names[name := f"{expectation.type}:{about}"] += 1
         sampled = source.row_count if isinstance(source, SampledHistory) else verdict.sampled
         sample = f"judged on a sample of {sampled:,} rows" if sampled else ""
+        if verdict.judged == 0:
+            sample = "no row to judge"
         yield _result(
             name + f" ({names[name]})" * (names[name] > 1), table, expectation, verdict, sample
         )

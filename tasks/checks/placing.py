@@ -5,22 +5,22 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 from risklist.errors import SettingsError, suggest
 from risklist.settings.study import Settings
 from risklist.tasks.checks.library import Expectation, Family, parsed
+from risklist.tasks.checks.mentions import (
+    ABOUT_THE_HEADER,
+    columns_of,
+    condition_columns,
+    named_in_text,
+)
 from risklist.tasks.sources.locations import Location
 from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.study_sources import find_history, find_population
 from risklist.tasks.sources.timeline.entities import find_entities
 from risklist.tasks.sources.timeline.events import find_events
 
-COLUMN_KEYS = ("column", "column_A", "column_B")
-ABOUT_THE_HEADER = {
-    "expect_table_columns_to_match_ordered_list": "column_list",
-    "expect_table_columns_to_match_set": "column_set",
-}
 NEEDS_ANOTHER_TABLE = (
     "expect_table_row_count_to_equal_other_table",
     "expect_query_results_to_match_comparison",
@@ -123,10 +123,13 @@ def tables_of(
     on: tuple[str, ...],
     headers: Mapping[str, Collection[str] | None],
 ) -> list[str]:
-    columns = [
-        *columns_of(expectation),
-        *condition_columns(expectation.kwargs.get("row_condition")),
-    ]
+    columns = [*columns_of(expectation), *condition_columns(expectation)]
+    known = [name for header in headers.values() for name in header or ()]
+
+    def having_those_in_text(tables: list[str]) -> list[str]:
+        """A word in a query need not be a column, so it only narrows the choice."""
+        named = named_in_text(expectation, known)
+        return [t for t in tables if not (headers[t] and _not_among(named, headers[t]))] or tables
 
     def lacking(table: str) -> list[str]:
         if study.timeline and table in BUILT:
@@ -151,35 +154,18 @@ def tables_of(
             if wanted and set(header or ()) == set(wanted)
         ]
         whole = ["population"] if study.timeline else [table for table in BUILT if table in headers]
-        return alike or whole
+        return alike or having_those_in_text(whole)
     found = [table for table in headers if not lacking(table)]
     if study.timeline:
         # History and the population are made from the other tables, and hold only some rows.
         found = [table for table in found if table not in BUILT] or found
     if not found:
-        known = [name for header in headers.values() for name in header or ()]
         if absent := _not_among(columns, known):
             raise SettingsError(f"No table has the column {absent[0]}. {suggest(absent[0], known)}")
         raise SettingsError(f"No one table has all of {', '.join(columns)}.")
-    return found
+    return having_those_in_text(found)
 
 
 def _not_among(columns: list[str], names: Collection[str] | None) -> list[str]:
     known = {fold(name) for name in names or ()}
     return [column for column in columns if fold(column) not in known]
-
-
-def columns_of(expectation: Expectation) -> list[str]:
-    kwargs = expectation.kwargs
-    several = () if expectation.type in ABOUT_THE_HEADER else kwargs.get("column_list", ())
-    return [*(kwargs[key] for key in COLUMN_KEYS if key in kwargs), *several]
-
-
-def condition_columns(condition: Any) -> Iterator[str]:
-    """Those of a condition that is saved as an object. One that is text names them freely."""
-    if isinstance(condition, Mapping):
-        for key in ("column", "other_column"):
-            if named := condition.get(key):
-                yield named["name"] if isinstance(named, Mapping) else named
-        for part in condition.get("conditions", ()):
-            yield from condition_columns(part)

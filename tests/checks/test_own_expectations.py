@@ -1,6 +1,7 @@
 """The oracle is Great Expectations itself, given the whole table at once."""
 
 import json
+from datetime import date
 
 import great_expectations as gx
 import great_expectations.expectations as gxe
@@ -60,8 +61,8 @@ CASES = [
 ]
 
 
-def verdicts(folder, expectations, suffix="parquet", rows=ROWS):
-    file = write_study(folder, rows)
+def verdicts(folder, expectations, suffix="parquet", rows=ROWS, data=""):
+    file = write_study(folder, rows, data=data)
     if suffix == "csv":
         rows.to_csv(folder / "history.csv", index=False, na_rep="NA")
         file.write_text(file.read_text().replace("parquet", "csv"))
@@ -115,6 +116,54 @@ def test_days_patterns_and_queries_count_their_rows(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_a_cell_is_read_as_what_it_is_compared_with(tmp_path, suffix):
+    """Each of these passed although rows broke it, or failed although none did."""
+    row = np.arange(300)
+    rows = ROWS.assign(
+        plan=np.where(row % 3, "1", "2"),
+        grade=np.where(row % 10, "1", "unknown"),
+        dose=np.where(row % 5, 1.0, np.nan),
+        lost=np.nan,
+        share=np.float32(0.2),
+        account=pd.array([None, *(2**60 + row[1:])], dtype="Int64"),
+        id=(row + 1).astype(str),
+        payer=(row + 1).astype(str),
+    )
+
+    def where(condition, parser="pandas"):
+        given = {"row_condition": condition, "condition_parser": parser}
+        return "column_values_to_be_null", {"column": "age", **given}
+
+    def never(column, *values):
+        return "column_values_to_not_be_in_set", {"column": column, "value_set": list(values)}
+
+    pair = {"column_A": "plan", "column_B": "grade", "value_pairs_set": [["1", "1"], ["2", "1"]]}
+    cases = [
+        (where('plan == "2"'), 100),
+        (where('col("plan") == "2"', "great_expectations"), 100),
+        (where("plan in [2]"), 100),
+        (where('grade == "unknown"'), 30),
+        (where('grade.str.startswith("u")'), 30),
+        (where('seen == "2024-02-01"'), 1),
+        (where('seen < "2024-02-01"'), 31),
+        (where("age > 900"), 1),
+        (never("seen", "2024-01-05T00:00:00"), 1),
+        (never("seen", date(2024, 1, 5)), 1),
+        (never("account", 2**60 + 7), 1),
+        (never("grade", 1, "none"), 270),
+        (("column_values_to_not_be_null", {"column": "dose"}), 60),
+        (("column_values_to_not_be_null", {"column": "lost"}), 300),
+        (("column_values_to_be_between", {"column": "share", "max_value": 0.2}), 0),
+        (("column_pair_values_to_be_equal", {"column_A": "id", "column_B": "payer"}), 0),
+        (("column_pair_values_to_be_in_set", pair), 30),
+    ]
+    expectations = [(f"expect_{kind}", given) for (kind, given), _ in cases]
+    found = verdicts(tmp_path, expectations, suffix, rows, data='features = ["age"]')
+    for (case, unexpected), verdict in zip(cases, found, strict=True):
+        assert (verdict.unexpected, verdict.passed) == (unexpected, not unexpected), case
+
+
 def test_a_result_says_when_it_saw_only_a_sample(tmp_path, monkeypatch):
     monkeypatch.setattr(judging, "SAMPLE_ROWS", 100)
     (verdict,) = verdicts(tmp_path, [("expect_column_median_to_be_between", AGE)])
@@ -155,6 +204,20 @@ def test_a_saved_suite_applies_wherever_its_columns_are(tmp_path):
     ]
     (verdict,) = verdicts(tmp_path, [(placed[2].expectation.type, placed[2].expectation.kwargs)])
     assert verdict.unexpected == len(ROWS.query("event == 1 and age > 60")) > 0
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        'type = "expect_column_values_to_be_null"\ncolumn = "age"\ncondition_parser = "pandas"\n'
+        """row_condition = 'event == 1 and smoker != "phone"'""",
+        'type = "unexpected_rows_expectation"\n'
+        'unexpected_rows_query = "select * from {batch} where event = 1 and age < 18"',
+    ],
+)
+def test_a_condition_or_query_on_the_label_is_not_put_to_the_population(tmp_path, keys):
+    placed = find_expectations(study_with(tmp_path, f"[[checks.expect]]\n{keys}"))
+    assert [placement.table for placement in placed] == ["history"]
 
 
 @pytest.mark.parametrize(
