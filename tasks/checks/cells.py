@@ -48,8 +48,10 @@ class Cells:
     def selected(self, expectation: Expectation) -> dict[str, str]:
         """SQL for each column that it judges, under the name that it uses."""
         if "unexpected_rows_query" in expectation.kwargs:
-            names = named_in_text(expectation, self.source.location.types)
-            return {name: self._cell(name, []) for name in names}
+            # A star takes in those that it does not name.
+            names = self.source.location.types
+            typed = {name: self._cell(name, []) for name in named_in_text(expectation, names)}
+            return {name: typed.get(name) or sql.name(name) for name in names}
         columns = columns_of(expectation)
         as_codes = ABOUT_EQUAL_CELLS.search(expectation.type) and any(map(self._is_code, columns))
         return {

@@ -18,6 +18,8 @@ R = TypeVar("R")
 # As repr writes text. A quote that is never closed runs to the end of its line. Advice to set a
 # check to "warn" stays readable.
 QUOTED = re.compile(r"""(?<!\w)(?!(?<= = )"warn")b?(['"])(?:\\.|(?!\1).)*\1?""")
+# In a file that has lost its header, the names of the columns are someone's values.
+LISTED = re.compile(r"(The choices|Its columns) are: .*")
 # Libraries' errors that are about files, settings or a query's text, and never about a row.
 ABOUT_NO_ROW = {
     "BinderException",
@@ -38,7 +40,7 @@ _originals: WeakKeyDictionary[BaseException, Exception] = WeakKeyDictionary()
 
 
 def redacted(text: str) -> str:
-    return QUOTED.sub("'…'", text)
+    return LISTED.sub(r"\1 are: …", QUOTED.sub("'…'", text))
 
 
 def public_message(error: Exception) -> str:

@@ -95,8 +95,8 @@ def find_quotas(study: Settings, text: str) -> Location:
     location = locate(Workspace.of(study), text, study.read.options("exclude"), ["group"])
     if not location.find("group") or not (location.find("most") or location.find("least")):
         raise SettingsError(
-            f"{location.title} has the columns {', '.join(list(location.types)[:10])}; quotas need "
-            "group, and most, least or both."
+            f"{location.title} is no table of quotas: quotas need group, and most, least or both. "
+            f"Its columns are: {', '.join(list(location.types)[:10])}."
         )
     return location
 

@@ -108,11 +108,16 @@ def test_days_patterns_and_queries_count_their_rows(tmp_path):
             "unexpected_rows_expectation",
             {"unexpected_rows_query": "select * from {batch} where age > 120"},
         ),
+        (
+            "unexpected_rows_expectation",
+            {"unexpected_rows_query": "from {batch} except all select distinct * from {batch}"},
+        ),
     ]
     assert [verdict.unexpected for verdict in verdicts(tmp_path, expectations, "csv")] == [
         2,
         200,
         1,
+        0,
     ]
 
 

@@ -2,14 +2,31 @@ import traceback
 
 import pytest
 
-from risklist.errors import CheckError, RisklistError
-from risklist.tasks.runs.redaction import redacted, with_real_errors, with_stand_in_errors
+from risklist.errors import CheckError, RisklistError, SettingsError
+from risklist.settings.study import ReadOptions
+from risklist.tasks.db import Workspace
+from risklist.tasks.runs.redaction import (
+    public_message,
+    redacted,
+    with_real_errors,
+    with_stand_in_errors,
+)
+from risklist.tasks.sources.locations import locate
 
 
 @pytest.mark.parametrize("value", ["Zed", "O'Zed", 'a "Zed" b', "'Zed\" ' Zed", "Zed\\", "a\nZed"])
 def test_what_is_quoted_goes_and_the_rest_stays(value):
     said = f"The study's column age has {value!r} and {value!r}; the rows' ids do not."
     assert redacted(said) == "The study's column age has '…' and '…'; the rows' ids do not."
+
+
+def test_the_first_row_of_a_file_with_no_header_does_not_reach_prefect(tmp_path):
+    (tmp_path / "today.csv").write_text("17,Zed,61\n18,Amy,40\n")
+    location = locate(Workspace(tmp_path), "today.csv", ReadOptions())
+    with pytest.raises(SettingsError, match="Zed") as refusal:
+        location.require("id", "data.id")
+    assert "today.csv has no such column" in public_message(refusal.value)
+    assert "Zed" not in public_message(refusal.value)
 
 
 def ours(value):
