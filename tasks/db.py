@@ -15,8 +15,9 @@ import duckdb
 
 from risklist import sql
 from risklist.errors import RisklistError, SettingsError, TransientError
+from risklist.host import MEGABYTES_A_THREAD, cores
 from risklist.settings.databases import locate_database
-from risklist.settings.study import Settings, cores
+from risklist.settings.study import Settings
 from risklist.tasks.digests import digest
 
 if TYPE_CHECKING:
@@ -38,7 +39,6 @@ SQL_MISTAKES = (
 MalformedInput = duckdb.InvalidInputException
 Record = dict[str, Any]
 
-MEGABYTES_A_THREAD = 160
 # Sorting or scanning a wide table holds a block of every column at once.
 MEGABYTES_A_COLUMN = 2
 POLL_SECONDS = 0.2

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-import numba
 import numpy as np
 from scipy.sparse import csc_array
 
+from risklist.models.compiling import compiled
 from risklist.models.data.arrays import Flags, Floats, Integers
 
 NO_CONTACT = -1
@@ -109,7 +109,7 @@ class Limits:
         return replace(self, **{name: getattr(self, name) * share for name in names})
 
 
-@numba.njit(nogil=True, cache=True)  # type: ignore[untyped-decorator]
+@compiled
 def best_choices(net: Floats, starts: Integers) -> tuple[Integers, Floats, Floats]:
     """Each person's best offer or NO_CONTACT, its net gain, and its lead over the next best."""
     people = len(starts) - 1

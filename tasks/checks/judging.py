@@ -250,7 +250,8 @@ class Judge:
 def _counts(outcome: Outcome) -> tuple[int | None, int | None]:
     if (unexpected := outcome.result.get("unexpected_count")) is None:
         return None, None
-    rows = outcome.result.get("element_count") or 0
+    if (rows := outcome.result.get("element_count")) is None:
+        return int(unexpected), None  # It counts different values, and not rows.
     return int(unexpected), int(rows - (outcome.result.get("missing_count") or 0))
 
 

@@ -60,6 +60,23 @@ def condition_values(expectation: Expectation, column: str) -> list[object]:
     return [""] if re.search(rf"{_word(column)}`?\.str\b", text) else values
 
 
+def written(condition: Any) -> str:
+    """A condition as one would type it."""
+    if isinstance(condition, str):
+        return condition
+    if parts := condition.get("conditions"):
+        joined = f" {condition['type']} ".join(map(written, parts))
+        return f"({joined})"
+    if "column" not in condition:
+        return str(condition["pass_through_filter"])
+    name = condition["column"]["name"]
+    if "is_null" in condition:
+        return f"{name} is {'null' if condition['is_null'] else 'not null'}"
+    if other := condition.get("other_column"):
+        return f"{name} {condition['operator']} {other['name']}"
+    return f"{name} {condition['operator']} {condition['parameter']!r}"
+
+
 def _word(name: str) -> str:
     return rf"(?i)(?<!\w){re.escape(name)}(?!\w)"
 

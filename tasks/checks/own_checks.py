@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from risklist.tasks.checks.cells import Cells
 from risklist.tasks.checks.expectations import act_on, keep_for_docs
-from risklist.tasks.checks.judging import Judge, Verdict
+from risklist.tasks.checks.judging import CONDITION, Judge, Verdict
 from risklist.tasks.checks.library import Expectation, Outcome, Validator
-from risklist.tasks.checks.mentions import COLUMN_KEYS, columns_of
+from risklist.tasks.checks.mentions import COLUMN_KEYS, columns_of, written
 from risklist.tasks.checks.placing import Placed
 from risklist.tasks.db import connect
 from risklist.tasks.runs.redaction import redacted
@@ -78,8 +78,10 @@ def _result(
     arguments = ", ".join(
         f"{key}={_short(value)}"
         for key, value in expectation.kwargs.items()
-        if key not in (*COLUMN_KEYS, "meta", "notes") and value is not None
+        if key not in (*COLUMN_KEYS, *CONDITION, "meta", "notes") and value is not None
     )
+    if condition := expectation.kwargs.get("row_condition"):
+        arguments += f"{', ' * bool(arguments)}where {written(condition)[:LONGEST_ARGUMENT]}"
     bare = expectation.type.removeprefix("expect_").replace("_", " ")
     expected = "; ".join(filter(None, [arguments or bare, sample]))
     columns = " and ".join(columns_of(expectation))
@@ -89,7 +91,9 @@ def _result(
     if verdict.obstacle:
         # The report shows this, and holds no cell value.
         message += f". {redacted(verdict.obstacle)}"
-    elif verdict.unexpected is not None:
+    elif verdict.unexpected and verdict.judged is None:
+        message += f" in {verdict.unexpected:,} of its different values."
+    elif verdict.unexpected:
         message += f" in {verdict.unexpected:,} of {verdict.judged:,} rows."
     else:
         message += "." if verdict.statistic is None else f": it is {verdict.statistic:,.10g}."
@@ -111,7 +115,7 @@ def _short(value: object) -> str:
 
 def _for_docs(verdict: Verdict, sample: str) -> Outcome:
     result: dict[str, object] = {}
-    if verdict.unexpected is not None:
+    if verdict.unexpected is not None and verdict.judged is not None:
         share = 100 * verdict.unexpected / (verdict.judged or 1)
         result = {
             "element_count": verdict.judged,

@@ -142,7 +142,7 @@ def tables_of(
         if table not in headers:
             raise SettingsError(f"on is {table!r}, which is no table. {suggest(table, headers)}")
         if (absent := lacking(table)) and expectation.type != "expect_column_to_exist":
-            hint = suggest(absent[0], headers[table]) if headers[table] else ""
+            hint = suggest(absent[0], headers[table] or ()) if headers[table] else ""
             raise SettingsError(f"{table} has no column {absent[0]}. {hint}")
     if on:
         return list(dict.fromkeys(on))

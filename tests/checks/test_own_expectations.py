@@ -10,11 +10,12 @@ import pandas as pd
 import pytest
 from great_expectations.expectations.registry import get_expectation_impl
 from great_expectations.expectations.row_conditions import Column
+from scored_studies import command
 from studies import people, write_study
 
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
-from risklist.tasks.checks import cells, judging
+from risklist.tasks.checks import cells, judging, own_checks
 from risklist.tasks.checks.library import Expectation, Validator, parsed
 from risklist.tasks.checks.placing import Placed, find_expectations
 from risklist.tasks.db import Workspace, connect
@@ -251,3 +252,27 @@ def test_a_condition_or_query_on_the_label_is_not_put_to_the_population(tmp_path
 def test_a_mistake_is_a_settings_error(tmp_path, keys, message):
     with pytest.raises(SettingsError, match=message):
         find_expectations(study_with(tmp_path, f"[[checks.expect]]\n{keys}"))
+
+
+def test_a_failure_is_told_in_words_that_fit_it(tmp_path):
+    condition = (Column("event") == 1) & Column("bmi").is_not_null()
+    saved = gxe.ExpectColumnDistinctValuesToBeInSet(
+        column="smoker", value_set=["never"], row_condition=condition, severity="warning"
+    ).configuration.to_json_dict()
+    (verdict,) = verdicts(tmp_path, [(saved["type"], saved["kwargs"])])
+    expectation = Expectation(saved["type"], saved["kwargs"], "warning")
+    others = ROWS.query("event == 1 and bmi.notna() and smoker != 'never'")["smoker"].nunique()
+    assert own_checks._result("", "history", expectation, verdict, "").message.endswith(
+        f"where (event == 1 and bmi is not null)) in {others} of its different values."
+    )
+
+
+def test_what_init_suggests_holds_today_and_catches_a_change(tmp_path):
+    rows = people(3000)[["id", "age", "smoker", "event"]].assign(visits=np.arange(3000) % 7)
+    rows.to_csv(file := tmp_path / "people.csv", index=False)
+    assert command("init", file, "--label", "event", "-o", tmp_path / "new.toml") == 0
+    placed = find_expectations(load_study(tmp_path / "new.toml"))
+    suggested = [(p.expectation.type, p.expectation.kwargs) for p in placed if p.table == "history"]
+    assert [verdict.passed for verdict in verdicts(tmp_path, suggested, "csv", rows)] == [True] * 3
+    changed = rows.assign(age=rows["age"] * 12, smoker="Y", visits=np.nan)
+    assert not any(verdict.passed for verdict in verdicts(tmp_path, suggested, "csv", changed))

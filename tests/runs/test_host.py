@@ -2,6 +2,7 @@ import math
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -41,6 +42,11 @@ def test_loops_compile_where_numba_can_keep_no_cache():
     # Code given with -c has no file, so numba finds no place for its cache.
     code = "from risklist.models.compiling import compiled; print(compiled(lambda x: x + 1)(1))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2\n"
+
+
+def test_no_loop_insists_on_a_cache():
+    modules = (Path(__file__).parents[2] / "models").rglob("*.py")
+    assert [file.name for file in modules if "njit" in file.read_text()] == ["compiling.py"]
 
 
 def test_only_this_machine_is_added_to_the_hosts_that_skip_the_proxy(monkeypatch):

@@ -9,6 +9,7 @@ from pathlib import Path
 from risklist import wording
 from risklist.cli.timeline.backtests import show_backtest
 from risklist.cli.views import outcome_views, terminal
+from risklist.cli.views.layout import say
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.study import Settings
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 def show(args: Namespace) -> None:
     summary, backtest = read_results(load_study(args.study))
     if summary:
+        say(wording.age_of_results(summary.tables["runs"]))
         terminal.show(summary)
     show_backtest(backtest)
 

@@ -1,6 +1,6 @@
 """How old the results are. A schedule that has stopped shows here first."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from risklist.wording.sentences import Row
@@ -15,11 +15,12 @@ def how_long_ago(then: datetime, now: datetime) -> str:
     return f"{hours} hour{'s' * (hours > 1)} ago" if hours < 48 else f"{hours // 24:,} days ago"
 
 
-def age_of_results(runs: Mapping[str, Row | None]) -> str:
-    """`runs` has the run behind each flow's current results."""
-    now, by_age = datetime.now(UTC).replace(tzinfo=None), dict[str, list[str]]()
+def age_of_results(runs: Iterable[Row], now: datetime | None = None) -> str:
+    """`runs` are those behind each flow's current results. Times are in UTC."""
+    now = now or datetime.now(UTC).replace(tzinfo=None)
+    by_flow, by_age = {run["flow"]: run for run in runs}, dict[str, list[str]]()
     for flow, done in DONE.items():
-        if run := runs.get(flow):
+        if run := by_flow.get(flow):
             then = run["finished_at"]
             by_age.setdefault(f"{how_long_ago(then, now)} ({then:%Y-%m-%d})", []).append(done)
     parts = [

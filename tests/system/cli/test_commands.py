@@ -53,7 +53,9 @@ def test_show_says_when_a_plan_is_a_what_if_or_stale(prefect_api, tmp_path_facto
     assert "The plan is a what-if" in said
     flows.score(study)
     assert command("show", study) == 0
-    assert "The plan is stale: there are newer scores" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "The plan is stale: there are newer scores" in said
+    assert "planned less than an hour ago" in said
 
 
 def test_the_demo_finds_the_true_risks(prefect_api, tmp_path, capsys):

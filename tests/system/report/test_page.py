@@ -92,6 +92,7 @@ class TestInABrowser:
 def test_the_page_has_every_section_in_order_and_no_ones_id(study):
     file = study.with_name("study-report.html")
     assert sections(file) == SECTIONS
+    assert "planned less than an hour ago" in file.read_text(encoding="utf-8")
     words = set(re.findall(r"(?<![\w.#])\d{6}\b", file.read_text(encoding="utf-8")))
     assert words.isdisjoint(latest(study, "targets")["entity_id"])
 
