@@ -7,15 +7,26 @@ with members as (
     qualify row_number() over (
         partition by listed_on, entity_id order by list_id[2:]::integer desc
     ) = 1
+),
+
+arms as (
+    select
+        list_id,
+        intervention,
+        count(*) filter (where arm = 'contact') as contact_people,
+        count(*) filter (where arm = 'contact' and is_case) as contact_events,
+        count(*) filter (where arm = 'control') as control_people,
+        count(*) filter (where arm = 'control' and is_case) as control_events
+    from members
+    group by list_id, intervention
+    having contact_people > 0 and control_people > 0
 )
 
 select
-    intervention,
-    count(*) filter (where arm = 'contact') as contact_people,
-    count(*) filter (where arm = 'contact' and is_case) as contact_events,
-    count(*) filter (where arm = 'control') as control_people,
-    count(*) filter (where arm = 'control' and is_case) as control_events
-from members
-group by list_id, intervention
-having contact_people > 0 and control_people > 0
-order by list_id, intervention
+    arms.*,
+    runs.settings ->> '/data/label' as label,
+    runs.settings ->> '/data/positive' as positive
+from arms
+inner join lists on lists.study = $study and arms.list_id = lists.list_id
+inner join runs on lists.outcomes_run_id = runs.run_id
+order by arms.list_id, arms.intervention

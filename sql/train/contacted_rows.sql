@@ -6,7 +6,8 @@ with sampled as (
         entity_id,
         observed_at::date as observed_on,
         is_case,
-        coalesce(person_id, entity_id) as person
+        -- One person's id may be another entity's.
+        unnest(['entity ' || entity_id, 'person ' || person_id]) as person
     from read_parquet($file, hive_partitioning = false)
 ),
 
@@ -17,7 +18,11 @@ members as (
         coalesce(
             updates.assumed, budgets.reach * budgets.participation * budgets.efficacy
         ) as assumed,
-        coalesce(if($by_person, targets.person_id, null), targets.entity_id) as person
+        lower(runs.settings ->> '/data/person') = lower($person::varchar) as has_same_persons,
+        coalesce(
+            if(has_same_persons, 'person ' || targets.person_id, null),
+            'entity ' || targets.entity_id
+        ) as person
     from list_members
     inner join lists on list_members.study = lists.study and list_members.list_id = lists.list_id
     inner join targets
@@ -40,7 +45,8 @@ members as (
     where
         list_members.study = $study
         and list_members.listed_on <= $day
-        and (runs.settings ->> '/data/label') = $label
+        -- A row's number identifies no one.
+        and (runs.settings ->> '/data/id') is not null
 )
 
 select
@@ -55,6 +61,8 @@ select
     coalesce(1 - abs(members.listed_on - sampled.observed_on) / $days, 1) as overlap,
     if(sampled.entity_id = members.entity_id, members.is_case, null) as outcome,
     samples.is_case as was_case,
+    runs.settings ->> '/data/label' as label,
+    coalesce(runs.settings ->> '/data/positive', '') as positive,
     runs.source_fingerprint = $fingerprint as is_same_history
 from sampled
 inner join members on sampled.person = members.person

@@ -231,10 +231,11 @@ def _budget(question: Question, cases: Flags, scores: Floats, weights: Floats) -
     at_random, gains = plan.at_random(everyone, plan.cost), ends * option.effect
     if question.goal == "cause":
         # No one can have the event twice, so the gain peaks where contact makes it certain.
-        ends = np.r_[ends, np.clip(plan.contacted / (1 + option.effect), *ends)]
-        gains = np.minimum(ends * option.effect, plan.contacted - ends)
-        row["events_prevented"] = min(row["events_prevented"], plan.contacted - events)
-        at_random = min(at_random, plan.contacted - at_random / option.effect)
+        share = option.reach * option.participation
+        ends = np.r_[ends, np.clip(plan.contacted / (1 + question.efficacy), *ends)]
+        gains = np.minimum(ends * option.effect, share * (plan.contacted - ends))
+        row["events_prevented"] = min(row["events_prevented"], share * (plan.contacted - events))
+        at_random = min(at_random, share * (plan.contacted - at_random / option.effect))
     return row | {
         "events_prevented_low": float(gains.min()),
         "events_prevented_high": float(gains.max()),

@@ -47,14 +47,19 @@ class Effects:
         """Whether a relative rise would take someone in risklist_people past a probability of 1."""
         if self.direction < 0:
             return False
-        highest = fetch_value(con, "select max(risk) from risklist_people where reason is null")
-        return (highest or 0) * (1 + max(o.effect for o in self.campaign.interventions)) > 1
+        top = fetch_value(con, "select max(risk) from risklist_people where reason is null") or 0
+        return any(top * o.effect > (1 - top) * self._share(o) for o in self.campaign.interventions)
+
+    def _share(self, option: Intervention) -> float:
+        """Of those contacted, the most whom it can move. A measured effect has that inside."""
+        return option.reach * option.participation if self.basis(option.name) == "assumed" else 1
 
     def of_people(self, risks: Floats, features: Sequence[Floats]) -> Floats:
         """A row a person, and a column an intervention."""
         effects = np.outer(risks, [option.effect for option in self.campaign.interventions])
         if self.direction > 0:
-            effects = np.minimum(effects, 1 - risks[:, None])
+            shares = [self._share(option) for option in self.campaign.interventions]
+            effects = np.minimum(effects, np.outer(1 - risks, shares))
         if trial := self.trial:
             learnt = trial.effects(
                 logit(risks), np.reshape(features, (len(features), len(risks))).T
@@ -107,7 +112,7 @@ def find_effects(
 
 
 def _updates(run: Run, campaign: Campaign, as_of: date | None) -> list[Record]:
-    measured, updates = measured_lists(run.study, campaign.name, as_of), []
+    measured, updates = measured_lists(run.study, campaign.name, as_of, run.warn), []
     for option in (option for option in campaign.interventions if not option.is_learnt):
         trials = measured.get(option.name, [])
         update = update_effect(option.effect, trials, direction=run.study.data.direction)

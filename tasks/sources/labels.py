@@ -23,6 +23,11 @@ def canonical(label: str) -> str:
     return SYNONYMS.get(plain, plain)
 
 
+def event_of(label: str, positive: str | None) -> tuple[str, str]:
+    """The same for every spelling of one event."""
+    return fold(label), canonical(positive or "1")
+
+
 @dataclass(frozen=True)
 class Labels:
     counts: dict[str, int]  # By commonest spelling, for each distinct known label.

@@ -1,17 +1,27 @@
 """What a campaign's control arms have measured of each intervention."""
 
+from collections.abc import Callable
 from datetime import date, timedelta
 
 from risklist import sql
 from risklist.models.campaigns.effects import ARMS, Trial
 from risklist.settings.study import Settings
+from risklist.tasks.sources.labels import event_of
 from risklist.tasks.store.results_file import lookup
+from risklist.wording import outcomes_of_other_event
 
 
-def measured_lists(study: Settings, campaign: str, as_of: date | None) -> dict[str, list[Trial]]:
+def measured_lists(
+    study: Settings, campaign: str, as_of: date | None, warn: Callable[[str], None]
+) -> dict[str, list[Trial]]:
     """By intervention. With `as_of`, only the lists whose horizon had passed on that day."""
     last = as_of - timedelta(days=max(study.data.horizon_days, 1)) if as_of else date.max
+    event = event_of(study.data.label, study.data.positive)
     found: dict[str, list[Trial]] = {}
     for row in lookup(study, sql.load("store/control_arms"), campaign=campaign, day=last):
+        if event_of(row["label"], row["positive"]) != event:
+            # It may be the opposite event, whose effect has the opposite sign.
+            warn(outcomes_of_other_event(campaign, row["label"]))
+            continue
         found.setdefault(row["intervention"], []).append(Trial(**{key: row[key] for key in ARMS}))
     return found

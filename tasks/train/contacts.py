@@ -11,12 +11,13 @@ from risklist.models.trials.updating import update_effect
 from risklist.tasks.db import Record, exactly, fetch_frame
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
+from risklist.tasks.sources.labels import event_of
 from risklist.tasks.sources.source import Source
 from risklist.tasks.store.control_arms import measured_lists
 from risklist.tasks.store.results_file import reading
 from risklist.tasks.train.narrowing import narrow_sample
 from risklist.tasks.train.sampling import Sample
-from risklist.wording import contact_allowed_for, contact_unknown
+from risklist.wording import contact_allowed_for, contact_for_other_event, contact_unknown
 
 # How long a label is taken to look ahead, if the study does not say.
 USUAL_HORIZON = 30
@@ -51,12 +52,18 @@ def _contacted_rows(run: Run, history: Source, sample: Sample) -> pd.DataFrame:
             sql.load("train/contacted_rows"),
             file=exactly(sample.file),
             study=run.study.name,
-            label=data.label,
             day=history.as_of or date.max,
-            by_person=bool(data.person),
+            person=data.person,
             fingerprint=history.fingerprint,
             days=data.horizon_days or USUAL_HORIZON,
         )
+    lists = listed.drop_duplicates("list_id").to_dict("records")
+    event = event_of(data.label, data.positive)
+    others = [row for row in lists if event_of(row["label"], row["positive"]) != event]
+    for row in others:
+        if not row["is_same_history"]:
+            run.warn(contact_for_other_event(row["label"]))
+    listed = listed[~listed["list_id"].isin([row["list_id"] for row in others])]
     if not data.time:
         follows = {name: labels_follow_list(members) for name, members in listed.groupby("list_id")}
         if None in follows.values() and not any(follows.values()):
@@ -76,7 +83,7 @@ def _effect(run: Run, given: pd.DataFrame, as_of: date | None) -> Record:
         predicted=float(weights @ given["risk"]),
         direction=direction,
     )
-    trials = measured_lists(run.study, campaign, as_of).get(name, [])
+    trials = measured_lists(run.study, campaign, as_of, run.warn).get(name, [])
     update = update_effect(prior, trials, direction=direction)
     return {"intervention": name, "effect": update.used, "is_measured": update.used_low is not None}
 

@@ -12,7 +12,7 @@ from risklist.tasks.db import Record
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.arms import arm_key
-from risklist.tasks.sources.labels import canonical
+from risklist.tasks.sources.labels import event_of
 from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.timeline.design import is_offered
 from risklist.tasks.store.results_file import lookup
@@ -133,7 +133,7 @@ def _is_same_trial(study: Settings, champion: Record) -> bool:
 
 
 def _event(data: Data) -> tuple[str, str]:
-    return fold(data.label), canonical(data.positive or "1")
+    return event_of(data.label, data.positive)
 
 
 def is_allowed(study: Settings, champion: Record) -> bool:

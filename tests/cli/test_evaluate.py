@@ -124,6 +124,10 @@ def test_a_wanted_event_is_gained_but_no_one_has_it_twice(as_json, evaluate):
     (row,) = as_json(f"{flags} 20 --efficacy 5")["budgets"]
     assert row["events_prevented"] == 20 - FOUND[19] < 5 * FOUND[19]
     assert row["events_prevented_low"] <= row["events_prevented"] <= row["events_prevented_high"]
+    (half,) = as_json(f"{flags} 20 --efficacy 5 --reach 0.5")["budgets"]
+    for figure in ("", "_low", "_high", "_at_random"):
+        key = f"events_prevented{figure}"
+        assert half[key] == pytest.approx(row[key] / 2)
     assert "prevent" not in "".join(evaluate(f"{flags} 20")).lower()
 
 

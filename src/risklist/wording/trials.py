@@ -76,7 +76,8 @@ def updates_note(campaign: Row, updates: Sequence[Row]) -> str:
     said = f"Each effect is the {verbs(campaign['goal']).cut} in events among those contacted, "
     said += "with reach and participation inside."
     if stopped := [plain(row["intervention"]) for row in updates if row["used"] <= 0]:
-        said += f" No one gets {' or '.join(stopped)}, which now looks useless or harmful."
+        unless = ", unless a quota's least demands it" if campaign["quota_column"] else ""
+        said += f" No one gets {' or '.join(stopped)}, which now looks useless or harmful{unless}."
     untried = [plain(row["intervention"]) for row in updates if not row["lists"]]
     if untried and len(untried) < len(updates):
         said += (
@@ -107,4 +108,20 @@ def contact_unknown() -> str:
         "History has new labels for people whom this study's lists contacted. If they are from "
         "after the contact, the model will take its effect for the people's own. Record the lists' "
         "outcomes, or set data.time, so that training can allow for it."
+    )
+
+
+def contact_for_other_event(label: str) -> str:
+    return (
+        f"History has people whom this study contacted when its event was another ({plain(label)}, "
+        "with the data.positive of that time). Training does not allow for that contact: if the "
+        "labels are from after it, the model will take its effect for the people's own."
+    )
+
+
+def outcomes_of_other_event(campaign: str, label: str) -> str:
+    return (
+        f"Some outcomes of {plain(campaign)} were recorded when the study's event was another "
+        f"({plain(label)}, with the data.positive of that time), so they do not update its "
+        "effects. To use them, record them again with `risklist outcomes --replace`."
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from scored_studies import command
+from scored_studies import command, warnings_of
 from studies import query, write_study
 
 from risklist import CheckError, SettingsError, flows
@@ -200,3 +200,44 @@ def test_our_own_list_corrects_its_effect_and_not_the_risks(tmp_path, capsys):
     assert command("report", study) == command("show", study) == 0
     assert "No one gets call" in capsys.readouterr().out
     assert "No one gets call" in study.with_name("study-report.html").read_text()
+
+
+WANTED = """
+[[campaigns]]
+name = "offers"
+contacts = 1500
+control_share = 0.4
+learn = true
+reasons = 0
+interventions = [{ name = "coupon", cost = 1, reach = 0.5, efficacy = 2 }]
+"""
+
+
+def test_a_wanted_event_from_the_list_to_its_outcomes(tmp_path, capsys):
+    frame, risk, rng = customers(size=5000)
+    frame["event"] = rng.random(len(frame)) < risk.to_numpy()
+    study = write_study(tmp_path, frame, data='goal = "cause"', rest=WANTED)
+    flows.train(study)
+    flows.score(study)
+    flows.plan(study, as_of=date(2030, 1, 1), use=True)
+    listed = latest(study, "targets")
+    # Only the half who are reached can become certain.
+    assert listed["risk"].max() > 0.4
+    reached = np.minimum(3 * listed["risk"], 1)
+    np.testing.assert_allclose(listed["effect"], (reached - listed["risk"]) / 2)
+
+    is_sent = frame["id"].isin(listed.loc[listed["arm"] == "contact", "entity_id"])
+    frame["event"] = rng.random(len(frame)) < risk.to_numpy() * np.where(is_sent, 2, 1)
+    write_study(tmp_path, frame, data='goal = "cause"', rest=WANTED)
+    flows.outcomes(study, "history.parquet")
+    assert command("show", study) == command("report", study) == 0
+    page = re.sub(r"<[^>]*>", " ", study.with_name("study-report.html").read_text())
+    for text in (" ".join(capsys.readouterr().out.split()), page):
+        assert "Contact gained events" in text
+        assert "prevent" not in text.lower()
+
+    # Taken as they stand, those outcomes would show that coupons cause the opposite event too.
+    write_study(tmp_path, frame, data="positive = false", rest=WANTED.replace("= 2 }", "= 0.2 }"))
+    flows.plan(study)
+    assert list(latest(study, "effect_updates").iloc[0][["lists", "used"]]) == [0, 0.1]
+    assert "do not update its effects" in warnings_of(study, "plan")
