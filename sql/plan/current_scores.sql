@@ -9,7 +9,7 @@ select
         select latest_promotions.model_id from latest_promotions
     ) as is_champion,
     coalesce(models.period_swing, 0) as period_swing,
-    exists (select 1 from persons where persons.run_id = latest_runs.run_id) as has_persons
+    latest_runs.settings ->> '$.data.person' as person
 from latest_runs
 inner join lift_strata on latest_runs.run_id = lift_strata.run_id
 inner join models on latest_runs.model_id = models.model_id

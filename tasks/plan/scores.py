@@ -10,6 +10,7 @@ from risklist.errors import RisklistError, SettingsError, TransientError
 from risklist.models.data.features import Feature
 from risklist.settings.study import Settings
 from risklist.tasks.db import connect
+from risklist.tasks.plan.left_out.persons import require_same_person
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
@@ -27,7 +28,7 @@ class Scores:
     expected_events: float
     is_champion: bool
     period_swing: float
-    has_persons: bool
+    person: str | None  # What data.person was.
 
 
 @step
@@ -40,11 +41,7 @@ def find_scores(run: Run) -> Scores:
             f"The study {study.name} has no scores yet. Run `risklist score` first."
         )
     scores = Scores(**current[0])
-    if study.data.person and not scores.has_persons:
-        raise RisklistError(
-            "The scores were made without data.person, so they do not say whose each row is. "
-            "Run `risklist score` again."
-        )
+    require_same_person(study, scores.person, "scores were")
     if not scores.is_champion:
         run.warn(
             "The scores are from a model that is no longer the champion. "

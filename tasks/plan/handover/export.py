@@ -34,7 +34,7 @@ from risklist.tasks.plan.left_out.matching import (
     match_exclusion_lists,
     offer_respellings,
 )
-from risklist.tasks.plan.left_out.persons import whole_persons
+from risklist.tasks.plan.left_out.persons import require_same_person, whole_persons
 from risklist.tasks.runs.lock import study_lock
 from risklist.tasks.store.access import put_in_place
 from risklist.tasks.store.lists import Use, UsedList, fetch_lists, name_lists, record_uses
@@ -79,6 +79,8 @@ def handing_over(
     with study_lock(study) if record else nullcontext():
         with reading(study, scratch) as con:
             plan = _current_plan(con, study)
+        then = json.loads(plan["settings"])["data"].get("person")
+        require_same_person(study, then, "plan was")
         planned = _campaigns_of(plan, study, campaign)
         names = {text for chosen in planned.values() for text in chosen.exclude}
         excluded = copy_exclusion_lists(study, Workspace.of(study, scratch), sorted(names))

@@ -4,8 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from risklist import sql
+from risklist.errors import RisklistError
 from risklist.settings.study import Settings
 from risklist.tasks.db import Connection, exactly, write_parquet
+from risklist.tasks.sources.names import fold
+
+
+def require_same_person(study: Settings, then: str | None, what: str) -> None:
+    if (person := study.data.person) and fold(person) != fold(then or ""):
+        raise RisklistError(
+            f"data.person was not {person} when the {what} made, so whose each row is was not "
+            "recorded. Run `risklist score` and `risklist plan` again."
+        )
 
 
 def whole_persons(

@@ -195,3 +195,14 @@ def test_the_first_releases_model_gives_reasons(tmp_path):
     study = released_study(tmp_path)
     flows.plan(study)
     assert set(latest(study, "reasons").entity_id) == set(targets(study).entity_id)
+
+
+def test_rows_are_not_tied_to_people_by_a_column_that_was_never_recorded(tmp_path_factory, capsys):
+    study = grouped_study(tmp_path_factory, campaign())
+    flows.plan(study)
+    configure(study, campaign(), data=DATA.replace('"owner"', '"phone"'))
+    with pytest.raises(risklist.RisklistError, match="was not phone when the scores were made"):
+        flows.plan(study)
+    assert command("export", study, "-o", study.with_name("list.csv")) == 1
+    assert "was not phone when the plan was made" in " ".join(capsys.readouterr().err.split())
+    assert not study.with_name("list.csv").exists()
