@@ -2,4 +2,5 @@
 select distinct list_id
 from risklist_labels
 where is_case is not null
+order by list_id nulls first
 limit 1001

@@ -8,6 +8,7 @@ where
     and entity_id not in (
         select list_members.entity_id
         from list_members
-        inner join lists on list_members.study = lists.study and list_members.list_id = lists.list_id
+        inner join lists
+            on list_members.study = lists.study and list_members.list_id = lists.list_id
         where lists.scores_run_id = $run_id
     )

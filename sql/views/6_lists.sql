@@ -54,5 +54,6 @@ select
 from first_uses
 inner join risklist.campaigns
     on first_uses.run_id = campaigns.run_id and first_uses.campaign = campaigns.campaign
-left join left_off on first_uses.run_id = left_off.run_id and first_uses.campaign = left_off.campaign
+left join left_off
+    on first_uses.run_id = left_off.run_id and first_uses.campaign = left_off.campaign
 left join measured on first_uses.study = measured.study and first_uses.list_id = measured.list_id
