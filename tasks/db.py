@@ -22,6 +22,7 @@ from risklist.tasks.digests import digest
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
     from risklist.models.data.arrays import Floats
 
@@ -197,6 +198,17 @@ def _holder(error: duckdb.Error) -> str | None:
     return "another process" if "Could not set lock" in text else None
 
 
+def _kind_of(error: OSError) -> type[duckdb.Error]:
+    kinds: dict[str, type[duckdb.Error]] = {
+        "Conversion": duckdb.ConversionException,
+        "INTERRUPT": duckdb.InterruptException,
+        "Invalid Input": duckdb.InvalidInputException,
+        "IO": duckdb.IOException,
+        "Out of Memory": duckdb.OutOfMemoryException,
+    }
+    return kinds.get(str(error).partition(" Error: ")[0], duckdb.Error)
+
+
 @contextmanager
 def _errors_explained(watch: Watch | None = None) -> Iterator[None]:
     # Never chained: further down, DuckDB's messages can quote a whole row.
@@ -274,11 +286,27 @@ def fetch_frame(con: Connection, query: str, /, **values: object) -> "pd.DataFra
         return con.execute(query, values or None).df()
 
 
+@contextmanager
+def stream(con: Connection, query: str, rows: int) -> Iterator["pa.RecordBatchReader"]:
+    """A query's rows as Arrow batches. It fails with DuckDB's own errors, however late."""
+    import pyarrow as pa
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        try:
+            yield from reader
+        except OSError as error:
+            # Arrow passes on only the text, and an OSError is trusted to quote no cell.
+            raise _kind_of(error)(str(error)) from None
+
+    with con.sql(query).to_arrow_reader(rows) as reader:
+        yield pa.RecordBatchReader.from_batches(reader.schema, batches())
+
+
 def fetch_matrix(con: Connection, query: str) -> "Floats":
     """A query's numbers, column-major, with NaN for NULL."""
     import numpy as np
 
-    with _timed(query), con.sql(query).to_arrow_reader(STREAMED_ROWS) as reader:
+    with _timed(query), stream(con, query, STREAMED_ROWS) as reader:
         parts = [np.empty((len(reader.schema), 0)), *(as_floats(b.columns) for b in reader)]
     return np.hstack(parts).T
 

@@ -4,12 +4,15 @@ import errno
 import logging
 import subprocess
 import sys
+from dataclasses import replace
 
 import duckdb
 import pytest
 
 from risklist import RisklistError, sql
+from risklist.errors import TransientError
 from risklist.tasks import db
+from risklist.tasks.runs.redaction import public_message
 
 HOLD = "import sys, duckdb; con = duckdb.connect(sys.argv[1]); print(flush=True); input()"
 
@@ -48,6 +51,41 @@ def test_a_full_disk_is_an_os_error(workspace, tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert refusal.value.errno == errno.ENOSPC
+
+
+def read_to_the_end(workspace, query, midway=lambda con: None):
+    with db.connect(workspace, threads=1) as con, db.stream(con, query, 2048) as reader:
+        reader.read_next_batch()
+        midway(con)
+        reader.read_all()
+
+
+@pytest.mark.parametrize("cell", ["'Zed'::int", "error('Zed')", "strptime('Zed', '%Y')"])
+def test_a_cell_that_fails_late_in_a_stream_is_kept_from_prefect(workspace, cell):
+    late = cell.replace("'Zed'", "('Zed' || range)")
+    query = f"select if(range < 290000, null, {late}) from range(300000)"
+    with pytest.raises(RisklistError, match="Zed") as refusal:
+        read_to_the_end(workspace, query)
+    assert "may quote the data" in public_message(refusal.value)
+
+
+def test_a_stream_that_runs_out_of_memory_names_the_setting(workspace):
+    query = "select list_sort(range(if(range = 290000, 30000000, 1)))[1] from range(300000)"
+    with pytest.raises(RisklistError, match=r"Raise scoring\.memory_limit"):
+        read_to_the_end(replace(workspace, memory_limit="20MB"), query)
+
+
+def test_a_file_that_is_lost_during_a_stream_is_a_passing_fault(workspace, tmp_path):
+    files = [tmp_path / f"{number}.parquet" for number in range(2)]
+    for file in files:
+        duckdb.sql("from range(500000)").to_parquet(str(file))
+    with pytest.raises(TransientError):
+        read_to_the_end(workspace, f"from {db.parquet(*files)}", lambda con: files[1].unlink())
+
+
+def test_an_interrupted_stream_is_an_interrupt(workspace):
+    with pytest.raises(KeyboardInterrupt):
+        read_to_the_end(workspace, "from range(10000000)", lambda con: con.interrupt())
 
 
 def test_an_unknown_column_is_named():

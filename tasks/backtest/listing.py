@@ -17,7 +17,15 @@ from risklist.models.estimators.fit_logistic import rule_order
 from risklist.models.estimators.risk_model import RiskModel
 from risklist.models.evaluation.gains import Only, paired_gain, places_on_list
 from risklist.tasks.backtest.studies import MODEL, RANDOM
-from risklist.tasks.db import STREAMED_ROWS, Record, as_floats, connect, exactly, fetch_frame
+from risklist.tasks.db import (
+    STREAMED_ROWS,
+    Record,
+    as_floats,
+    connect,
+    exactly,
+    fetch_frame,
+    stream,
+)
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.dated.past import Past
@@ -66,7 +74,7 @@ def list_day(run: Run, past: Past, day: date, trained: Trained, *, top: int) -> 
     coded = coded_columns(features, people.readings(features))
     query = f"select {people.entity_id}, {is_case}, {coded} from {people.relation}"
     ids, parts = [], []
-    with connect(people.workspace) as con, con.sql(query).to_arrow_reader(STREAMED_ROWS) as reader:
+    with connect(people.workspace) as con, stream(con, query, STREAMED_ROWS) as reader:
         for batch in reader:
             cases, *cells = as_floats(batch.columns[1:])
             risks = model.risks(np.array(cells[: len(model.features)]).T)

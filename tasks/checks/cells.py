@@ -19,7 +19,7 @@ from risklist.tasks.checks.mentions import (
     named_in_text,
     values_for,
 )
-from risklist.tasks.db import Connection, aliased, fetch_value
+from risklist.tasks.db import Connection, aliased, fetch_value, stream
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.types.columns import Column, infer_kind, read_columns
 from risklist.tasks.sources.types.shapes import MARKS, as_text, stored_kind, take_census
@@ -174,5 +174,5 @@ def _is_about_days(expectation: Expectation) -> bool:
 @contextmanager
 def frames(con: Connection, relation: str) -> Iterator[Iterator[pd.DataFrame]]:
     """A relation's rows in their order, a batch at a time."""
-    with con.sql(f"from {relation}").to_arrow_reader(BATCH_ROWS) as reader:
+    with stream(con, f"from {relation}", BATCH_ROWS) as reader:
         yield (batch.to_pandas() for batch in reader)

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from risklist import sql
 from risklist.models.estimators.risk_model import RiskModel
-from risklist.tasks.db import STREAMED_ROWS, Connection, Workspace, as_floats
+from risklist.tasks.db import STREAMED_ROWS, Connection, Workspace, as_floats, stream
 from risklist.tasks.sources.types.coding import coded_columns
 
 
@@ -69,7 +69,7 @@ def score_batch(con: Connection, job: Job, batch: Batch, stop: Event | None = No
     selected = coded_columns(model.features, job.readings, keep_infinity=True)
     source = batch.rows_of(job.relation)
     query = sql.load("score/batch", entity_id=job.entity_id, selected=selected, source=source)
-    with con.sql(query).to_arrow_reader(STREAMED_ROWS) as reader:
+    with stream(con, query, STREAMED_ROWS) as reader:
         schema = pa.schema([reader.schema[0], ("risk", pa.float64())])
         plain = {"use_dictionary": False, "compression": "none", "write_statistics": False}
         with pq.ParquetWriter(partial, schema, **plain) as writer:

@@ -12,7 +12,7 @@ import numpy as np
 
 from risklist import sql
 from risklist.models.data.arrays import Integers
-from risklist.tasks.db import Connection
+from risklist.tasks.db import Connection, stream
 
 RUN_DIGESTS = 2**20
 SHARE_DIGESTS = 2**22
@@ -36,7 +36,7 @@ def sort_digests(con: Connection, folder: Path, shares: int) -> list[SortedRun] 
     """Of the view risklist_keys. None as soon as an id is missing, or two digests are equal."""
     edges = np.array([2**64 * share // shares for share in range(shares)], np.uint64)
     runs = []
-    with con.sql(sql.load("sources/key_digests")).to_arrow_reader(RUN_DIGESTS) as reader:
+    with stream(con, sql.load("sources/key_digests"), RUN_DIGESTS) as reader:
         for batch in reader:
             if batch[0].null_count or _has_equals(digests := np.sort(batch[0].to_numpy())):
                 return None

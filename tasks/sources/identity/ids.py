@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from risklist import sql
-from risklist.tasks.db import STREAMED_ROWS, Connection, define_view, fetch_all
+from risklist.tasks.db import STREAMED_ROWS, Connection, define_view, fetch_all, stream
 from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.shapes import INTEGER, as_text
 
@@ -51,7 +51,7 @@ def find_id_faults(
 def _only_rise(con: Connection) -> bool:
     """Many tables are stored in the order of their ids, which then need no sorting."""
     last = None
-    with con.sql("select entity_id from risklist_keys").to_arrow_reader(STREAMED_ROWS) as reader:
+    with stream(con, "select entity_id from risklist_keys", STREAMED_ROWS) as reader:
         for batch in filter(len, reader):
             if batch[0].null_count:
                 return False
