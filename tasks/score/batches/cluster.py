@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +22,14 @@ R = TypeVar("R")
 
 POLL_SECONDS = 0.02
 WATCH_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class _Failure:
+    """Returned, because a worker logs what is raised, and a message may quote a cell."""
+
+    error: RisklistError
+    cause: BaseException | None  # It decides how much of the message Prefect is told.
 
 
 def dask_runner(study: Settings) -> Any:
@@ -67,12 +76,22 @@ def shared_out(run: Run, work: Callable[[list[T]], R], items: Sequence[T]) -> li
             )
             for i in range(0, len(items), size)
         ]
-        return [_finished(future, run.study.wait_seconds).result() for future in futures]
+        return [_or_raise(_finished(future, run.study.wait_seconds).result()) for future in futures]
 
 
-def _on_worker(scratch: Path, work: Callable[[list[T]], R], items: list[T]) -> R:
+def _on_worker(scratch: Path, work: Callable[[list[T]], R], items: list[T]) -> R | _Failure:
     _require_shared(scratch)
-    return work(items)
+    try:
+        return work(items)
+    except RisklistError as error:
+        return _Failure(error, error.__context__)
+
+
+def _or_raise(result: R | _Failure) -> R:
+    if isinstance(result, _Failure):
+        result.error.__context__ = result.cause
+        raise result.error from None
+    return result
 
 
 def _require_shared(folder: Path) -> None:
