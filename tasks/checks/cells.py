@@ -125,14 +125,15 @@ class Cells:
     def _is_missing(self, name: str) -> str:
         """A mark such as NA is missing, unless it stands among words."""
         location = self.source.location
-        if name in self.source.columns:
-            return f"{self.source.columns[name].reading} is null"
+        if (read := self.source.columns.get(name)) and read.kind != "category":
+            return f"{read.reading} is null"
         text = as_text(location, name)
         is_mark = f"list_contains({sql.literal(MARKS)}, lower({text}))"
         any_mark = f"select true from {self.source.relation} where {is_mark} limit 1"
         if location.kind == "text" and fetch_value(self.con, any_mark):
             census = take_census(self.con, self.source, name)
-            if set(census) == {"mark"} or infer_kind(census, typed=False) != "category":
+            is_words = read or infer_kind(census, typed=False) == "category"
+            if set(census) == {"mark"} or not is_words:
                 return f"{text} is null or {is_mark}"
         return f"{text} is null"
 
