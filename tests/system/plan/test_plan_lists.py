@@ -123,7 +123,7 @@ def test_people_are_left_out_before_the_cut_and_counted_by_reason(tmp_path_facto
 
 
 def test_an_exclusion_list_that_matches_no_one_is_warned_of(tmp_path_factory):
-    files = {"no_zeros.csv": "id\n12\n13\n", "empty.csv": "id\n"}
+    files = {"strangers.csv": "id\n900012\n900013\n", "empty.csv": "id\n"}
     study = scored_study(tmp_path_factory, campaign(settings=f"budget = 20\nexclude = {[*files]}"))
     for name, text in files.items():
         (study.parent / name).write_text(text)

@@ -17,7 +17,10 @@ FAULTS = {
     "missing_share:age": (TODAY.assign(age=np.nan), "age is missing in 100% of the population"),
     "unseen_categories:smoker": (TODAY.assign(smoker=TODAY["smoker"].str[0]), "does not know"),
     "distribution:age": (TODAY.assign(age=TODAY["age"] * 12), "age is distributed unlike"),
-    "mean_risk": (TODAY.assign(age=TODAY["age"] + 30), "The mean risk is"),
+    "mean_risk": (
+        TODAY.assign(age=TODAY["age"] + 30, smoker=TODAY["smoker"].replace("never", "current")),
+        "The mean risk is",
+    ),
 }
 
 
