@@ -133,7 +133,10 @@ def connect(workspace: Workspace, *, threads: int | None = None) -> Iterator[Con
             "temp_directory": spill,
         }
         with duckdb.connect(config=config) as con:
-            con.execute("set enable_progress_bar = false; set global timezone = 'UTC'")
+            # In Jupyter without ipywidgets it is off, and setting it is an error.
+            if con.sql("select current_setting('enable_progress_bar')").fetchall()[0][0]:
+                con.execute("set enable_progress_bar = false")
+            con.execute("set global timezone = 'UTC'")
             # Else each query of one column would parse what a file says of all of them.
             con.execute("set global parquet_metadata_cache = true")
             con.execute(f"set global file_search_path = {sql.literal(workspace.folder)}")

@@ -143,6 +143,8 @@ class Study:
         return current_rows(self._settings, name)
 
     def __repr__(self) -> str:
+        from rich.text import Text
+
         from risklist.cli.views import terminal
         from risklist.tasks.store.summary import read_summary
 
@@ -152,7 +154,8 @@ class Study:
             return f"The study {self._settings.name} has no results to show. Call run()."
         with redirect_stdout(io.StringIO()) as text:
             terminal.show(summary)
-        return text.getvalue().strip("\n")
+        # Jupyter asks for colour, whatever is written to.
+        return Text.from_ansi(text.getvalue()).plain.strip("\n")
 
     def _repr_html_(self) -> str:
         return f'<pre style="white-space: pre-wrap">{html.escape(repr(self))}</pre>'

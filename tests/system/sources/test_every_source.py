@@ -120,6 +120,11 @@ def test_the_example_notebook_runs(tmp_path):
     nbclient.NotebookClient(book, timeout=600, startup_timeout=300).execute(cwd=tmp_path)
     shown = str([cell.get("outputs") for cell in book.cells])
     assert "Contacting 250 people" in shown
+    outputs = [output for cell in book.cells for output in cell.get("outputs", [])]
+    pages = [output.get("data", {}).get("text/html", "") for output in outputs]
+    (summary,) = [page for page in pages if "Lift on held-out rows" in page]
+    assert "Contacting 250 people" in summary
+    assert "\x1b" not in summary
     assert "image/png" in shown
     assert "Flow run" not in shown
     assert len(pd.read_excel(tmp_path / "contacts.xlsx")) == 250

@@ -14,7 +14,7 @@ from risklist.wording import plain
 
 
 def heading(text: str) -> None:
-    Console().print(Text(f"\n{plain(text)}", "bold"), soft_wrap=True)
+    _console().print(Text(f"\n{plain(text)}", "bold"), soft_wrap=True)
 
 
 def say(text: str) -> None:
@@ -31,4 +31,9 @@ def table(header: Sequence[str], lines: Iterable[Sequence[str]], *, text_columns
     for line in lines:
         grid.add_row(*(Text(plain(cell)) for cell in line))
     # Never squeezed to the terminal's width: a figure that is cut short is a wrong figure.
-    Console(width=1_000).print(grid)
+    _console(width=1_000).print(grid)
+
+
+def _console(width: int | None = None) -> Console:
+    """Writes to standard output in Jupyter too, where rich would display each piece apart."""
+    return Console(width=width, force_jupyter=False)
