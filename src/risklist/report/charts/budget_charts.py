@@ -52,7 +52,8 @@ def plot_budget_curve(
         ax.vlines(cost, 0, prevented, color=axes.RED, linewidth=0.8)
         ax.plot(cost, prevented, "o", color=axes.RED, mec="white", ms=8, label="The plan")
     ax.set_xlim(left=0)
-    ax.set_ylim(min(rows["events_prevented"].min(), 0), ax.get_ylim()[1] * 1.1)
+    # Room for the legend above the curve, which may be at its highest from the start.
+    ax.set_ylim(min(rows["events_prevented"].min(), 0), ax.get_ylim()[1] * 1.35)
     axes.as_number(ax.xaxis)
     axes.as_number(ax.yaxis)
     axes.legend(ax, "upper left")
