@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -147,11 +148,11 @@ def time_logistic(study, champion, out):
 def score(args):
     for rows in args.millions:
         study = build(args.work / f"{rows}m-5", rows * MILLION, 5)
-        ours = afresh("score", study, trained(args.work, 5))
-        print(f"risklist score, {rows}M rows: {ours:.1f} s")
+        commands = {"risklist": partial(afresh, "score", study, trained(args.work, 5))}
         if args.against:
             results = trained(args.work, 5, args.against.name, checkout=args.against)
-            beside(ours, afresh("score", study, results, args.against), args.against.name)
+            commands[args.against.name] = partial(afresh, "score", study, results, args.against)
+        in_turns(f"risklist score, {rows}M rows", commands)
 
 
 def pandas(args):
@@ -164,6 +165,14 @@ def pandas(args):
 
 def beside(ours, theirs, name):
     print(f"  {name} takes {theirs:.1f} s: risklist takes {ours / theirs:.2f} times as long")
+
+
+def in_turns(title, commands):
+    """The better of two times for each, since the first may find its files not yet cached."""
+    ours, *others = np.min([[run() for run in commands.values()] for _ in range(2)], axis=0)
+    print(f"{title}: {ours:.1f} s")
+    for name, theirs in zip(list(commands)[1:], others, strict=True):
+        beside(ours, theirs, name)
 
 
 def train(args):
@@ -182,10 +191,7 @@ def startup(args):
     }
     if args.against:
         commands[args.against.name] = lambda: afresh("run", copy, checkout=args.against)
-    ours, *others = np.min([[run() for run in commands.values()] for _ in range(2)], axis=0)
-    print(f"risklist run {study.name}: {ours:.1f} s")
-    for name, theirs in zip(list(commands)[1:], others, strict=True):
-        beside(ours, theirs, name)
+    in_turns(f"risklist run {study.name}", commands)
 
 
 def dask(args):
