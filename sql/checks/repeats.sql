@@ -2,7 +2,7 @@
 with keys as (
     select count(*) as copies
     from risklist_keys
-    where hash(key) % $shares = $share
+    where hash(key) % $shares::ubigint = $share::ubigint
     group by key
 )
 

@@ -4,7 +4,6 @@ One about single rows sees them all, a batch at a time. Repeats and most statist
 in SQL from every row. What is left sees a table whole if it is small, and else a sample.
 """
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,6 +17,7 @@ import pandas as pd
 from risklist import sql
 from risklist.errors import SettingsError
 from risklist.tasks.checks.cells import Cells, frames
+from risklist.tasks.checks.keys import Keys, count_keys
 from risklist.tasks.checks.library import Expectation, Outcome, Validator, rows_meeting
 from risklist.tasks.checks.mentions import columns_of
 from risklist.tasks.checks.placing import Placed
@@ -31,11 +31,9 @@ from risklist.tasks.db import (
     headline,
     is_one_select,
     parquet,
-    write_parquet,
 )
 
 SAMPLE_ROWS = 500_000
-KEYS_AT_ONCE = 1_500_000
 BETWEEN = "expect_column_values_to_be_between"
 BOUNDS = ("min_value", "max_value", "strict_min", "strict_max")
 CONDITION = ("row_condition", "condition_parser")
@@ -171,11 +169,11 @@ class Judge:
         columns = [sql.name(name) for name in columns_of(expectation)]
         if kind in UNIQUE:
             keys = self._keys(relation, columns, expectation.kwargs.get("ignore_row_if"))
-            return _mostly(expectation, keys["repeated_rows"], keys["keyed_rows"])
+            return _mostly(expectation, keys.repeated_rows, keys.keyed_rows)
         if COUNTS_DISTINCT.search(kind):
             keys = self._keys(relation, columns, None)
-            rows = max(keys["keyed_rows"], 1) if "proportion" in kind else 1
-            return self._of_statistic(keys["distinct_keys"] / rows, expectation)
+            rows = max(keys.keyed_rows, 1) if "proportion" in kind else 1
+            return self._of_statistic(keys.distinct_keys / rows, expectation)
         if kind in STATISTICS:
             found = fetch_value(con, f"select {STATISTICS[kind].format(*columns)} from {relation}")
             return self._of_statistic(found, expectation)
@@ -193,19 +191,12 @@ class Judge:
         verdict = self._of_frame(fetch_frame(con, f"from {relation}{sample}"), expectation)
         return replace(verdict, sampled=SAMPLE_ROWS if is_large else None)
 
-    def _keys(self, relation: str, columns: list[str], ignore_row_if: str | None) -> dict[str, int]:
+    def _keys(self, relation: str, columns: list[str], ignore_row_if: str | None) -> Keys:
         filled = [f"{column} is not null" for column in columns]
         counted = {"never": "true", "any_value_is_missing": " and ".join(filled)}
-        where = counted.get(ignore_row_if or "", " or ".join(filled))
-        key = columns[0] if len(columns) == 1 else f"row({', '.join(columns)})"
-        con, shares = self.cells.con, math.ceil(self.cells.source.row_count / KEYS_AT_ONCE) or 1
-        # Each share is a pass over the keys, so they are read and typed only once.
-        file = self.scratch / "keys.parquet"
-        write_parquet(con, f"select {', '.join(columns)} from {relation} where {where}", file)
-        define_view(con, "keys", parquet(file), key=key)
-        query = sql.load("checks/repeats")
-        parts = [fetch_all(con, query, shares=shares, share=share)[0] for share in range(shares)]
-        return {name: sum(part[name] for part in parts) for name in parts[0]}
+        rows = f"{relation} where {counted.get(ignore_row_if or '', ' or '.join(filled))}"
+        cells = self.cells
+        return count_keys(cells.con, rows, columns, cells.source.row_count, self.scratch)
 
     def _of_statistic(self, found: Any, expectation: Expectation) -> Verdict:
         # Great Expectations would pass over a missing value.

@@ -16,6 +16,7 @@ from studies import people, write_study
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.tasks.checks import cells, judging, own_checks
+from risklist.tasks.checks.keys import Keys, count_keys
 from risklist.tasks.checks.library import Expectation, Validator, parsed
 from risklist.tasks.checks.placing import Placed, find_expectations
 from risklist.tasks.db import Workspace, connect
@@ -89,7 +90,7 @@ def oracle():
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])
 def test_batches_give_what_the_whole_table_gives(tmp_path, monkeypatch, oracle, suffix):
     monkeypatch.setattr(cells, "BATCH_ROWS", 100)
-    monkeypatch.setattr(judging, "KEYS_AT_ONCE", 100)
+    monkeypatch.setattr("risklist.tasks.checks.keys.KEYS_AT_ONCE", 100)
     found = verdicts(tmp_path, [(f"expect_{kind}", given) for kind, given in CASES], suffix)
     for case, verdict, whole in zip(CASES, found, oracle, strict=True):
         assert (verdict.passed, verdict.obstacle, verdict.sampled) == (whole.success, None, None), (
@@ -276,3 +277,24 @@ def test_what_init_suggests_holds_today_and_catches_a_change(tmp_path):
     assert [verdict.passed for verdict in verdicts(tmp_path, suggested, "csv", rows)] == [True] * 3
     changed = rows.assign(age=rows["age"] * 12, smoker="Y", visits=np.nan)
     assert not any(verdict.passed for verdict in verdicts(tmp_path, suggested, "csv", changed))
+
+
+@pytest.mark.parametrize("columns", [["a"], ["b"], ["none"], ["a", "b"]])
+def test_keys_are_counted_alike_in_many_piles_and_shares(tmp_path, monkeypatch, columns):
+    monkeypatch.setattr("risklist.tasks.checks.keys.KEYS_AT_ONCE", 10)
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "a": rng.choice([-0.0, *range(900)], 1500),
+            "b": rng.choice(["x", "y", "z", None], 1500),
+            "none": np.nan,
+        }
+    )
+    filled = frame[columns].dropna(how="all")
+    with connect(Workspace(tmp_path)) as con:
+        con.register("people", frame)
+        rows = "people where " + " or ".join(f"{name} is not null" for name in columns)
+        found = count_keys(con, rows, columns, len(frame), tmp_path)
+    assert found == Keys(
+        len(filled.drop_duplicates()), len(filled), filled.duplicated(keep=False).sum()
+    )
