@@ -32,6 +32,8 @@ def count_keys(
     pile = f"(hash({listed}) >> 32) % {piles}"
     key = listed if len(columns) == 1 else f"row({listed})"
     query, totals = sql.load("checks/repeats"), Counter[str]()
+    # By default each thread gathers half a million rows first, too many if the keys are long.
+    execute(con, f"set partitioned_write_flush_threshold = {4 * GROUP_ROWS}")
     with TemporaryDirectory(dir=scratch) as folder:
         execute(
             con,

@@ -298,3 +298,9 @@ def test_keys_are_counted_alike_in_many_piles_and_shares(tmp_path, monkeypatch, 
     assert found == Keys(
         len(filled.drop_duplicates()), len(filled), filled.duplicated(keep=False).sum()
     )
+
+
+def test_long_keys_are_counted_within_the_memory_limit(tmp_path):
+    rows = "(select (range % 2999999)::varchar || repeat('x', 300) as a from range(3000000))"
+    with connect(Workspace(tmp_path, memory_limit="320MB", threads=2)) as con:
+        assert count_keys(con, rows, ["a"], 3_000_000, tmp_path) == Keys(2_999_999, 3_000_000, 2)
