@@ -1,7 +1,7 @@
 -- One row per row of the entities table, in the order of shards.
 -- Hashed twice: ids that share the low bits of their own hash would collide in every join.
 select
-    (hash(hash(risklist_id)) % $shards)::integer as risklist_shard,
+    (hash(hash(risklist_id)) % $shards::ubigint)::integer as risklist_shard,
     *
 from risklist_rows
 order by risklist_shard
