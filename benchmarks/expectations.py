@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 
 from risklist.settings.loading import load_study
 from risklist.tasks.checks.cells import Cells
-from risklist.tasks.checks.judging import Judge
-from risklist.tasks.checks.library import Validator
-from risklist.tasks.checks.placing import find_expectations
+from risklist.tasks.checks.gx_calls import Validator
+from risklist.tasks.checks.own_expectations import find_expectations
+from risklist.tasks.checks.own_verdicts import Judge
 from risklist.tasks.db import Workspace, connect, write_parquet
+from risklist.tasks.past.study_sources import find_history
 from risklist.tasks.sources.source import open_source
-from risklist.tasks.sources.study_sources import find_history
 
 STUDY = """
 data = { history = "rows.parquet", label = "event" }

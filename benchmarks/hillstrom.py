@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import risklist
-from risklist.models.campaigns.effects import Z
+from risklist.models.campaigns.arm_comparison import Z
 
 
 def main() -> None:

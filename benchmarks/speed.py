@@ -25,9 +25,9 @@ from risklist.models.estimators.risk_model import expit
 from risklist.models.estimators.sklearn_internals import export_trees
 from risklist.settings.loading import load_study
 from risklist.tasks.db import Workspace, connect, write_plain_parquet
+from risklist.tasks.past.study_sources import open_population
 from risklist.tasks.score.batches.batch import Job, split
 from risklist.tasks.score.batches.scheduling import score_locally
-from risklist.tasks.sources.study_sources import open_population
 from risklist.tasks.store.models import require_champion, risk_model
 
 MILLION = 1_000_000

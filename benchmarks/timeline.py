@@ -21,10 +21,10 @@ from timeline_data import write_timeline
 
 from risklist.settings.loading import load_study
 from risklist.tasks.db import Workspace
-from risklist.tasks.sources.timeline.at_risk import DayCount, count_days, draw_days, history_days
-from risklist.tasks.sources.timeline.building import write_rows
-from risklist.tasks.sources.timeline.design import design_columns
-from risklist.tasks.sources.timeline.tables import open_tables
+from risklist.tasks.past.timeline.at_risk import DayCount, count_days, draw_days, history_days
+from risklist.tasks.past.timeline.building import write_rows
+from risklist.tasks.past.timeline.feature_set import design_columns
+from risklist.tasks.past.timeline.timeline_tables import open_tables
 
 RISKLIST = [sys.executable, "-m", "risklist"]
 STUDENTS = """

@@ -15,12 +15,12 @@ from risklist.tasks.backtest.days import (
 )
 from risklist.tasks.backtest.listing import Listed, Trained, list_day, show_progress, stage_backtest
 from risklist.tasks.backtest.studies import for_replay, require_replayable
+from risklist.tasks.past.opening import Past
 from risklist.tasks.runs.artifacts import with_progress
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import check_candidates, read_study
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import study_flow
-from risklist.tasks.sources.dated.past import Past
 from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.records import Results, RunFacts
 from risklist.tasks.train.fitting import fit_candidates, warn_of_leaks

@@ -6,11 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from risklist.settings.study import Settings
+from risklist.tasks.outcomes.arrivals import Arrived, read_outcomes
 from risklist.tasks.outcomes.effects import measure_effects
 from risklist.tasks.outcomes.from_events import find_due
-from risklist.tasks.outcomes.labels import Arrived, read_outcomes
 from risklist.tasks.outcomes.matching import Match, Request
-from risklist.tasks.outcomes.measuring import observe
+from risklist.tasks.outcomes.observing import observe
 from risklist.tasks.outcomes.recording import is_top_up, match_outcomes, merge_outcomes
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import read_study

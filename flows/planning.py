@@ -5,10 +5,10 @@ from decimal import Decimal
 from pathlib import Path
 
 from risklist.settings.overrides import with_budgets
-from risklist.tasks.plan.audits import audit_lists
-from risklist.tasks.plan.campaigns import Planned, plan_campaign, stage_plan
-from risklist.tasks.plan.effects import find_effects, find_trial
+from risklist.tasks.plan.campaign_plans import Planned, plan_campaign, stage_plan
+from risklist.tasks.plan.efficacies import find_effects, find_trial
 from risklist.tasks.plan.left_out.exclusions import find_exclusions
+from risklist.tasks.plan.list_audits import audit_lists
 from risklist.tasks.plan.reasons import explain_lists
 from risklist.tasks.plan.scores import find_scores, read_population
 from risklist.tasks.runs.lifecycle import open_run, publish

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from risklist.tasks.checks.own_checks import check_expectations
-from risklist.tasks.checks.placing import find_expectations
+from risklist.tasks.checks.own_expectations import find_expectations
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.runs.run import Run
@@ -14,14 +14,14 @@ from risklist.tasks.score.batches.batch import Batch, Job
 from risklist.tasks.score.batches.cluster import await_batches, dask_runner, score_on_worker
 from risklist.tasks.score.batches.scheduling import plan_batches, score_batches, unfinished
 from risklist.tasks.score.champion import load_champion
+from risklist.tasks.score.cut_offs import cut_strata, summarise_risks
 from risklist.tasks.score.earlier_runs import find_previous_run
-from risklist.tasks.score.groups import stage_groups
 from risklist.tasks.score.population import (
     check_population,
     check_risks,
     read_population,
 )
-from risklist.tasks.score.strata import cut_strata, summarise_risks
+from risklist.tasks.score.scored_groups import stage_groups
 from risklist.tasks.store.records import Results, RunFacts
 
 

@@ -4,7 +4,7 @@ from datetime import date
 from pathlib import Path
 
 from risklist.tasks.checks.own_checks import check_expectations
-from risklist.tasks.checks.placing import find_expectations
+from risklist.tasks.checks.own_expectations import find_expectations
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.runs.run import Run

@@ -314,6 +314,11 @@ def fetch_matrix(con: Connection, query: str) -> "Floats":
     return np.hstack(parts).T
 
 
+def select_from(relation: str, /, **columns: str) -> str:
+    """A relation of named expressions over another, to fill a query's slot."""
+    return f"(select {aliased(columns)} from {relation})"
+
+
 def define_view(con: Connection, name: str, relation: str, /, **columns: str) -> None:
     """Offer a relation, or expressions over it, to query files as the view risklist_NAME."""
     selected = aliased(columns) or "*"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from risklist.settings.loading import load_study
 from risklist.tasks.db import Workspace, connect, fetch_frame
-from risklist.tasks.sources.timeline.tables import open_tables
+from risklist.tasks.past.timeline.timeline_tables import open_tables
 
 START, DAY = pd.Timestamp("2023-01-01"), pd.Timedelta(days=1)
 TIMELINE = {"entities": "members.csv", "enters": "joined", "leaves": "left", "predict": "claims"}

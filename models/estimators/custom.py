@@ -15,7 +15,7 @@ from risklist.errors import RisklistError, SettingsError
 from risklist.models.classifier import fit_weighted
 from risklist.models.data.arrays import Floats
 from risklist.models.data.dataset import Dataset
-from risklist.models.data.design import Design
+from risklist.models.data.design_matrix import Design
 from risklist.models.evaluation.metrics import safe_logit
 
 ALWAYS_TRUSTED = ("sklearn", "numpy", "scipy", "collections")

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from risklist.models.data.arrays import Flags, Floats
 from risklist.models.data.dataset import Dataset
-from risklist.models.data.design import Design
+from risklist.models.data.design_matrix import Design
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.sklearn_internals import verify
 from risklist.models.evaluation.metrics import fit_line, row_losses

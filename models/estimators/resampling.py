@@ -7,7 +7,7 @@ import numpy as np
 
 from risklist.errors import SettingsError
 from risklist.models.data.dataset import Dataset
-from risklist.models.data.design import Design
+from risklist.models.data.design_matrix import Design
 
 RESAMPLERS = {
     "random_over": "imblearn.over_sampling:RandomOverSampler",

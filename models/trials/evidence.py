@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from risklist.models.campaigns.effects import Z
+from risklist.models.campaigns.arm_comparison import Z
 from risklist.models.data.arrays import Floats, Integers
 
 BANDS = 20

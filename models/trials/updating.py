@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import xlog1py, xlogy
 
-from risklist.models.campaigns.effects import Trial, Z
+from risklist.models.campaigns.arm_comparison import Trial, Z
 from risklist.models.data.arrays import Floats
 
 # The prior is Student's t about the assumed effect. Its heavy tails give way to clear evidence.

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from risklist import flows
 from risklist.errors import RisklistError
-from risklist.settings.frames import set_frames_aside
 from risklist.settings.loading import HANDED_OVER, load_study, read_keys, settings_of
+from risklist.settings.python_values import set_frames_aside
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -138,7 +138,7 @@ class Study:
 
     def table(self, name: str) -> "pd.DataFrame":
         """This study's current rows of a results table: "targets" gives latest_targets."""
-        from risklist.tasks.store.frames import current_rows
+        from risklist.tasks.store.result_frames import current_rows
 
         return current_rows(self._settings, name)
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import date
 
 from risklist.errors import CheckError, SettingsError
+from risklist.tasks.past.opening import Past, open_past
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.dated.past import Past, open_past
 from risklist.tasks.store.lists import UsedList
 from risklist.tasks.store.records import CheckResult
 

@@ -26,9 +26,9 @@ from risklist.tasks.db import (
     fetch_frame,
     stream,
 )
+from risklist.tasks.past.opening import Past
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.dated.past import Past
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.tasks.store.models import trusted_estimators
 from risklist.wording import count, tally

@@ -11,7 +11,7 @@ import pandas as pd
 from risklist import sql
 from risklist.errors import SettingsError
 from risklist.models.data.features import Kind
-from risklist.tasks.checks.library import Expectation
+from risklist.tasks.checks.gx_calls import Expectation
 from risklist.tasks.checks.mentions import (
     columns_of,
     condition_columns,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from risklist.settings.study import Data
-from risklist.tasks.checks.expectations import Check
+from risklist.tasks.checks.enforcing import Check
+from risklist.tasks.past.labels import Labels
 from risklist.tasks.sources.identity.ids import IdFaults
-from risklist.tasks.sources.labels import Labels
 
 
 def id_checks(data: Data, role: str, faults: IdFaults) -> Iterator[Check]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from risklist.tasks.checks.library import Expectation
+from risklist.tasks.checks.gx_calls import Expectation
 
 COLUMN_KEYS = ("column", "column_A", "column_B")
 ABOUT_THE_HEADER = {

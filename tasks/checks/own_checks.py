@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from risklist.tasks.checks.cells import Cells
-from risklist.tasks.checks.expectations import act_on, keep_for_docs
-from risklist.tasks.checks.judging import CONDITION, Judge, Verdict
-from risklist.tasks.checks.library import Expectation, Outcome, Validator
+from risklist.tasks.checks.enforcing import act_on, keep_for_docs
+from risklist.tasks.checks.gx_calls import Expectation, Outcome, Validator
 from risklist.tasks.checks.mentions import COLUMN_KEYS, columns_of, written
-from risklist.tasks.checks.placing import Placed
+from risklist.tasks.checks.own_expectations import Placed
+from risklist.tasks.checks.own_verdicts import CONDITION, Judge, Verdict
 from risklist.tasks.db import connect
+from risklist.tasks.past.timeline.building import Built, SampledHistory
+from risklist.tasks.past.timeline.entities import find_entities
 from risklist.tasks.runs.redaction import redacted
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source, open_source
-from risklist.tasks.sources.timeline.building import Built, SampledHistory
-from risklist.tasks.sources.timeline.entities import find_entities
 from risklist.tasks.store.records import CheckResult, Severity
 
 log = logging.getLogger(__name__)

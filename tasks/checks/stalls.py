@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from risklist.settings.study import Drift
-from risklist.tasks.checks.drift import graded
-from risklist.tasks.checks.expectations import Check
-from risklist.tasks.sources.timeline.findings import Silence
+from risklist.tasks.checks.drift_limits import graded
+from risklist.tasks.checks.enforcing import Check
+from risklist.tasks.past.timeline.table_checks import Silence
 
 
 def stall_checks(actions: Drift, silences: Iterable[Silence], *, may_fail: bool) -> Iterator[Check]:

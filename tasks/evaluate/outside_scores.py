@@ -37,7 +37,7 @@ from risklist.settings.fields import (
 )
 from risklist.settings.reading import ReadOptions
 from risklist.tasks.db import Record, Workspace, aliased, connect, fetch_matrix
-from risklist.tasks.sources.labels import read_labels
+from risklist.tasks.past.labels import read_labels
 from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.tables import fix_rows
 from risklist.tasks.sources.types.columns import read_columns

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from risklist import sql
-from risklist.models.campaigns.effects import Trial, effect_record, intention_to_treat
+from risklist.models.campaigns.arm_comparison import Trial, effect_record, intention_to_treat
 from risklist.tasks.db import Connection, Record, define_view, fetch_all, parquet
 from risklist.tasks.outcomes.rounds import Round
 from risklist.tasks.runs.run import Run

@@ -13,16 +13,16 @@ from risklist.errors import RisklistError
 from risklist.settings.study import Settings
 from risklist.tasks.db import Workspace, define_view, exactly, fetch_all, parquet, write_parquet
 from risklist.tasks.digests import digest
-from risklist.tasks.outcomes.labels import Arrived
+from risklist.tasks.outcomes.arrivals import Arrived
 from risklist.tasks.outcomes.matching import Evidence, Match, Request, candidate_rounds
 from risklist.tasks.outcomes.recording import find_rounds
 from risklist.tasks.outcomes.rounds import Round
+from risklist.tasks.past.timeline.at_risk import complete_before, write_had_event
+from risklist.tasks.past.timeline.calendar import first_labelled_day
+from risklist.tasks.past.timeline.timeline_tables import Tables, open_tables
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.identity.spellings import find_near_misses
 from risklist.tasks.sources.tables import content_digest
-from risklist.tasks.sources.timeline.at_risk import complete_before, write_had_event
-from risklist.tasks.sources.timeline.days import first_labelled_day
-from risklist.tasks.sources.timeline.tables import Tables, open_tables
 from risklist.tasks.store.results_file import lookup, reading
 
 log = logging.getLogger(__name__)

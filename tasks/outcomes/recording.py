@@ -17,7 +17,7 @@ from risklist.tasks.db import (
     parquet,
     write_parquet,
 )
-from risklist.tasks.outcomes.labels import Arrived
+from risklist.tasks.outcomes.arrivals import Arrived
 from risklist.tasks.outcomes.matching import Evidence, Match, Request, match
 from risklist.tasks.outcomes.rounds import Round, rounds_of
 from risklist.tasks.runs.run import Run

@@ -10,11 +10,11 @@ from risklist.errors import RisklistError, SettingsError, TransientError
 from risklist.models.data.features import Feature
 from risklist.settings.study import Settings
 from risklist.tasks.db import connect
+from risklist.tasks.past.study_sources import open_population
 from risklist.tasks.plan.left_out.persons import require_same_person
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
-from risklist.tasks.sources.study_sources import open_population
 from risklist.tasks.store.models import stored_model
 from risklist.tasks.store.results_file import lookup
 

@@ -13,9 +13,9 @@ from risklist import limits, sql
 from risklist.errors import SettingsError
 from risklist.models.campaigns.allocation import MONEY_UNIT
 from risklist.models.campaigns.assignment import InfeasibleError
-from risklist.models.campaigns.quotas import why_unmet
 from risklist.models.campaigns.tailored import NOT_OFFERED, Market, Pool, limits_of
 from risklist.models.campaigns.tailored_plan import TailoredPlan
+from risklist.models.campaigns.unmet_quotas import why_unmet
 from risklist.models.data.arrays import Flags, Floats
 from risklist.models.evaluation.audits import MISSING
 from risklist.models.trials.trial_plan import TrialPlan
@@ -31,7 +31,7 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.digests import digest
-from risklist.tasks.plan.effects import Effects
+from risklist.tasks.plan.efficacies import Effects
 from risklist.tasks.plan.left_out.eligibility import write_eligible
 from risklist.tasks.plan.quotas import group_limits, read_quotas
 from risklist.tasks.runs.run import Run

@@ -17,8 +17,8 @@ from risklist.errors import CheckError, RisklistError
 from risklist.settings.study import Settings
 from risklist.tasks.db import LockedError
 from risklist.tasks.runs.artifacts import leave_artifacts
-from risklist.tasks.runs.events import emit_events
 from risklist.tasks.runs.lock import study_folder, study_lock
+from risklist.tasks.runs.prefect_events import emit_events
 from risklist.tasks.runs.redaction import redacted
 from risklist.tasks.runs.run import Run, discard, read_record, versions
 from risklist.tasks.runs.step import step

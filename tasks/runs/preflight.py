@@ -7,15 +7,15 @@ from functools import partial
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.study import BUILT_IN, Drift, Settings
-from risklist.tasks.sources.study_sources import (
+from risklist.tasks.past.study_sources import (
     find_campaign_columns,
     find_history,
     find_ids,
     find_population,
     find_quotas,
 )
-from risklist.tasks.sources.timeline.entities import find_entities
-from risklist.tasks.sources.timeline.events import find_events
+from risklist.tasks.past.timeline.entities import find_entities
+from risklist.tasks.past.timeline.event_tables import find_events
 from risklist.tasks.store.models import trusted_estimators
 
 # A timeline's features grow with the calendar, and a new intake changes everything at once.

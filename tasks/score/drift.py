@@ -10,9 +10,9 @@ from risklist.models.data.arrays import Floats
 from risklist.models.data.features import Feature
 from risklist.models.data.profile import Profile, drift, fold_change
 from risklist.settings.study import Drift
-from risklist.tasks.checks.drift import graded, is_accepted, run_to_measure_from
-from risklist.tasks.checks.expectations import Check
-from risklist.tasks.score.strata import RiskSummary
+from risklist.tasks.checks.drift_limits import graded, is_accepted, run_to_measure_from
+from risklist.tasks.checks.enforcing import Check
+from risklist.tasks.score.cut_offs import RiskSummary
 from risklist.wording import percent
 
 # No segment is taken on trust at more than so many times the rate, or less than its inverse.

@@ -1,7 +1,7 @@
 """What earlier scoring runs found and let pass."""
 
 from risklist import sql
-from risklist.tasks.checks.drift import accepted_levels
+from risklist.tasks.checks.drift_limits import accepted_levels
 from risklist.tasks.runs.run import Run
 from risklist.tasks.score.champion import Champion
 from risklist.tasks.score.drift import PreviousRun

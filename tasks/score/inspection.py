@@ -8,11 +8,11 @@ from risklist import sql
 from risklist.models.data.features import Feature
 from risklist.settings.study import Settings
 from risklist.tasks.db import Workspace, aliased
+from risklist.tasks.past.study_sources import open_population
+from risklist.tasks.past.timeline.building import Built, build_population
+from risklist.tasks.past.timeline.feature_set import is_offered
+from risklist.tasks.past.timeline.timeline_tables import open_tables
 from risklist.tasks.sources.source import Source
-from risklist.tasks.sources.study_sources import open_population
-from risklist.tasks.sources.timeline.building import Built, build_population
-from risklist.tasks.sources.timeline.design import is_offered
-from risklist.tasks.sources.timeline.tables import open_tables
 from risklist.tasks.store.models import champion_of, first_usable_day
 
 

@@ -5,18 +5,18 @@ from datetime import date
 from risklist.errors import RisklistError, suggest
 from risklist.models.data.arrays import Floats
 from risklist.models.data.profile import far_out
-from risklist.tasks.checks.expectations import Check, enforce
+from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks
 from risklist.tasks.checks.stalls import stall_checks
+from risklist.tasks.past.study_sources import open_population
+from risklist.tasks.past.timeline.building import Built
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.score.champion import Champion
+from risklist.tasks.score.cut_offs import RiskSummary
 from risklist.tasks.score.drift import PreviousRun, feature_drift, risk_drift, size_drift
 from risklist.tasks.score.population_scans import check_ids, draw_rows
-from risklist.tasks.score.strata import RiskSummary
 from risklist.tasks.sources.source import Source
-from risklist.tasks.sources.study_sources import open_population
-from risklist.tasks.sources.timeline.building import Built
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.wording import percent
 

@@ -2,15 +2,15 @@
 
 from datetime import date
 
-from risklist.tasks.checks.expectations import Check, enforce
+from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks
 from risklist.tasks.checks.stalls import stall_checks
 from risklist.tasks.db import connect
+from risklist.tasks.past.study_sources import open_population
+from risklist.tasks.past.timeline.building import Built
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
-from risklist.tasks.sources.study_sources import open_population
-from risklist.tasks.sources.timeline.building import Built
 
 
 @step

@@ -13,7 +13,7 @@ from typing import Literal
 from risklist import limits, sql
 from risklist.errors import SettingsError, suggest
 from risklist.settings.databases import refuse_password
-from risklist.settings.frames import FRAME
+from risklist.settings.python_values import FRAME
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import (
     Connection,
@@ -27,8 +27,8 @@ from risklist.tasks.db import (
     is_one_select,
 )
 from risklist.tasks.sources.databases.catalogue import find_table, list_tables
+from risklist.tasks.sources.databases.copying import column_names
 from risklist.tasks.sources.databases.drivers import engine_of, title_of
-from risklist.tasks.sources.databases.reading import column_names
 from risklist.tasks.sources.files.frames import frame_file
 from risklist.tasks.sources.files.parts import FILE_NAME, find_parts, partitions, require_alike
 from risklist.tasks.sources.files.text import Layout, find_layout

@@ -29,7 +29,7 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.digests import digest
-from risklist.tasks.sources.databases.reading import copy_rows
+from risklist.tasks.sources.databases.copying import copy_rows
 from risklist.tasks.sources.files.text import copy_cells
 from risklist.tasks.sources.locations import Location
 from risklist.tasks.sources.names import fold

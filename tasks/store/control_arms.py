@@ -4,9 +4,9 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 from risklist import sql
-from risklist.models.campaigns.effects import ARMS, Trial
+from risklist.models.campaigns.arm_comparison import ARMS, Trial
 from risklist.settings.study import Settings
-from risklist.tasks.sources.labels import event_of
+from risklist.tasks.past.labels import event_of
 from risklist.tasks.store.results_file import lookup
 from risklist.wording import outcomes_of_other_event
 

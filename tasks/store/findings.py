@@ -1,7 +1,7 @@
 """What outcomes have shown of a study's lists, and what that means for its current plan."""
 
 from risklist import sql
-from risklist.models.campaigns.effects import Effect, Verdict, judge
+from risklist.models.campaigns.arm_comparison import Effect, Verdict, judge
 from risklist.tasks.db import Connection, Record, fetch_all
 
 REFUTING = (Verdict.HARM, Verdict.RULED_OUT, Verdict.BELOW)

@@ -9,9 +9,9 @@ from risklist import sql
 from risklist.models.trials.restoring import believable, chances_to_keep
 from risklist.models.trials.updating import update_effect
 from risklist.tasks.db import Record, exactly, fetch_frame
+from risklist.tasks.past.labels import event_of
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.labels import event_of
 from risklist.tasks.sources.source import Source
 from risklist.tasks.store.control_arms import measured_lists
 from risklist.tasks.store.results_file import reading

@@ -10,20 +10,20 @@ from datetime import date, timedelta
 from risklist import sql
 from risklist.models.data.profile import fold_change
 from risklist.settings.study import Settings
-from risklist.tasks.checks.drift import graded, run_to_measure_from
-from risklist.tasks.checks.expectations import Check, enforce
+from risklist.tasks.checks.drift_limits import graded, run_to_measure_from
+from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks, positive_check
 from risklist.tasks.checks.stalls import stall_checks
 from risklist.tasks.db import Record, connect, define_view, fetch_all
+from risklist.tasks.past.dated_rows import day_literal
+from risklist.tasks.past.labels import Labels, read_labels
+from risklist.tasks.past.study_sources import open_history
+from risklist.tasks.past.timeline.building import SampledHistory
 from risklist.tasks.runs.preflight import check_candidates
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.dated.as_of import day_literal
 from risklist.tasks.sources.identity.ids import IdFaults
-from risklist.tasks.sources.labels import Labels, read_labels
 from risklist.tasks.sources.source import Source
-from risklist.tasks.sources.study_sources import open_history
-from risklist.tasks.sources.timeline.building import SampledHistory
 from risklist.tasks.store.models import champion_of
 from risklist.tasks.store.results_file import lookup
 from risklist.wording import percent

@@ -7,8 +7,8 @@ import numpy as np
 from risklist.models.data.copies import find_copies
 from risklist.models.data.dataset import Dataset
 from risklist.tasks.db import connect, fetch_frame, parquet
+from risklist.tasks.past.repeated_people import find_repeated_person
 from risklist.tasks.runs.run import Run
-from risklist.tasks.sources.identity.people import find_repeated_person
 from risklist.tasks.sources.source import Source
 
 

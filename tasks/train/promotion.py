@@ -9,12 +9,12 @@ from risklist import sql
 from risklist.models.data.features import Feature
 from risklist.settings.study import Data, Settings
 from risklist.tasks.db import Record
+from risklist.tasks.past.labels import event_of
+from risklist.tasks.past.timeline.feature_set import is_offered
+from risklist.tasks.past.trial_arms import arm_key
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.arms import arm_key
-from risklist.tasks.sources.labels import event_of
 from risklist.tasks.sources.names import fold
-from risklist.tasks.sources.timeline.design import is_offered
 from risklist.tasks.store.results_file import lookup
 from risklist.tasks.train.current_model import CurrentModel, leads, trained_under
 from risklist.tasks.train.fitting import CLEARLY, Fit

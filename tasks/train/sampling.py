@@ -18,7 +18,7 @@ from risklist.models.data.dataset import Dataset
 from risklist.models.data.features import FEWEST_ROWS_A_CATEGORY, MAX_CATEGORIES, Feature
 from risklist.models.data.periods import holdout_start
 from risklist.models.data.recipes import Recipe
-from risklist.tasks.checks.expectations import Check, enforce
+from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.db import (
     CELL_BYTES,
     Connection,
@@ -31,11 +31,11 @@ from risklist.tasks.db import (
     parquet,
     write_parquet,
 )
+from risklist.tasks.past.study_sources import feature_names
+from risklist.tasks.past.timeline.building import SampledHistory
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
-from risklist.tasks.sources.study_sources import feature_names
-from risklist.tasks.sources.timeline.building import SampledHistory
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.tasks.sources.types.columns import Column
 from risklist.tasks.sources.types.usefulness import Useless, reason_to_leave_out

@@ -20,11 +20,11 @@ from risklist.models.trials.baseline import held_out_logits, trial_folds
 from risklist.models.trials.evidence import BANDS, Gain
 from risklist.models.trials.learning import CONTROL, Learnt, TrialModel, learn_effects
 from risklist.settings.study import Settings, Trial
-from risklist.tasks.checks.expectations import Check, enforce
+from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.db import Record, connect, define_view, fetch_all
+from risklist.tasks.past.trial_arms import arm_key, require_arms
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.arms import arm_key, require_arms
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.types.shapes import MARKS
 from risklist.tasks.store.models import trusted_estimators

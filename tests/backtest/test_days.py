@@ -5,7 +5,7 @@ import pytest
 from risklist.errors import CheckError, SettingsError
 from risklist.tasks.backtest.days import choose_days, untrained_days
 from risklist.tasks.outcomes.from_events import Coverage, Horizon, reason_to_wait
-from risklist.wording.backtests import backtest_sentences
+from risklist.wording.backtest_sentences import backtest_sentences
 
 DAYS = [date(2023 + month // 12, month % 12 + 1, 1) for month in range(15)]
 

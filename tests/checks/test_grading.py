@@ -1,7 +1,7 @@
 import pytest
 
 from risklist.settings.study import Drift
-from risklist.tasks.checks.drift import accepted_levels, graded, is_accepted
+from risklist.tasks.checks.drift_limits import accepted_levels, graded, is_accepted
 from risklist.tasks.score.drift import PreviousRun, size_drift
 
 

@@ -15,12 +15,12 @@ from studies import people, write_study
 
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
-from risklist.tasks.checks import cells, judging, own_checks
+from risklist.tasks.checks import cells, own_checks, own_verdicts
+from risklist.tasks.checks.gx_calls import Expectation, Validator, parsed
 from risklist.tasks.checks.keys import Keys, count_keys
-from risklist.tasks.checks.library import Expectation, Validator, parsed
-from risklist.tasks.checks.placing import Placed, find_expectations
+from risklist.tasks.checks.own_expectations import Placed, find_expectations
 from risklist.tasks.db import Workspace, connect
-from risklist.tasks.sources.study_sources import open_history
+from risklist.tasks.past.study_sources import open_history
 
 ROWS = people(300).assign(
     visit=np.r_[0:100, 98:298],
@@ -74,7 +74,7 @@ def verdicts(folder, expectations, suffix="parquet", rows=ROWS, data=""):
         placed.append(Placed(Expectation(kind, kwargs), family, "history"))
     source = open_history(study, Workspace.of(study, folder))
     with connect(source.workspace) as con:
-        judge = judging.Judge(cells.Cells(con, source, ["id"]), Validator("test"), folder)
+        judge = own_verdicts.Judge(cells.Cells(con, source, ["id"]), Validator("test"), folder)
         return judge.verdicts(placed)
 
 
@@ -172,7 +172,7 @@ def test_a_cell_is_read_as_what_it_is_compared_with(tmp_path, suffix):
 
 
 def test_a_result_says_when_it_saw_only_a_sample(tmp_path, monkeypatch):
-    monkeypatch.setattr(judging, "SAMPLE_ROWS", 100)
+    monkeypatch.setattr(own_verdicts, "SAMPLE_ROWS", 100)
     (verdict,) = verdicts(tmp_path, [("expect_column_median_to_be_between", AGE)])
     assert (verdict.passed, verdict.sampled) == (True, 100)
 

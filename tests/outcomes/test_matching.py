@@ -3,7 +3,7 @@ from used_lists import scoring, used
 
 from risklist import CheckError, SettingsError
 from risklist.tasks.outcomes.matching import Evidence, Request, match
-from risklist.tasks.outcomes.measuring import population_rate
+from risklist.tasks.outcomes.observing import population_rate
 from risklist.tasks.outcomes.rounds import rounds_of
 
 NOVEMBER = used(1, 0, outcomes_run_id="outcomes1", unknown_people=0)

@@ -8,7 +8,7 @@ import pytest
 from risklist import CheckError
 from risklist.settings.loading import settings_of
 from risklist.tasks.db import Workspace, connect, fetch_all
-from risklist.tasks.plan.left_out.matching import (
+from risklist.tasks.plan.left_out.opt_outs import (
     copy_exclusion_lists,
     find_respellings,
     match_exclusion_lists,

@@ -11,7 +11,7 @@ import pytest
 from readings import cells, read
 
 from risklist import SettingsError
-from risklist.settings.frames import set_frames_aside
+from risklist.settings.python_values import set_frames_aside
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Workspace
 from risklist.tasks.sources.files.frames import write_frame

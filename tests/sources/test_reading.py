@@ -11,8 +11,8 @@ from readings import cells, column, read
 from risklist import SettingsError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Workspace, connect
+from risklist.tasks.past.labels import read_labels
 from risklist.tasks.sources.identity.ids import entity_id
-from risklist.tasks.sources.labels import read_labels
 from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.tables import fix_rows
 

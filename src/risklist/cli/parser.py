@@ -83,12 +83,12 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "--timeline",
         dest="handler",
         action="store_const",
-        const="timeline.commands:demo",
+        const="timeline_commands:demo",
         default="running:demo",
         help="start from raw tables of dated events instead",
     )
 
-    init = command("init", "starter:init", "write a study file from the data", study=False)
+    init = command("init", "init.table_study:init", "write a study file from the data", study=False)
     _add(
         init,
         "source SOURCE",
@@ -111,7 +111,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         )
         _add(flow, "--as-of YYYY-MM-DD", "act as on that day, knowing nothing later", type=day)
 
-    check = command("check", "checking:check", "run the checks on the data, and nothing else")
+    check = command("check", "check_command:check", "run the checks on the data, and nothing else")
     _add(check, "--docs DIR", "also write Great Expectations' Data Docs there", type=Path)
     _add(check, "--as-of YYYY-MM-DD", "act as on that day, knowing nothing later", type=day)
 
@@ -127,13 +127,13 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _add(outcomes, "--scores RUN_ID", "their scoring run, whose recorded outcomes they replace")
     command("lists", "results:lists", "show the used lists, and whether their outcomes are in")
 
-    features = command("features", "timeline.commands:features", "write the population's features")
+    features = command("features", "timeline_commands:features", "write the population's features")
     _add(features, "-o --output FILE", ".csv, .xlsx or .parquet", type=Path, required=True)
     _add(
         features, "--as-of YYYY-MM-DD", "default: the day after the last event to predict", type=day
     )
     about = "replay the past, and count the events that each list would have found"
-    _add_backtest(command("backtest", "timeline.commands:backtest", about))
+    _add_backtest(command("backtest", "timeline_commands:backtest", about))
 
     command("show", "results:show", "print the latest strata and budgets")
     report = command("report", "results:report", "write one self-contained HTML page")

@@ -7,8 +7,8 @@ from datetime import date
 from pathlib import Path
 
 from risklist import wording
-from risklist.cli.timeline.backtests import show_backtest
 from risklist.cli.views import outcome_views, terminal
+from risklist.cli.views.backtest_views import show_backtest
 from risklist.cli.views.layout import say
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study

@@ -13,8 +13,8 @@ from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.overrides import with_budgets
 from risklist.settings.study import Settings
+from risklist.tasks.past.study_sources import find_outcomes
 from risklist.tasks.runs.preflight import preflight
-from risklist.tasks.sources.study_sources import find_outcomes
 from risklist.tasks.store.models import require_champion
 from risklist.tasks.store.summary import read_summary
 
@@ -89,7 +89,7 @@ def outcomes(args: Namespace) -> None:
 
 
 def demo(args: Namespace) -> None:
-    from risklist.cli.demo import QUERY, build_demo
+    from risklist.cli.demos.health_plan import QUERY, build_demo
 
     log.info("Building a synthetic health plan in %s", args.folder)
     file = build_demo(args.folder)

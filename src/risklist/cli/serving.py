@@ -30,7 +30,7 @@ def serve(args: Namespace) -> None:
     from prefect.types.entrypoint import EntrypointType
 
     from risklist.flows.deploying import unique_name
-    from risklist.tasks.checks.placing import find_expectations
+    from risklist.tasks.checks.own_expectations import find_expectations
     from risklist.tasks.runs.recovery import mark_dead_runs_of
 
     find_expectations(study)

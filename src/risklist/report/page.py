@@ -13,11 +13,11 @@ from markupsafe import Markup
 
 from risklist import wording
 from risklist.errors import RisklistError
-from risklist.report.backtest import backtest_content
+from risklist.report.backtest_section import backtest_content
 from risklist.report.charts.gallery import Gallery
-from risklist.report.outside_scores import evaluation_content
 from risklist.report.ranking import MOST_LINES
-from risklist.report.study import study_content
+from risklist.report.scores_page import evaluation_content
+from risklist.report.study_page import study_content
 from risklist.tasks.store.backtests import Backtest
 from risklist.tasks.store.summary import Summary
 

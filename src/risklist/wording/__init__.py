@@ -4,7 +4,7 @@ from risklist.wording.ages import *  # noqa: F403
 from risklist.wording.choices import *  # noqa: F403
 from risklist.wording.figures import *  # noqa: F403
 from risklist.wording.goals import *  # noqa: F403
-from risklist.wording.groups import *  # noqa: F403
-from risklist.wording.outcomes import *  # noqa: F403
+from risklist.wording.group_sentences import *  # noqa: F403
+from risklist.wording.outcome_sentences import *  # noqa: F403
 from risklist.wording.sentences import *  # noqa: F403
-from risklist.wording.trials import *  # noqa: F403
+from risklist.wording.trial_sentences import *  # noqa: F403

@@ -27,7 +27,7 @@ from risklist.tasks.db import (
 )
 from risklist.tasks.plan.handover.list_files import check_list_file, write_list
 from risklist.tasks.plan.left_out.cooldown import cooling_lists, write_members
-from risklist.tasks.plan.left_out.matching import (
+from risklist.tasks.plan.left_out.opt_outs import (
     NO_ONE,
     copy_exclusion_lists,
     find_respellings,

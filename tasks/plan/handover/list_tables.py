@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from risklist import sql
 from risklist.errors import SettingsError
 from risklist.settings.databases import SQLITE, locate_database
-from risklist.settings.frames import SOURCE_KEYS
+from risklist.settings.python_values import SOURCE_KEYS
 from risklist.settings.study import Settings
 from risklist.tasks.db import Workspace, column_types, connect, parquet, write_parquet
 from risklist.tasks.plan.handover.export import Export, handing_over

@@ -17,7 +17,7 @@ from risklist.tasks.db import (
 from risklist.tasks.digests import digest
 from risklist.tasks.plan.left_out.cooldown import arm_draw, cooling_lists, write_members
 from risklist.tasks.plan.left_out.eligibility import write_eligible
-from risklist.tasks.plan.left_out.matching import (
+from risklist.tasks.plan.left_out.opt_outs import (
     NO_ONE,
     copy_exclusion_lists,
     find_respellings,

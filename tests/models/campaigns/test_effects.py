@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from risklist.models.campaigns.effects import (
+from risklist.models.campaigns.arm_comparison import (
     Trial,
     detectable_drop,
     effect_record,

@@ -7,9 +7,9 @@ from risklist.errors import SettingsError
 from risklist.models.campaigns.allocation import Queue
 from risklist.models.campaigns.assignment import InfeasibleError
 from risklist.models.campaigns.plan import Plan
-from risklist.models.campaigns.quotas import why_unmet
 from risklist.models.campaigns.tailored import Market, Pool
 from risklist.models.campaigns.tailored_plan import TailoredPlan
+from risklist.models.campaigns.unmet_quotas import why_unmet
 from risklist.models.evaluation.forecast import Holdout
 from risklist.settings.campaigns import Campaign
 from risklist.tasks.plan.quotas import group_limits

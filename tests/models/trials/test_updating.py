@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from risklist.models.campaigns.effects import Trial, effect_record
+from risklist.models.campaigns.arm_comparison import Trial, effect_record
 from risklist.models.trials.updating import update_effect
 
 

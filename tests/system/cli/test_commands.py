@@ -7,7 +7,7 @@ from studies import query
 
 from risklist import flows
 from risklist.cli import execute
-from risklist.cli.demo import QUERY, build_demo
+from risklist.cli.demos.health_plan import QUERY, build_demo
 
 HEAVY = {"prefect", "great_expectations", "sklearn"}
 

@@ -86,7 +86,7 @@ def test_every_form_of_source_gives_the_same_risks(scored, again, tmp_path, sour
 
 @pytest.mark.parametrize("buckets", [2**16, 3])
 def test_cut_offs_are_exact_with_heavy_ties(again, monkeypatch, buckets):
-    monkeypatch.setattr("risklist.tasks.score.strata.BUCKETS", buckets)
+    monkeypatch.setattr("risklist.tasks.score.cut_offs.BUCKETS", buckets)
     study = again("trees", today=TODAY.assign(age=TODAY["age"] // 20 * 20 + 9, bmi=27.0))
     flows.score(study, accept_drift=True)
     ranked = np.sort(risks(study))[::-1]

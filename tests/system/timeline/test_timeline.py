@@ -12,7 +12,7 @@ from studies import query
 import risklist
 from risklist import flows
 from risklist.cli import execute
-from risklist.cli.timeline.demo import gym
+from risklist.cli.demos.gym import gym
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
 

@@ -1,0 +1,1 @@
+"""The made-up data sets of `risklist demo`."""

@@ -1,0 +1,1 @@
+"""`risklist init`: writes a first study."""

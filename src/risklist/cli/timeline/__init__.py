@@ -1,1 +1,0 @@
-"""The commands and examples that work with dated events and past days."""

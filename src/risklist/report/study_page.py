@@ -1,0 +1,147 @@
+"""Chooses and draws what a study's report shows. The words are in the templates."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+from risklist.models.campaigns.plan import what_if_spends
+from risklist.report import ranking
+from risklist.report.charts import budget_charts, model_charts
+from risklist.report.charts.gallery import Gallery
+from risklist.report.group_sections import groups_content
+from risklist.report.outcome_section import outcomes_content
+from risklist.report.ranking import Record
+from risklist.report.trial_section import trial_content
+from risklist.tasks.store.summary import FLOWS, Summary
+from risklist.wording import contests, left_out, nearest, verbs
+
+MOST_FEATURES = 12
+MOST_RUNS = 36
+
+
+def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
+    runs = {flow: run for flow in FLOWS if (run := summary.run(flow))}
+    campaigns = [_campaign(summary, gallery, row) for row in summary.campaigns]
+    top = summary.headline_top
+    return {
+        "summary": summary,
+        "runs": runs,
+        "says": verbs(campaigns[0]["goal"] if campaigns else summary.goal),
+        "settings": json.loads(runs["train"]["settings"]),
+        "model": summary.models[0],
+        "campaigns": campaigns,
+        "headline": nearest(summary.strata("holdout"), top),
+        "checks": _checks(summary, gallery, runs),
+        "warnings": list(dict.fromkeys(w for run in runs.values() for w in run["warnings"] or ())),
+        **_champion(summary, gallery),
+        **_candidates(summary, gallery, top),
+        **trial_content(summary, gallery),
+        **outcomes_content(summary, gallery),
+        **groups_content(summary, gallery),
+    }
+
+
+def _campaign(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
+    budgets = summary.of_campaign("budgets", campaign)
+    used = [row for row in budgets if row["contacted"]]
+    curve = pd.DataFrame(summary.of_campaign("budget_curves", campaign))
+    # Files are numbered, not named: a campaign's name may be any text.
+    suffix = f"-{campaign['position']}"
+    if used:
+        gallery.draw("funnel" + suffix, budget_charts.plot_funnel, pd.DataFrame(used))
+    if len(used) > 1:
+        room = {"height": max(2.4, 0.9 + 0.68 * len(used)), "headroom": 0.35}
+        gallery.draw("split" + suffix, budget_charts.plot_split, pd.DataFrame(used), **room)
+    if len(curve) > 1:
+        plan = pd.DataFrame([campaign])
+        gallery.draw("budget-curve" + suffix, budget_charts.plot_budget_curve, curve, plan=plan)
+    confusion = (row for row in summary.confusion if row["campaign"] == campaign["campaign"])
+    return campaign | {
+        "suffix": suffix,
+        "budgets": budgets,
+        "used": used,
+        "what_ifs": _what_ifs(summary, campaign) if len(curve) > 1 else {},
+        "left_out": left_out(summary.of_campaign("exclusions", campaign)),
+        "updates": summary.of_campaign("effect_updates", campaign),
+        "quotas": summary.of_campaign("quotas", campaign),
+        # A tailored list is not everyone above one risk.
+        "confusion": None if campaign["is_tailored"] else next(confusion, None),
+    }
+
+
+def _what_ifs(summary: Summary, campaign: Record) -> dict[str, Record]:
+    curve = {row["spend"]: row for row in summary.of_campaign("budget_curves", campaign)}
+    spends = what_if_spends(**{key: campaign[key] for key in ("bound", "budget", "cost")})
+    # An earlier release's curve lacks some of these.
+    quarter, half, double = (curve.get(spend) if spend else None for spend in spends)
+    rows = {"A quarter": quarter, "Half": half, "The plan": campaign, "Double": double}
+    return {title: row for title, row in rows.items() if row}
+
+
+def _champion(summary: Summary, gallery: Gallery) -> dict[str, Any]:
+    model = summary.models[0]
+    ranking.draw_lift(gallery, pd.DataFrame(summary.strata("holdout")))
+    if bins := summary.calibration("holdout"):
+        gallery.draw("calibration", model_charts.plot_calibration, pd.DataFrame(bins))
+    rates = {key: model[key] for key in ("sample_rate", "population_rate")}
+    is_sampled = abs(model["sample_rate"] / model["population_rate"] - 1) > 1e-6
+    if is_sampled and model["correction"] != "none":
+        gallery.draw("correction", model_charts.plot_correction, **rates)
+    return {"is_sampled": is_sampled, "bins": bins}
+
+
+def _candidates(summary: Summary, gallery: Gallery, top: float) -> dict[str, Any]:
+    names = {model["model_id"]: model["name"] for model in summary.models}
+    curves = pd.DataFrame(summary.tables["curves"])
+    curves["model"] = curves.pop("model_id").map(names)
+    ranking.draw_curves(gallery, ranking.first_models(curves, list(names.values())))
+    comparisons = summary.tables["comparisons"]
+    if comparisons:
+        top = float(nearest(comparisons, top)["top_fraction"])
+    candidates = [
+        model
+        | {
+            "metrics": summary.metrics(model["model_id"]),
+            "stratum": nearest(_of_model(summary.candidate_strata, model), top),
+        }
+        for model in summary.models
+    ]
+    return {
+        "candidates": candidates,
+        "contests": contests(comparisons, top, names),
+        "explained": _explained(summary, gallery),
+    }
+
+
+def _of_model(table: list[Record], model: Record) -> list[Record]:
+    return [row for row in table if row["model_id"] == model["model_id"]]
+
+
+def _explained(summary: Summary, gallery: Gallery) -> list[Record]:
+    """The first model that has importances and the first that has coefficients."""
+    explained: dict[str, Record] = {}
+    for model in summary.models:
+        for row in _of_model(summary.tables["importances"], model):
+            entry = explained.setdefault(row["kind"], {"model": model, "rows": []})
+            if entry["model"] is model:
+                entry["rows"].append(row)
+    bars = min(max((len(entry["rows"]) for entry in explained.values()), default=0), MOST_FEATURES)
+    for kind, entry in explained.items():
+        name = "coefficients" if kind == "coefficient" else "importances"
+        entry |= {"chart": name, "omitted": max(len(entry["rows"]) - MOST_FEATURES, 0)}
+        table, height = pd.DataFrame(entry["rows"]), 0.9 + 0.23 * bars
+        gallery.draw(name, model_charts.plot_importances, table, most=MOST_FEATURES, height=height)
+    return list(explained.values())
+
+
+def _checks(summary: Summary, gallery: Gallery, runs: dict[str, Record]) -> list[Record]:
+    if len(summary.rates) > 1:
+        rates = pd.DataFrame(summary.rates[-MOST_RUNS:])
+        gallery.draw("prevalence", model_charts.plot_prevalence, rates, height=2.4)
+    return [
+        check | {"flow": flow}
+        for flow, run in runs.items()
+        for check in summary.tables["checks"]
+        if check["run_id"] == run["run_id"]
+    ]

@@ -1,0 +1,171 @@
+"""Reads the user's own expectations, and decides which tables each is about. It reads no rows."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+from risklist.errors import SettingsError, suggest
+from risklist.settings.study import Settings
+from risklist.tasks.checks.gx_calls import Expectation, Family, parsed
+from risklist.tasks.checks.mentions import (
+    ABOUT_THE_HEADER,
+    columns_of,
+    condition_columns,
+    named_in_text,
+)
+from risklist.tasks.past.study_sources import find_history, find_population
+from risklist.tasks.past.timeline.entities import find_entities
+from risklist.tasks.past.timeline.event_tables import find_events
+from risklist.tasks.sources.locations import Location
+from risklist.tasks.sources.names import fold
+
+NEEDS_ANOTHER_TABLE = (
+    "expect_table_row_count_to_equal_other_table",
+    "expect_query_results_to_match_comparison",
+)
+BUILT = ("history", "population")
+
+
+@dataclass(frozen=True)
+class Placed:
+    expectation: Expectation
+    family: Family
+    table: str
+
+
+def find_expectations(study: Settings) -> tuple[Placed, ...]:
+    """Refuse, all at once, every unknown type, argument, table and column."""
+    if not (given := list(_given(study))):
+        return ()
+    tables = _headers(study)
+    placed: list[Placed] = []
+    mistakes = []
+    for where, expectation, on in given:
+        try:
+            if expectation.type in NEEDS_ANOTHER_TABLE:
+                raise SettingsError(
+                    f"{expectation.type} needs a second data source, and risklist has one."
+                )
+            kwargs, family = parsed(expectation)
+            converted = replace(expectation, kwargs=kwargs)
+            placed += [
+                Placed(converted, family, table)
+                for table in tables_of(study, converted, on, tables)
+            ]
+        except SettingsError as error:
+            mistakes.append(f"{where}: {error}")
+    if mistakes:
+        raise SettingsError("\n".join(mistakes))
+    return tuple(placed)
+
+
+def _given(study: Settings) -> Iterator[tuple[str, Expectation, tuple[str, ...]]]:
+    if name := study.checks.suite:
+        try:
+            saved = json.loads(study.locate(name).read_bytes())["expectations"]
+            for number, entry in enumerate(saved, start=1):
+                kind = entry.get("type") or entry["expectation_type"]
+                severity, on = (
+                    entry.get("severity", "critical"),
+                    (entry.get("meta") or {}).get("on", ()),
+                )
+                expectation = Expectation(
+                    kind, dict(entry["kwargs"]), severity.lower(), entry.get("description")
+                )
+                yield (
+                    f"{name}, expectation {number}",
+                    expectation,
+                    (on,) if isinstance(on, str) else tuple(on),
+                )
+        except OSError as error:
+            raise SettingsError(
+                f"checks.suite: cannot read {error.filename}: {error.strerror}."
+            ) from None
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise SettingsError(
+                f"checks.suite: {name} is not a suite as Great Expectations saves one: JSON with "
+                "a list of expectations, each with its type and kwargs."
+            ) from None
+    for number, inline in enumerate(study.checks.expect, start=1):
+        kwargs = dict(inline.model_extra or {})
+        # The class's name is as well known as the type's.
+        kind = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", inline.type).lower()
+        expectation = Expectation(kind, kwargs, inline.severity, kwargs.pop("description", None))
+        yield f"checks.expect[{number}]", expectation, inline.on
+
+
+def _headers(study: Settings) -> dict[str, Collection[str] | None]:
+    """Each table's columns; None if they cannot be known yet, as before the population exists."""
+    finders: dict[str, Callable[[], Location | None]] = {
+        "history": partial(find_history, study),
+        "population": partial(find_population, study),
+    }
+    if study.timeline:
+        finders = dict.fromkeys(BUILT, lambda: None)
+        if study.timeline.entities:
+            finders["entities"] = partial(find_entities, study, study.timeline)
+        finders |= {name: partial(find_events, study, name) for name in study.events}
+    headers: dict[str, Collection[str] | None] = {}
+    for table, find in finders.items():
+        try:
+            headers[table] = location.types if (location := find()) else None
+        except SettingsError:  # The flow that needs this table says so.
+            if table != "population" or study.data.population:
+                headers[table] = None
+    return headers
+
+
+def tables_of(
+    study: Settings,
+    expectation: Expectation,
+    on: tuple[str, ...],
+    headers: Mapping[str, Collection[str] | None],
+) -> list[str]:
+    columns = [*columns_of(expectation), *condition_columns(expectation)]
+    known = [name for header in headers.values() for name in header or ()]
+
+    def having_those_in_text(tables: list[str]) -> list[str]:
+        """A word in a query need not be a column, so it only narrows the choice."""
+        named = named_in_text(expectation, known)
+        return [t for t in tables if not (headers[t] and _not_among(named, headers[t]))] or tables
+
+    def lacking(table: str) -> list[str]:
+        if study.timeline and table in BUILT:
+            made = tuple(f"{fold(name)}_" for name in study.events)
+            kept = [study.data.id or "", study.data.label, *(headers.get("entities") or ())]
+            return [c for c in _not_among(columns, kept) if not fold(c).startswith(made)]
+        return _not_among(columns, headers[table]) if headers[table] else []
+
+    for table in on:
+        if table not in headers:
+            raise SettingsError(f"on is {table!r}, which is no table. {suggest(table, headers)}")
+        if (absent := lacking(table)) and expectation.type != "expect_column_to_exist":
+            hint = suggest(absent[0], headers[table] or ()) if headers[table] else ""
+            raise SettingsError(f"{table} has no column {absent[0]}. {hint}")
+    if on:
+        return list(dict.fromkeys(on))
+    if not columns:
+        wanted = expectation.kwargs.get(ABOUT_THE_HEADER.get(expectation.type, ""))
+        alike = [
+            table
+            for table, header in headers.items()
+            if wanted and set(header or ()) == set(wanted)
+        ]
+        whole = ["population"] if study.timeline else [table for table in BUILT if table in headers]
+        return alike or having_those_in_text(whole)
+    found = [table for table in headers if not lacking(table)]
+    if study.timeline:
+        # History and the population are made from the other tables, and hold only some rows.
+        found = [table for table in found if table not in BUILT] or found
+    if not found:
+        if absent := _not_among(columns, known):
+            raise SettingsError(f"No table has the column {absent[0]}. {suggest(absent[0], known)}")
+        raise SettingsError(f"No one table has all of {', '.join(columns)}.")
+    return having_those_in_text(found)
+
+
+def _not_among(columns: list[str], names: Collection[str] | None) -> list[str]:
+    known = {fold(name) for name in names or ()}
+    return [column for column in columns if fold(column) not in known]

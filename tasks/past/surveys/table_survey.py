@@ -1,0 +1,136 @@
+"""A first look at a source: its label, its likely id and the columns that need a decision."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from risklist.errors import RisklistError
+from risklist.settings.study import ReadOptions
+from risklist.tasks.db import Connection, Record, Workspace, connect
+from risklist.tasks.past.labels import Labels, read_labels
+from risklist.tasks.past.repeated_people import PERSON_NAME, find_repeated_person
+from risklist.tasks.past.snapshots import find_snapshots
+from risklist.tasks.past.surveys.suggestions import suggest_expectations
+from risklist.tasks.past.trial_arms import find_arm
+from risklist.tasks.sources.identity.ids import IdFaults, find_id_faults
+from risklist.tasks.sources.locations import locate
+from risklist.tasks.sources.source import kinds_of
+from risklist.tasks.sources.tables import Table, fix_rows, some_rows
+from risklist.tasks.sources.types.columns import read_columns
+from risklist.tasks.sources.types.numbers import NUMBER_SHAPES
+from risklist.tasks.sources.types.shapes import Census, count, take_census
+from risklist.tasks.sources.types.usefulness import ID_NAME, Useless, reason_to_leave_out
+
+SURVEYED_ROWS = 200_000
+FEWEST_CASES = 10
+# More kinds of word than this among numbers are codes, not ways to write "missing".
+MOST_MISSING_MARKS = 3
+FEW_NUMBERS = 20
+
+
+@dataclass(frozen=True)
+class Survey:
+    is_file: bool
+    label: str
+    labels: Labels
+    id: str | None
+    dates: list[str]
+    ignored: dict[str, str]  # Each column with its reason.
+    categorical: dict[str, str]
+    person: tuple[str, str] | None  # A column that repeats, and what was found.
+    expectations: list[Record]
+    snapshot_time: str | None  # The column that dates the rows, if they are snapshots.
+    arm: tuple[str, str] | None  # A column that looks like a trial's arm, and its control.
+
+
+def survey(
+    text: str, database: str | None, options: ReadOptions, label: str, positive: str | None
+) -> Survey:
+    with TemporaryDirectory() as scratch:
+        workspace = Workspace.here(Path(scratch), database)
+        location = locate(workspace, text, options, [label])
+        label = location.require(label, "--label")
+        table = fix_rows(workspace, location)
+        if not table.row_count:
+            raise RisklistError(f"{location.title} has no rows.")
+        with connect(table.workspace) as con:
+            labels = _labels(con, table, label, positive)
+            names = [name for name in location.types if name != label]
+            is_text = location.kind == "text"
+            taken = {name: take_census(con, table, name) for name in names if is_text}
+            categorical = {
+                name: "its numbers look like codes" for name in taken if _holds_codes(taken[name])
+            }
+            named_id = _first_unique(con, table, [name for name in names if ID_NAME.search(name)])
+            names = [name for name in names if name != named_id]
+            columns = read_columns(con, table, kinds_of(location, names, categorical), taken=taken)
+            ignored = {
+                name: f"the type {location.types[name][:40]} cannot be a feature"
+                for name in names
+                if name not in columns
+            }
+            for column in columns.values():
+                surveyed = some_rows(table, SURVEYED_ROWS, column.name)
+                if reason := reason_to_leave_out(con, surveyed, column):
+                    ignored[column.name] = reason
+            like_ids = [n for n in ignored if ignored[n] in (Useless.ID, Useless.ALL_DIFFERENT)]
+            found_id = named_id or _first_unique(con, table, like_ids)
+            dates = [column.name for column in columns.values() if column.kind == "date"]
+            undated = [name for name in names if name not in dates]
+            keys = [n for n in undated if ID_NAME.search(n) or PERSON_NAME.fullmatch(n)]
+            snapshot_time = None
+            if snapshots := find_snapshots(table, keys or undated[:1], dates):
+                if found_id:
+                    ignored[found_id] = Useless.ID
+                found_id, snapshot_time = snapshots
+                ignored.pop(snapshot_time, None)
+            others = [name for name in names if name != found_id]
+            person = find_repeated_person(con, table, others, labels.is_case)
+            unsuited = {found_id, snapshot_time, person and person[0], *ignored}
+            features = [column for name, column in columns.items() if name not in unsuited]
+            expectations = suggest_expectations(con, table, features)
+            arm = find_arm(con, table, features)
+    ignored.pop(found_id or "", None)
+    categorical = {
+        name: why for name, why in categorical.items() if name not in (found_id, *ignored)
+    }
+    return Survey(
+        bool(location.files),
+        label,
+        labels,
+        found_id,
+        dates,
+        ignored,
+        categorical,
+        person,
+        expectations,
+        snapshot_time,
+        arm,
+    )
+
+
+def _labels(con: Connection, table: Table, label: str, positive: str | None) -> Labels:
+    labels = read_labels(con, table, label, positive)
+    labels.require_two(label)
+    if min(labels.cases, labels.controls) < FEWEST_CASES:
+        raise RisklistError(
+            f"{label} has {labels.listed()}; a model needs at least {FEWEST_CASES} of each."
+        )
+    return labels
+
+
+def _holds_codes(census: Census) -> bool:
+    numbers, words = count(census, NUMBER_SHAPES, distinct=True), census.get("text")
+    if not words:
+        return "padded" in census and census.keys() <= {"padded", "whole", "mark"}
+    # A few plain words, such as "refused", do not make codes of hundreds of numbers.
+    is_marked = numbers > FEW_NUMBERS * words.distinct_count and not re.search(r"\d", words.example)
+    if words.distinct_count > MOST_MISSING_MARKS and not is_marked:
+        return count(census, NUMBER_SHAPES) >= words.row_count or numbers > words.distinct_count
+    # 3+ beside 0, 1 and 2 is a code; "about 27" beside hundreds of numbers is a slip.
+    return 0 < numbers <= FEW_NUMBERS and any(c.isdigit() for c in words.example)
+
+
+def _first_unique(con: Connection, table: Table, names: list[str]) -> str | None:
+    return next((name for name in names if find_id_faults(con, table, name) == IdFaults()), None)

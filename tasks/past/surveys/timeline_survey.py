@@ -1,0 +1,112 @@
+"""A first look at entities and events: the id that joins them, and what their dates mean."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from risklist import sql
+from risklist.errors import RisklistError, SettingsError
+from risklist.settings.study import ReadOptions
+from risklist.tasks.db import Workspace, connect, define_view, fetch_all
+from risklist.tasks.past.surveys.table_survey import SURVEYED_ROWS
+from risklist.tasks.sources.locations import Location, locate
+from risklist.tasks.sources.source import Source, open_source
+from risklist.tasks.sources.tables import some_rows
+from risklist.tasks.sources.types.columns import Column, read_columns
+from risklist.tasks.sources.types.usefulness import ID_NAME, reason_to_leave_out
+
+# In the order of preference.
+ENTERS = (
+    "start|begin|began",
+    "join|enrol|signup|sign_up|signed|open|install|since",
+    "regist|creat",
+)
+LEAVES = (r"(?<![a-z])end|left|leav|exit|cancel|clos|terminat|churn|expir|withdr|retire|until",)
+KNOWN = ("load|ingest|import|insert|receiv|record|report",)
+
+
+@dataclass(frozen=True)
+class SurveyedTable:
+    is_file: bool
+    row_count: int
+    entities: int
+    dates: tuple[str, ...]
+    useless: dict[str, str]  # Each column with its reason.
+
+
+@dataclass(frozen=True)
+class TimelineSurvey:
+    id: str
+    entities: SurveyedTable | None
+    events: tuple[SurveyedTable, ...]
+
+
+def survey_timeline(
+    entities: str | None,
+    events: Sequence[str],
+    database: str | None,
+    options: ReadOptions,
+    id_name: str | None,
+) -> TimelineSurvey:
+    with TemporaryDirectory() as scratch:
+        workspace = Workspace.here(Path(scratch), database)
+        texts = [*filter(None, [entities]), *events]
+        locations = [
+            locate(workspace, text, options, [id_name] if id_name else []) for text in texts
+        ]
+        id_name = id_name or _shared_id(locations)
+        tables = [
+            _surveyed(open_source(workspace, found, id_name=found.require(id_name, "--id")))
+            for found in locations
+        ]
+    for location, table in list(zip(locations, tables, strict=True))[bool(entities) :]:
+        if not table.dates:
+            raise SettingsError(
+                f"{location.title} has no column of dates, and every event needs one. If its dates "
+                "are written in an unusual way, set read.date_format."
+            )
+    first = tables.pop(0) if entities else None
+    return TimelineSurvey(str(locations[0].find(id_name)), first, tuple(tables))
+
+
+def _shared_id(locations: Sequence[Location]) -> str:
+    shared = [name for name in locations[0].types if all(other.find(name) for other in locations)]
+    likely = [name for name in shared if ID_NAME.search(name)] or shared
+    if len(likely) == 1:
+        return likely[0]
+    if not shared:
+        raise SettingsError(
+            "The tables share no column, so none can be the id. Give it one name in all of them, "
+            "or write the study by hand, with an id for each table of events."
+        )
+    raise SettingsError(f"The id could be any of {', '.join(likely[:12])}. Name it with --id.")
+
+
+def _surveyed(source: Source) -> SurveyedTable:
+    if not source.row_count:
+        raise RisklistError(f"{source.title} has no rows.")
+    columns: dict[str, Column] = {}
+    with connect(source.workspace) as con:
+        for name in source.location.types:
+            if name != source.id_name:
+                columns |= read_columns(con, source, {name: None})
+        con.execute(f"create temp table surveyed as {some_rows(source, SURVEYED_ROWS)}")
+        dates = tuple(name for name, column in columns.items() if column.kind == "date")
+        reasons = {
+            name: reason_to_leave_out(con, "surveyed", column)
+            for name, column in columns.items()
+            if name not in dates
+        }
+        define_view(con, "cells", source.relation, cell=source.entity_id)
+        (ids,) = fetch_all(con, sql.load("sources/column_summary"))
+    useless = {name: str(reason) for name, reason in reasons.items() if reason}
+    is_file = bool(source.location.files)
+    return SurveyedTable(is_file, ids["filled"], ids["distinct_count"], dates, useless)
+
+
+def named_like(names: Sequence[str], patterns: Sequence[str]) -> str | None:
+    """The first name that the earliest possible pattern is found in."""
+    found = (name for pattern in patterns for name in names if re.search(pattern, name.casefold()))
+    return next(found, None)

@@ -1,0 +1,113 @@
+"""What the columns of a timeline's tables hold, judged by the rows known before a day."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import date
+
+from risklist import sql
+from risklist.models.data.features import Kind
+from risklist.models.data.recipes import Recipe
+from risklist.tasks.db import Connection, define_view, execute, fetch_all, fetch_value
+from risklist.tasks.past.timeline.event_tables import EventTable
+from risklist.tasks.sources.source import Source
+from risklist.tasks.sources.types.columns import Column, read_columns
+from risklist.tasks.sources.types.shapes import WRITTEN_DATE
+from risklist.tasks.sources.types.usefulness import ID_NAME, Useless, reason_to_leave_out
+
+SURVEYED_EVENTS = 200_000
+SURVEYED_ENTITIES = 50_000
+NAMEABLE_CATEGORIES = 200
+SIGNIFICANT_DIGITS = 9
+# An order's number repeats on each of its lines, and is an id all the same.
+REFERENCE_NAME = re.compile(rf"{ID_NAME.pattern}|[a-z](No|Nr|Num|Number|Key)$")
+MOST_CODES = 200
+LIKE_A_DAY = (
+    rf"{WRITTEN_DATE}|\d{{4}}[-/]\d\d?[-/]\d\d?([ T].*)?"
+    r"|(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])(\.0)?"
+)
+
+
+@dataclass(frozen=True)
+class Category:
+    category: str
+    share_of_events: float
+    entities: int
+
+
+@dataclass(frozen=True)
+class EventColumn:
+    name: str
+    kind: Kind
+    reading: str
+    reason_to_leave_out: str | None = None
+    categories: tuple[Category, ...] = ()  # Commonest first.
+    # Numbers are summed as whole multiples of 1 / scale. That is exact, so no feature depends on
+    # the order in which threads happen to add.
+    scale: float = 1
+
+
+def survey_events(
+    con: Connection,
+    table: EventTable,
+    as_of: date,
+    stored: Iterable[Recipe],
+    warn: Callable[[str], None],
+) -> list[EventColumn]:
+    """A column that a model's `stored` recipes use is read as it was in training."""
+    kinds: dict[str, Kind | None] = {
+        name: "category" if name in table.categorical else None for name in table.columns
+    }
+    for recipe in stored:
+        if recipe.events == table.name and (name := table.find(recipe.column)):
+            is_category = recipe.category is not None or recipe.statistic == "last_category"
+            kinds[name] = "category" if is_category else "number"
+    columns = read_columns(con, table.known_before(as_of), kinds, warn)
+    highest = 2**64 * SURVEYED_EVENTS // max(table.activity.before(as_of).events, 1)
+    define_view(con, "events", table.rows)
+    query = sql.load("past/timeline/surveyed")
+    execute(con, query, as_of=as_of, highest=min(highest, 2**64 - 1))
+    return [_surveyed(con, column, name in table.categorical) for name, column in columns.items()]
+
+
+def _surveyed(con: Connection, column: Column, is_declared: bool) -> EventColumn:
+    name, kind, reading = column.name, column.kind, column.reading
+    if kind == "date":
+        return EventColumn(name, kind, reading, "a second date may have been filled in later")
+    reason = None if is_declared else reason_to_leave_out(con, "risklist_surveyed", column)
+    if not is_declared and REFERENCE_NAME.search(name):
+        define_view(con, "cells", "risklist_surveyed", cell=reading)
+        distinct = fetch_all(con, sql.load("sources/column_summary"))[0]["distinct_count"]
+        reason = Useless.ID if distinct > MOST_CODES else reason
+    if kind == "category":
+        query = sql.load("past/timeline/common_categories", cell=reading)
+        found = tuple(Category(**row) for row in fetch_all(con, query, most=NAMEABLE_CATEGORIES))
+        return EventColumn(name, kind, reading, reason, found)
+    number = f"if(isfinite({reading}::double), {reading}::double, null)"
+    exponent = fetch_value(con, sql.load("past/timeline/magnitude", cell=number)) or 0
+    decimals = min(max(SIGNIFICANT_DIGITS - 1 - exponent, 2), 300)
+    return EventColumn(name, kind, number, reason, scale=10.0**decimals)
+
+
+def useless_among_entities(
+    con: Connection, entities: Source, columns: Iterable[Column], entered: int
+) -> dict[str, str]:
+    highest = min(2**64 * SURVEYED_ENTITIES // max(entered, 1), 2**64 - 1)
+    define_view(con, "entered", entities.relation)
+    execute(con, sql.load("past/timeline/surveyed_entities"), highest=highest)
+    reasons = {column.name: _reason_among_entities(con, column) for column in columns}
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def _reason_among_entities(con: Connection, column: Column) -> str | None:
+    # Only a column that is read as dates can be hidden until they have passed.
+    query = sql.load("past/timeline/like_dates", cell=column.reading)
+    if example := fetch_value(con, query, pattern=LIKE_A_DAY):
+        return (
+            f"{example.removesuffix('.0')[:40]!r} looks like a date, which may lie in the future. "
+            "To learn from it, store the column as dates; if it holds codes, add it to "
+            "data.categorical"
+        )
+    reason = reason_to_leave_out(con, "risklist_surveyed", column)
+    # A column that is nearly empty or constant may only look so in a sample.
+    return None if reason in (Useless.EMPTY, Useless.CONSTANT) else reason

@@ -1,0 +1,122 @@
+"""Reads the entities, and works out from when to when each is at risk."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+from risklist import sql
+from risklist.errors import SettingsError
+from risklist.settings.study import Settings
+from risklist.settings.timeline import Timeline
+from risklist.tasks.db import (
+    Connection,
+    Workspace,
+    aliased,
+    connect,
+    define_view,
+    parquet,
+    write_parquet,
+)
+from risklist.tasks.past.timeline.event_tables import EventTable
+from risklist.tasks.past.timeline.shards import SHARDS, shard_ranges
+from risklist.tasks.sources.locations import Location, locate
+from risklist.tasks.sources.source import Source, open_source
+from risklist.tasks.sources.types.columns import read_columns
+
+
+@dataclass(frozen=True)
+class Stays:
+    """An entity that leaves and comes back has a row, and so a stay, for each time."""
+
+    source: Source | None  # None if the entities are just the ids in the events.
+    files: tuple[Path, ...]
+    columns: tuple[str, ...]  # All but the id.
+    enters: str | None
+    leaves: str | None
+
+    @property
+    def rows(self) -> str:
+        """A relation of the stays, with risklist_shard, _id, _digest, _enters and _until."""
+        named = {name: f"c{place}" for place, name in enumerate(self.columns)}
+        selected = ", ".join(["columns('^risklist_')", *filter(None, [aliased(named)])])
+        return f"(select {selected} from {parquet(*self.files)})"
+
+    def entered_by(self, day: date) -> Source | None:
+        """Types are decided on these rows alone, so that a later row cannot change them."""
+        entered = f"risklist_enters <= {sql.literal(str(day))}::date"
+        return self.source and replace(self.source, relation=f"(from {self.rows} where {entered})")
+
+
+def find_entities(study: Settings, timeline: Timeline) -> Location | None:
+    if not timeline.entities:
+        return None
+    id_name, options = str(study.data.id), study.read.overridden_by(timeline.read)
+    location = locate(Workspace.of(study), timeline.entities, options, [id_name])
+    location.require(id_name, "data.id")
+    for key, column in (("enters", timeline.enters), ("leaves", timeline.leaves)):
+        if column:
+            location.require(column, f"timeline.{key}")
+    ranked = [candidate.rank_by for candidate in study.model.candidates if candidate.rank_by]
+    learnt_from = map(location.find, [*(study.data.features or ()), *ranked])
+    if timeline.leaves and location.find(timeline.leaves) in learnt_from:
+        raise SettingsError(
+            f"{timeline.leaves} is timeline.leaves, which is often known only afterwards, so "
+            "nothing may learn from it. Take it out of data.features and rank_by."
+        )
+    return location
+
+
+def read_stays(
+    study: Settings,
+    timeline: Timeline,
+    workspace: Workspace,
+    events: dict[str, EventTable],
+    folder: Path,
+) -> Stays:
+    location = find_entities(study, timeline)
+    stays = Stays(None, (), (), None, None)
+    entities = folder / "entities.parquet"
+    if location:
+        source = open_source(workspace, location, id_name=location.find(str(study.data.id)))
+        stays = _read_entities(timeline, source, entities)
+    entity_rows = stays.source.row_count if stays.source else 0
+    event_rows = sum(table.activity.events for table in events.values())
+    # Sorting a row with all of an entity's columns takes far more memory than grouping an event.
+    ranges = shard_ranges(narrow_rows=event_rows + entity_rows * (1 + len(stays.columns) // 4))
+    files = tuple(folder / f"stays-{part}.parquet" for part in range(len(ranges)))
+    with connect(workspace.without_database()) as con:
+        _define_all_events(con, events, timeline.predict)
+        for file, shards in zip(files, ranges, strict=True):
+            if not location:
+                write_parquet(con, sql.load("past/timeline/event_ids"), entities, **shards)
+            define_view(con, "entities", parquet(entities))
+            rules = {"once": timeline.once, "enters_with_events": not timeline.enters}
+            write_parquet(con, sql.load("past/timeline/stays"), file, **shards, **rules)
+    entities.unlink()
+    return replace(stays, files=files)
+
+
+def _read_entities(timeline: Timeline, source: Source, file: Path) -> Stays:
+    location = source.location
+    enters, leaves = (name and location.find(name) for name in (timeline.enters, timeline.leaves))
+    columns = tuple(column for column in location.types if column != source.id_name)
+    with connect(source.workspace) as con:
+        dates = read_columns(con, source, {name: "date" for name in (enters, leaves) if name})
+        selected = {
+            "risklist_id": source.entity_id,
+            "risklist_enters": f"({dates[enters].reading if enters else 'null'})::date",
+            "risklist_leaves": f"({dates[leaves].reading if leaves else 'null'})::date",
+        } | {f"c{place}": sql.name(column) for place, column in enumerate(columns)}
+        define_view(con, "rows", source.relation, **selected)
+        write_parquet(con, sql.load("past/timeline/entities"), file, shards=SHARDS)
+    source.require_unchanged()
+    return Stays(source, (), columns, enters, leaves)
+
+
+def _define_all_events(con: Connection, events: dict[str, EventTable], predict: str) -> None:
+    selects = [
+        f"select risklist_shard, risklist_id, risklist_known_on, {name == predict} as is_predicted "
+        f"from {parquet(table.file)}"
+        for name, table in events.items()
+    ]
+    define_view(con, "all_events", f"({' union all '.join(selects)})")

@@ -1,0 +1,157 @@
+"""Reads an event table once: its rows with an id and a time, in the order of shards."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+from risklist import sql
+from risklist.errors import SettingsError
+from risklist.settings.study import Settings
+from risklist.tasks.db import (
+    Connection,
+    Workspace,
+    aliased,
+    connect,
+    define_view,
+    fetch_all,
+    parquet,
+    write_parquet,
+    write_plain_parquet,
+)
+from risklist.tasks.past.timeline.calendar import Activity, Arrival
+from risklist.tasks.past.timeline.shards import SHARDS
+from risklist.tasks.sources.conditions import trying_condition, typed_mentions
+from risklist.tasks.sources.locations import Location, locate
+from risklist.tasks.sources.source import Source, open_source
+from risklist.tasks.sources.types.columns import read_columns
+from risklist.tasks.sources.types.shapes import stored_kind
+from risklist.tasks.sources.types.usefulness import SURE_ID_NAME, Useless
+
+
+@dataclass(frozen=True)
+class EventTable:
+    name: str
+    source: Source
+    file: Path
+    columns: tuple[str, ...]  # Those that may give features, as the source spells them.
+    categorical: frozenset[str]
+    left_out: dict[str, str]  # Each other column with its reason, unless it was ignored.
+    activity: Activity
+    is_loaded_late: bool  # Whether events of one day can become known on several.
+    row_count: int
+    without_id: int
+    without_time: int
+    first_without_known: date | None
+
+    @property
+    def rows(self) -> str:
+        """A relation of the events, with risklist_shard, _id, _time, _day and _known_on."""
+        named = {name: f"c{place}" for place, name in enumerate(self.columns)}
+        selected = ", ".join(["columns('^risklist_')", *filter(None, [aliased(named)])])
+        return f"(select {selected} from {parquet(self.file)})"
+
+    def find(self, column: str | None) -> str | None:
+        found = self.source.location.find(column) if column else None
+        return found if found in self.columns else None
+
+    def known_before(self, day: date) -> Source:
+        """Types are decided on these rows alone, so that a later row cannot change them."""
+        known = f"risklist_known_on < {sql.literal(str(day))}::date"
+        return replace(self.source, relation=f"(from {self.rows} where {known})")
+
+
+def find_events(study: Settings, name: str) -> Location:
+    events = study.events[name]
+    id_key = f"events.{name}.id" if events.id else "data.id"
+    id_name = events.id or str(study.data.id)
+    options = study.read.overridden_by(events.read)
+    location = locate(Workspace.of(study), events.source, options, [id_name, events.time])
+    if not events.id and not location.find(id_name):
+        raise SettingsError(
+            f"{location.title} has no column {id_name!r} (data.id). If it names the id another "
+            f"way, set events.{name}.id. Its columns are: {', '.join(list(location.types)[:12])}."
+        )
+    location.require(id_name, id_key)
+    named = {"time": [events.time], "known": [events.known] if events.known else []}
+    for key, columns in (named | {"ignore": [*events.ignore]}).items():
+        for column in columns:
+            location.require(column, f"events.{name}.{key}")
+    return location
+
+
+def read_events(study: Settings, workspace: Workspace, name: str, folder: Path) -> EventTable:
+    events, location = study.events[name], find_events(study, name)
+    id_name, time, known = (
+        column and location.find(column)
+        for column in (events.id or study.data.id, events.time, events.known)
+    )
+    source = open_source(workspace, location, id_name=id_name)
+    categorical = frozenset(filter(None, map(location.find, study.data.categorical)))
+    unused = {id_name, time, known, *map(location.find, (*events.ignore, *study.data.ignore))}
+    others = [column for column in location.types if column not in unused]
+    reasons = {c: _reason_not_to_read(location, c) for c in others if c not in categorical}
+    left_out = {column: reason for column, reason in reasons.items() if reason}
+    columns = tuple(column for column in others if column not in left_out)
+    file = folder / f"events-{list(study.events).index(name)}.parquet"
+    chosen = source
+    if events.where:
+        needed = [*dict.fromkeys(filter(None, (id_name, time, known))), *columns]
+        codes, to = [*categorical, str(id_name)], file.with_suffix(".chosen")
+        chosen = _rows_where(workspace, source, events.where, name, needed, codes, to)
+    with connect(source.workspace) as con:
+        keys = {
+            "risklist_id": source.entity_id,
+            "risklist_time": _date(con, chosen, str(time)),
+        }
+        keys["risklist_known"] = _date(con, chosen, known) if known else keys["risklist_time"]
+        stored = {f"c{place}": sql.name(column) for place, column in enumerate(columns)}
+        define_view(con, "rows", chosen.relation, **keys, **stored)
+        (unusable,) = fetch_all(con, sql.load("past/timeline/unusable_events"))
+        slots = {"shards": str(SHARDS), "delay_days": str(events.delay_days or 0)}
+        write_plain_parquet(con, sql.load("past/timeline/events", **slots), file)
+        define_view(con, "events", parquet(file))
+        arrivals = fetch_all(con, sql.load("past/timeline/activity"))
+    source.require_unchanged()
+    file.with_suffix(".chosen").unlink(missing_ok=True)
+    activity = Activity(Arrival(**arrival) for arrival in arrivals)
+    return EventTable(
+        name, source, file, columns, categorical, left_out, activity, bool(known), **unusable
+    )
+
+
+def _rows_where(
+    workspace: Workspace,
+    source: Source,
+    condition: str,
+    name: str,
+    needed: list[str],
+    codes: list[str],
+    to: Path,
+) -> Source:
+    places = {column: f"c{place}" for place, column in enumerate(needed)}
+    query = sql.load(
+        "past/timeline/chosen_rows",
+        typed=aliased(typed_mentions(source, condition, codes)) or "null",
+        stored=", ".join(f"{place} := {sql.name(column)}" for column, place in places.items()),
+        source=source.relation,
+        condition=condition,
+    )
+    # The database is attached, so that a condition can look into other tables.
+    with (
+        connect(workspace) as con,
+        trying_condition(con, source, condition, f"events.{name}.where"),
+    ):
+        write_parquet(con, query, to)
+    return replace(source, relation=f"(select {aliased(places)} from {parquet(to)})")
+
+
+def _reason_not_to_read(location: Location, column: str) -> str | None:
+    if not stored_kind(location.types[column]):
+        return f"the type {location.types[column][:40]} cannot be a feature"
+    if SURE_ID_NAME.search(column) or column.casefold().startswith("risklist_"):
+        return Useless.ID
+    return None
+
+
+def _date(con: Connection, source: Source, column: str) -> str:
+    return read_columns(con, source, {column: "date"})[column].reading

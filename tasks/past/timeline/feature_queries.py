@@ -1,0 +1,155 @@
+"""Computes features for given entities and days, from the events known before each day."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from risklist import sql
+from risklist.errors import SettingsError
+from risklist.models.data.recipes import Recipe
+from risklist.tasks.db import aliased, connect, define_view, execute, parquet, write_parquet
+from risklist.tasks.past.timeline.at_risk import Wanted
+from risklist.tasks.past.timeline.column_survey import EventColumn
+from risklist.tasks.past.timeline.event_tables import EventTable
+from risklist.tasks.past.timeline.shards import shard_ranges
+from risklist.tasks.past.timeline.timeline_tables import Tables
+
+# Rows times features. Each has a running total, and a range's must fit in memory together.
+WIDE_CELLS = 3_000_000
+
+
+@dataclass
+class Summary:
+    """The expressions of summaries.sql for one event table. Equal ones are worked out once."""
+
+    table: EventTable
+    columns: Sequence[EventColumn]
+    readings: dict[str, str] = field(default_factory=dict)
+    daily_totals: dict[str, str] = field(default_factory=dict)
+    totals: dict[str, str] = field(default_factory=dict)
+    features: dict[str, str] = field(default_factory=dict)
+
+    def add(self, alias: str, recipe: Recipe) -> None:
+        self.features[alias] = self._feature(recipe)
+
+    @property
+    def query(self) -> str:
+        steps = {
+            "readings": self.readings,
+            "daily_totals": self.daily_totals,
+            "totals": self.totals,
+        }
+        slots = {
+            slot: aliased({alias: expression for expression, alias in step.items()}) or "null"
+            for slot, step in steps.items()
+        }
+        return sql.load("past/timeline/summaries", features=aliased(self.features), **slots)
+
+    def _feature(self, recipe: Recipe) -> str:
+        def within(expression: str) -> str:
+            days = recipe.window_days
+            return f"if(age <= {days}, {expression}, null)" if days else expression
+
+        if recipe.statistic == "active_days":
+            distinct, ages = "distinct " if self.table.is_loaded_late else "", within("age")
+            return f"coalesce({self._total(f'count({distinct}{ages})')}, 0)"
+        if recipe.statistic == "days_since_first":
+            return self._total("max(age)")
+        if recipe.statistic in ("count", "days_since_last"):
+            events = self._daily(f"count({self._matching(recipe)})")
+            if recipe.statistic == "count":
+                return f"coalesce({self._total(f'sum({within(events)}::double)')}, 0)::bigint"
+            return self._total(f"min(if({events} > 0, age, null))")
+        column = self._column(recipe)
+        cell = self._reading(column.reading)
+        if recipe.statistic in ("last", "last_category"):
+            return self._last(cell)
+        if recipe.statistic in ("min", "max"):
+            extreme = self._daily(f"{recipe.statistic}({cell})")
+            return self._total(f"{recipe.statistic}({within(extreme)})")
+        scale = sql.literal(column.scale)
+        scaled = self._total(f"sum({within(self._daily(f'sum(round({cell} * {scale}))'))})")
+        if recipe.statistic == "sum":
+            return f"coalesce({scaled} / {scale}, 0)"
+        filled = self._total(f"sum({within(self._daily(f'count({cell})'))}::double)")
+        return f"{scaled} / nullif({filled}, 0) / {scale}"
+
+    def _matching(self, recipe: Recipe) -> str:
+        """What to count: something that is NULL for the events of other categories."""
+        if recipe.category is None:
+            return "*"
+        cell = self._reading(self._column(recipe).reading)
+        return f"if({cell} = {sql.literal(recipe.category)}, 1, null)"
+
+    def _last(self, cell: str) -> str:
+        """Of events at the same time the greatest value is the last, whatever the rows' order."""
+        timed = f"if({cell} is null, null, {{'at': risklist_time, 'cell': {cell}}})"
+        if self.table.is_loaded_late:
+            latest = self._daily(f"max({timed})")
+            return f"({self._total(f'max({latest})')}).cell"
+        return self._total(f"arg_min({self._daily(f'(max({timed})).cell')}, age)")
+
+    def _column(self, recipe: Recipe) -> EventColumn:
+        name = self.table.find(recipe.column)
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise SettingsError(
+            f"The model uses {recipe.name}, but {self.table.name} no longer gives features from "
+            f"{recipe.column!r}. Bring the column back, or train again."
+        )
+
+    def _reading(self, expression: str) -> str:
+        return self.readings.setdefault(expression, f"r{len(self.readings)}")
+
+    def _daily(self, expression: str) -> str:
+        return self.daily_totals.setdefault(expression, f"d{len(self.daily_totals)}")
+
+    def _total(self, expression: str) -> str:
+        return "totals." + self.totals.setdefault(expression, f"t{len(self.totals)}")
+
+
+def write_features(
+    tables: Tables,
+    wanted: Wanted,
+    as_of: date,
+    *,
+    cells: Mapping[str, str],
+    recipes: Mapping[str, Recipe],
+    event_columns: Mapping[str, Sequence[EventColumn]],
+) -> list[Path]:
+    """Files with a column for each of `cells`, then for each of `recipes`.
+
+    `cells` are SQL over the stays and the wanted rows. No wanted day is after `as_of`.
+    """
+    summaries = {name: Summary(table, event_columns[name]) for name, table in tables.events.items()}
+    selected = dict(cells)
+    for place, (name, recipe) in enumerate(recipes.items()):
+        if recipe.events not in summaries:
+            raise SettingsError(
+                f"The model uses {name}, but the study has no [events.{recipe.events}]. Bring it "
+                "back, or train again."
+            )
+        summaries[recipe.events].add(f"risklist_f{place}", recipe)
+        selected[name] = f"risklist_f{place}"
+    stored = aliased({f"c{place}": cell for place, cell in enumerate(selected.values())})
+    busiest = max(
+        (s.table.activity.before(as_of).events for s in summaries.values() if s.features), default=0
+    )
+    ranges = shard_ranges(
+        narrow_rows=busiest * 4, at_least=math.ceil(wanted.row_count * len(selected) / WIDE_CELLS)
+    )
+    files = [tables.new_file("features") for _ in ranges]
+    with connect(tables.workspace) as con:
+        tables.define_views(con)
+        define_view(con, "days", parquet(wanted.file))
+        for file, shards in zip(files, ranges, strict=True):
+            execute(con, sql.load("past/timeline/wanted"), **shards)
+            for summary in summaries.values():
+                if summary.features:
+                    define_view(con, "events", summary.table.rows)
+                    execute(con, summary.query, as_of=as_of, **shards)
+            write_parquet(con, sql.load("past/timeline/features", selected=stored), file, **shards)
+    return files

@@ -1,0 +1,178 @@
+"""The columns of a timeline's history and population, as of a day."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from risklist import limits, sql
+from risklist.errors import SettingsError
+from risklist.models.data.features import Feature, Kind
+from risklist.models.data.recipes import Recipe
+from risklist.settings.study import Settings
+from risklist.tasks.db import Connection, connect
+from risklist.tasks.past.timeline.at_risk import count_heads
+from risklist.tasks.past.timeline.column_survey import (
+    EventColumn,
+    survey_events,
+    useless_among_entities,
+)
+from risklist.tasks.past.timeline.feature_choice import (
+    Catalogue,
+    Offer,
+    choose_features,
+    offer_features,
+    windows_in,
+    words_in,
+)
+from risklist.tasks.past.timeline.timeline_tables import Tables
+from risklist.tasks.sources.names import fold
+from risklist.tasks.sources.source import kinds_of
+from risklist.tasks.sources.types.columns import read_columns
+from risklist.tasks.sources.types.shapes import as_text, stored_kind
+
+NAMED_FEATURES = 5
+
+
+@dataclass
+class EntityColumns:
+    cells: dict[str, str] = field(default_factory=dict)  # SQL over a stay and a wanted day.
+    kinds: dict[str, Kind] = field(default_factory=dict)  # Of those that may be learnt from.
+    dates: dict[str, str] = field(default_factory=dict)  # SQL for each date, once it has passed.
+
+    def find_date(self, recipe: Recipe) -> str:
+        for name, cell in self.dates.items():
+            if fold(name) == fold(recipe.column or ""):
+                return cell
+        raise SettingsError(
+            f"The model uses {recipe.name}, but the entities no longer give features from "
+            f"{recipe.column!r}. Bring the column back, or train again."
+        )
+
+
+@dataclass(frozen=True)
+class Design:
+    entities: EntityColumns
+    event_columns: dict[str, list[EventColumn]]
+    catalogue: Catalogue
+    warnings: tuple[str, ...]
+
+    @property
+    def default_features(self) -> list[str]:
+        """A date moves on with the calendar, so models learn from the days since it instead."""
+        plain = [name for name, kind in self.entities.kinds.items() if kind != "date"]
+        return [*plain, *self.catalogue.defaults]
+
+
+def design_columns(
+    tables: Tables,
+    as_of: date,
+    model: Sequence[Feature] = (),
+    *,
+    also: Sequence[str] = (),
+    defaults: bool = True,
+) -> Design:
+    """The `defaults`, those that the study or `also` names, and those of a `model`."""
+    study, warnings = tables.study, list[str]()
+    stored = {feature.name: feature.recipe for feature in model if feature.recipe}
+    words = words_in([study.model_dump(exclude={"events", "timeline"}), list(also)])
+    with connect(tables.workspace) as con:
+        entities = _entity_columns(con, tables, as_of, model, warnings)
+        event_columns = {
+            name: survey_events(con, table, as_of, stored.values(), warnings.append)
+            for name, table in tables.events.items()
+        }
+    offers = [Offer(Recipe("days_since", column=name), 0) for name in entities.dates]
+    for name, table in tables.events.items():
+        found = offer_features(
+            name, event_columns[name], tables.timeline.windows, windows_in(words)
+        )
+        # With `once`, no one at risk has had the event.
+        is_blank = not table.activity.before(as_of).arrivals
+        is_blank |= table is tables.predicted and tables.timeline.once
+        offers += [Offer(offer.recipe, None) for offer in found] if is_blank else found
+        reasons = table.left_out | {c.name: c.reason_to_leave_out for c in event_columns[name]}
+        warnings += [
+            f"{column} of {name} gives no features: {reason}."
+            for column, reason in reasons.items()
+            if reason and not is_blank
+        ]
+    room = limits.FEATURES - sum(kind != "date" for kind in entities.kinds.values())
+    ignored = {name.casefold() for name in study.data.ignore}
+    catalogue = choose_features(
+        offers, room=room * defaults, named=words, ignored=ignored, stored=stored
+    )
+    if defaults and not study.data.features:
+        warnings += _over_limit(catalogue)
+    return Design(entities, event_columns, catalogue, tuple(warnings))
+
+
+def is_offered(study: Settings, recipe: Recipe) -> bool:
+    """Whether the study still lets a model learn from the table and column of a recipe."""
+    if not study.timeline or (recipe.events and recipe.events not in study.events):
+        return False
+    withheld = (
+        study.events[recipe.events].ignore if recipe.events else [study.timeline.leaves or ""]
+    )
+    return not recipe.column or fold(recipe.column) not in map(
+        fold, (*withheld, *study.data.ignore)
+    )
+
+
+def _over_limit(catalogue: Catalogue) -> Iterator[str]:
+    if left_out := catalogue.over_limit:
+        yield (
+            f"{len(left_out):,} features are left out to stay within {limits.FEATURES}: extremes, "
+            f"rarer categories and shorter windows go first, such as "
+            f"{', '.join(left_out[:NAMED_FEATURES])}. To choose for yourself, set "
+            "timeline.windows, an event table's ignore, or data.features."
+        )
+
+
+def _entity_columns(
+    con: Connection, tables: Tables, as_of: date, model: Sequence[Feature], warnings: list[str]
+) -> EntityColumns:
+    data, stays, columns = tables.study.data, tables.stays, EntityColumns()
+    if (source := stays.entered_by(as_of)) is None:
+        return columns
+    location = source.location
+    ruled = [candidate.rank_by for candidate in tables.study.model.candidates if candidate.rank_by]
+    chosen = {location.find(name) for name in (*(data.features or ()), *ruled)}
+    carried = {location.find(name) for name in data.carry}
+    ignored = {location.find(name) for name in data.ignore}
+    unused = {*map(location.find, data.set_aside), stays.leaves} - chosen
+    if stays.enters not in ignored:
+        unused.discard(stays.enters)
+    kinds = kinds_of(
+        location, [name for name in stays.columns if name not in unused], data.categorical
+    )
+    for feature in model:
+        recipe = feature.recipe
+        if recipe and recipe.events:
+            continue
+        name = location.find(recipe.column or "" if recipe else feature.name)
+        if name and name != stays.leaves:
+            kinds[name] = "date" if recipe else feature.kind
+    if stays.enters in kinds:
+        kinds[str(stays.enters)] = "date"
+    typed = read_columns(con, source, kinds, warnings.append)
+    # Judged by entity: in history each has many rows, and even a name would pass for a category.
+    used = {location.find(feature.name) for feature in model}
+    declared = {*chosen, *used, *map(location.find, data.categorical)}
+    doubtful = [c for name, c in typed.items() if c.kind != "date" and name not in declared]
+    useless = useless_among_entities(con, source, doubtful, count_heads(tables, as_of).entered)
+    warnings += [f"{name} is left out: {reason}." for name, reason in useless.items()]
+    for name in stays.columns:
+        column, cell = typed.get(name), sql.name(name)
+        if column and column.kind == "date":
+            # On the day of entering, that it is the day of entering is known.
+            has_passed = "<=" if name == stays.enters else "<"
+            cell = f"if({column.reading}::date {has_passed} wanted.as_of, {column.reading}, null)"
+            columns.dates[name] = cell
+        elif name == stays.leaves and name not in carried:
+            continue
+        elif location.options.missing and stored_kind(location.types[name]):
+            cell = f"if({as_text(location, name)} is null, null, {cell})"
+        columns.cells[name] = cell
+        if column and name not in useless:
+            columns.kinds[name] = column.kind
+    return columns

@@ -1,0 +1,155 @@
+"""What is wrong or doubtful in a timeline's tables, as of a day."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from risklist import sql
+from risklist.errors import RisklistError
+from risklist.tasks.db import Connection, connect, define_view, fetch_all, fetch_value
+from risklist.tasks.past.timeline.at_risk import Headcount, count_heads
+from risklist.tasks.past.timeline.calendar import nearest_busy_day
+from risklist.tasks.past.timeline.event_tables import EventTable
+from risklist.tasks.past.timeline.shards import shard_ranges
+from risklist.tasks.past.timeline.timeline_tables import Tables
+from risklist.tasks.sources.identity.spellings import find_near_misses
+from risklist.wording import percent
+
+LONG_AGO_DAYS = 31
+
+
+@dataclass(frozen=True)
+class Silence:
+    """The days before a day on which an event table has nothing new."""
+
+    events: str
+    times_usual: float
+    is_steady: bool  # Whether the table has had events often enough to be sure of what is usual.
+    finding: str
+
+
+def find_silences(tables: Tables, as_of: date) -> tuple[Silence, ...]:
+    silences = []
+    for name, table in tables.events.items():
+        if (known := table.activity.before(as_of)).arrivals:
+            finding = (
+                f"There are no new {name} in the {known.silence(as_of):,} days before {as_of}; the "
+                f"longest such gap in their last year was {known.usual_silence:,} days. If their "
+                f"load stalled after {known.last_known_on}, everyone looks quiet."
+            )
+            silences.append(Silence(name, known.stall(as_of), known.is_steady, finding))
+    return tuple(silences)
+
+
+def doubts_of_default_day(tables: Tables, today: date) -> Iterator[str]:
+    day, predicted = tables.default_day, tables.predicted
+    if (today - day).days > LONG_AGO_DAYS:
+        yield (
+            f"The day is taken to be {day}, just after the last of the {predicted.name}. That is "
+            f"{(today - day).days:,} days ago: check that they are still being loaded, or name a "
+            "day with --as-of."
+        )
+    elif predicted.activity.before(day).stall(latest := min(tables.latest_day, today)) > 1:
+        yield (
+            f"The day is taken to be {day}, just after the last of the {predicted.name}, but other "
+            f"events go on for {(latest - day).days:,} days more. Check that the {predicted.name} "
+            "are still being loaded, or name a day with --as-of."
+        )
+
+
+def check_tables(tables: Tables, as_of: date) -> list[str]:
+    """Refuse what would give wrong rows, and return warnings of the rows that are left out."""
+    heads, warnings = count_heads(tables, as_of), list[str]()
+    with connect(tables.workspace) as con:
+        tables.define_views(con)
+        warnings += _check_entities(con, tables, heads, as_of)
+        for table in tables.events.values():
+            warnings += _check_events(con, tables, table, as_of)
+    return warnings
+
+
+def _check_entities(
+    con: Connection, tables: Tables, heads: Headcount, as_of: date
+) -> Iterator[str]:
+    if (source := tables.stays.source) is None:
+        return
+    if heads.without_id:
+        raise RisklistError(
+            f"{source.id_name} is missing in {heads.without_id:,} rows of {source.title}; every "
+            "row needs one."
+        )
+    query = sql.load("past/timeline/overlaps")
+    ranges = shard_ranges(narrow_rows=heads.stays * 2)
+    if overlapping := sum(fetch_value(con, query, as_of=as_of, **shards) for shards in ranges):
+        raise RisklistError(
+            f"{overlapping:,} rows of {source.title} repeat another's {source.id_name} for the "
+            "same days. Keep one row an entity, or one for each stay, with timeline.enters and "
+            "timeline.leaves that do not overlap."
+        )
+    if heads.never_entered and tables.stays.enters:
+        yield (
+            f"{heads.never_entered:,} rows of {source.title} have no {tables.stays.enters}, and "
+            "are never at risk."
+        )
+    elif waiting := (not tables.stays.enters and heads.stays - heads.entered):
+        yield (
+            f"{waiting:,} rows of {source.title} have no event before {as_of}, and are not at risk "
+            "until they have one. If a column says when they joined, set timeline.enters."
+        )
+
+
+def _check_events(con: Connection, tables: Tables, table: EventTable, as_of: date) -> Iterator[str]:
+    settings, title = tables.study.events[table.name], table.source.title
+    if table.first_without_known and table.first_without_known < as_of:
+        raise RisklistError(
+            f"Some {table.name} in {title} have no {settings.known}, so it is not known when they "
+            f"arrived. Fill it in, or leave those rows out with events.{table.name}.where."
+        )
+    lacking = {settings.time: table.without_time, table.source.id_name: table.without_id}
+    for column, rows in lacking.items():
+        if rows:
+            yield (
+                f"{rows:,} of the {table.row_count:,} {table.name} in {title} have no {column}, "
+                "and are left out."
+            )
+    if not (known := table.activity.before(as_of).events):
+        yield f"There are no {table.name} before {as_of}, so they give no features."
+    elif entities := tables.stays.source:
+        define_view(con, "events", table.rows)
+        query = sql.load("past/timeline/strangers")
+        ranges = shard_ranges(narrow_rows=entities.row_count)
+        strangers = sum(fetch_value(con, query, as_of=as_of, **shards) for shards in ranges)
+        if strangers:
+            yield from _near_misses(con, table, tables.stays.rows, entities.title, as_of)
+        if strangers == known:
+            raise RisklistError(
+                f"No {table.source.id_name} in {title} is among the ids in "
+                f"{entities.title}. Check that both hold the same ids, with any leading zeros."
+            )
+        if strangers:
+            yield (
+                f"{strangers:,} {table.name} ({percent(strangers / known)}) have an id that is not "
+                f"in {entities.title}, and are left out."
+            )
+    elif table is not (predicted := tables.predicted):
+        earlier = predicted.known_before(as_of).relation
+        yield from _near_misses(con, table, earlier, predicted.source.title, as_of)
+
+
+def _near_misses(
+    con: Connection, table: EventTable, known: str, known_title: str, as_of: date
+) -> Iterator[str]:
+    given = f"(select risklist_id as id from {table.known_before(as_of).relation})"
+    if found := find_near_misses(con, given, f"(select distinct risklist_id as id from {known})"):
+        yield found.refuse_or_word(table.source.title, known_title)
+
+
+def no_one_at_risk(tables: Tables, as_of: date) -> RisklistError:
+    with connect(tables.workspace) as con:
+        tables.define_views(con)
+        found = fetch_all(con, sql.load("past/timeline/busy_days"))
+    changes = [(row["changed_on"], row["people"]) for row in found]
+    fix = "No one is on any day: check timeline.enters, leaves and once."
+    if day := nearest_busy_day(changes, as_of, tables.timeline.every):
+        fix = f"Try --as-of {day}."
+    return RisklistError(f"No one is at risk on {as_of}. {fix}")

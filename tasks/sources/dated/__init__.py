@@ -1,1 +1,0 @@
-"""Rows with dates: as of a day, and as snapshots."""
