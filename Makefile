@@ -14,6 +14,7 @@ quick: $(READY)
 	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/system
 
 test: $(READY)
+	bash .ci/install-programs
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(READY)

@@ -3,14 +3,14 @@
 import re
 import shutil
 
-import pytest
+from programs import lacking
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 def launched():
     if not CHROMIUM:
-        pytest.skip("Chromium is not installed.")
+        lacking("Chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as driver:

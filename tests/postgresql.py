@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import adbc_driver_postgresql.dbapi as driver
+from programs import lacking
 
 PASSWORD = "correct-horse-7"
 
@@ -18,7 +19,7 @@ def programs():
     on_path = shutil.which("initdb")
     found = [Path(on_path)] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     if not found:
-        raise RuntimeError("These tests need PostgreSQL's server: apt-get install postgresql.")
+        lacking("PostgreSQL's server")
     return found[-1].resolve().parent
 
 

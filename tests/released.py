@@ -1,4 +1,7 @@
-"""The study and results file that release 0.1 wrote. fixtures/release_0_1/write.py says how."""
+"""The studies and results files that earlier releases wrote, named by their schema's version.
+
+Both releases called themselves 0.1.0. Each fixture's write.py says what it holds.
+"""
 
 import shutil
 import tarfile
@@ -6,13 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 
-FIXTURE = Path(__file__).parent / "fixtures" / "release_0_1"
+FIXTURES = Path(__file__).parent / "fixtures"
 
 
-def released_study(folder):
-    with tarfile.open(FIXTURE / "files.tar.xz") as archive:
+def released_study(folder, schema=1):
+    fixture = FIXTURES / f"schema_{schema}"
+    with tarfile.open(fixture / "files.tar.xz") as archive:
         archive.extractall(folder, filter="data")
-    return Path(shutil.copy(FIXTURE / "study.toml", folder))
+    return Path(shutil.copy(fixture / "study.toml", folder))
 
 
 def read(study, name):

@@ -13,7 +13,13 @@ from risklist.settings.loading import load_study
 from risklist.tasks.store.results_file import writing
 
 # A released migration never changes: add the next one, and its digest here.
-RELEASED = {"001_tables.sql": "0486d6359389d359"}
+RELEASED = {
+    "001_tables.sql": "0486d6359389d359",
+    "002_groups.sql": "51d100062cfde6d3",
+    "003_lists.sql": "6d018f2d5108f815",
+    "004_backtests.sql": "695cf8e69cabc6f3",
+    "005_trials.sql": "d17811bc53ed742a",
+}
 MIGRATIONS = sql.FOLDER / "migrations"
 NEWEST = len(list(MIGRATIONS.glob("*.sql")))
 
@@ -54,8 +60,7 @@ def contents(study, layout):
 def assert_opens_whole(study, version):
     tables, views = columns(study, "table"), columns(study, "view")
     before = contents(study, tables)
-    assert len(before) >= 20
-    assert all(len(table) for table in before.values())
+    assert sum(len(table) > 0 for table in before.values()) >= 20
 
     assert command("show", study) == 0
 
@@ -74,8 +79,28 @@ def test_a_released_migration_is_unchanged(migration):
     assert hashlib.sha256(text.encode()).hexdigest()[:16] == RELEASED[migration]
 
 
-def test_the_releases_file_opens_whole(study):
-    assert_opens_whole(study, NEWEST)
+@pytest.mark.parametrize("schema", [1, 5])
+def test_a_releases_file_opens_whole(tmp_path, schema):
+    assert_opens_whole(released_study(tmp_path, schema), NEWEST)
+
+
+def test_the_lists_of_schema_5_keep_their_days_members_and_outcomes(tmp_path):
+    study = released_study(tmp_path, 5)
+    assert command("lists", study) == 0
+    lists = query(study, "from risklist.lists order by listed_on")
+    days = list(lists.listed_on.dt.strftime("%Y-%m-%d"))
+    assert days == ["2024-07-01", "2024-08-05", "2024-10-01"]
+    members = query(study, "from risklist.list_members")
+    left = read(study, "cancellations.csv")
+    for day, list_id in zip(days, lists.list_id, strict=True):
+        listed = members[members.list_id == list_id]
+        assert set(listed.arm) == {"contact", "control"}
+        exported = read(study, f"list-{day}.csv")
+        assert set(listed.entity_id[listed.arm == "contact"]) == set(exported.entity_id)
+    second = members[members.list_id == lists.list_id[1]]
+    in_august = left.member_id[left.cancelled_on.between("2024-08-01", "2024-08-30")]
+    assert list(second.is_case) == list(second.entity_id.isin(in_august))
+    assert second.is_case.sum() == 3
 
 
 def test_the_releases_file_comes_through_one_more_migration_whole(tmp_path, monkeypatch, capsys):
@@ -96,8 +121,10 @@ def test_the_releases_file_comes_through_one_more_migration_whole(tmp_path, monk
     np.testing.assert_allclose(risks, read(study, "risks.csv")["logistic"], rtol=1e-12)
 
 
+@pytest.mark.parametrize("schema", [1, 5])
 @pytest.mark.parametrize("name", ["logistic", "boosted_trees"])
-def test_the_releases_models_give_the_risks_that_they_gave(study, name):
+def test_a_releases_models_give_the_risks_that_they_gave(tmp_path, schema, name):
+    study = released_study(tmp_path, schema)
     models = query(study, "from risklist.models").set_index("name")
     assert command("promote", study, models.model_id[name]) == 0
     model = risklist.load_model(study)
@@ -124,3 +151,9 @@ def test_the_releases_model_is_explained_although_it_has_no_background(study):
     risks = model.predict_proba(frame)[:, 1]
     constants = np.log(risks / (1 - risks)) - model.explain(frame).sum(axis=1)
     assert np.ptp(constants) < 1e-9
+
+
+def test_the_timeline_model_of_schema_5_gives_the_reasons_that_it_gave(tmp_path):
+    study = released_study(tmp_path, 5)
+    reasons = risklist.load_model(study).explain(read(study, "today.csv"))
+    np.testing.assert_allclose(reasons, read(study, "reasons.csv"), atol=1e-12)

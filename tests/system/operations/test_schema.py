@@ -1,4 +1,4 @@
-"""A programme that began on release 0.1 carries on."""
+"""A programme that began on schema 1 carries on."""
 
 import json
 
