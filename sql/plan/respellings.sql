@@ -3,7 +3,7 @@ with sure as (
     select
         given_id as former_id,
         min(known_id) as id
-    from risklist_pairs
+    from {pairs}
     where is_whole
     group by given_id
     having count(*) = 1
@@ -15,7 +15,7 @@ listings as (
         listed.list_number,
         listed.scores_run_id
     from sure
-    inner join risklist_given_ids as listed on sure.former_id = listed.id
+    inner join {listed} as listed on sure.former_id = listed.id
 ),
 
 -- Two ids that were ever scored together are two people.
@@ -27,7 +27,7 @@ together as (
     union
     select listings.former_id
     from listings
-    inner join risklist_given_ids as listed
+    inner join {listed} as listed
         on listings.scores_run_id = listed.scores_run_id and listings.id = listed.id
 ),
 
@@ -47,7 +47,7 @@ spellings as (
         id,
         id as spelling,
         list_number
-    from risklist_given_ids
+    from {listed}
     where id in (select corrected.id from corrected)
 ),
 

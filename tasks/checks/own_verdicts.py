@@ -18,7 +18,6 @@ from risklist import sql
 from risklist.errors import SettingsError
 from risklist.tasks.checks.cells import Cells, frames
 from risklist.tasks.checks.gx_calls import Expectation, Outcome, Validator, rows_meeting
-from risklist.tasks.checks.keys import Keys, count_keys
 from risklist.tasks.checks.mentions import columns_of
 from risklist.tasks.checks.own_expectations import Placed
 from risklist.tasks.db import (
@@ -32,6 +31,7 @@ from risklist.tasks.db import (
     is_one_select,
     parquet,
 )
+from risklist.tasks.sources.identity.repeated_keys import Keys, count_keys
 
 SAMPLE_ROWS = 500_000
 BETWEEN = "expect_column_values_to_be_between"
@@ -194,9 +194,9 @@ class Judge:
     def _keys(self, relation: str, columns: list[str], ignore_row_if: str | None) -> Keys:
         filled = [f"{column} is not null" for column in columns]
         counted = {"never": "true", "any_value_is_missing": " and ".join(filled)}
-        rows = f"{relation} where {counted.get(ignore_row_if or '', ' or '.join(filled))}"
-        cells = self.cells
-        return count_keys(cells.con, rows, columns, cells.source.row_count, self.scratch)
+        has_key = counted.get(ignore_row_if or "", " or ".join(filled))
+        con, row_count = self.cells.con, self.cells.source.row_count
+        return count_keys(con, relation, columns, row_count, self.scratch, has_key=has_key)
 
     def _of_statistic(self, found: Any, expectation: Expectation) -> Verdict:
         # Great Expectations would pass over a missing value.

@@ -21,7 +21,7 @@ from risklist.tasks.past.timeline.at_risk import complete_before, write_had_even
 from risklist.tasks.past.timeline.calendar import first_labelled_day
 from risklist.tasks.past.timeline.timeline_tables import Tables, open_tables
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.identity.spellings import find_near_misses
+from risklist.tasks.sources.identity.spellings import match_ids
 from risklist.tasks.sources.tables import content_digest
 from risklist.tasks.store.results_file import lookup, reading
 
@@ -146,8 +146,10 @@ def _read_labels(
         write_parquet(con, query, file, had_event=exactly(had_event), absent=absent, **values)
         # An event whose id was saved another way would pass for someone else's.
         given, known = (f"(select entity_id as id from {parquet(f)})" for f in (had_event, file))
-        if missed := find_near_misses(con, given, known):
-            log.warning("%s", missed.refuse_or_word(tables.predicted.source.title, found.title))
+        if missed := match_ids(con, given, known).near_misses():
+            log.warning(
+                "%s", missed.refuse_unless_chance(tables.predicted.source.title, found.title)
+            )
         content = content_digest(con, parquet(file))
         define_view(con, "given", parquet(file), entity_id="entity_id", is_case="is_case")
         query = sql.load("outcomes/evidence")

@@ -22,7 +22,7 @@ from risklist.tasks.outcomes.matching import Evidence, Match, Request, match
 from risklist.tasks.outcomes.rounds import Round, rounds_of
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.identity.spellings import NearMisses, match_ids
+from risklist.tasks.sources.identity.spellings import NearMisses, respell_ids
 from risklist.tasks.store.lists import scoring_runs, used_lists
 from risklist.tasks.store.results_file import lookup, reading
 
@@ -61,10 +61,10 @@ def match_outcomes(run: Run, arrived: Arrived, request: Request) -> list[Match]:
     except CheckError:
         # No id matches, and a pair says why.
         for missed in filter(None, misses.values()):
-            missed.refuse_or_word("the outcomes", "scored ids")
+            missed.refuse_unless_chance("the outcomes", "scored ids")
         raise
     if near := misses[matches[0].round.scoring.run_id]:
-        run.warn(near.refuse_or_word("the outcomes", "scored ids"))
+        run.warn(near.refuse_unless_chance("the outcomes", "scored ids"))
     chosen = matches[0].round
     if arrived.has_unnamed and len({one.round.key for one in matches}) > 1:
         raise SettingsError(
@@ -126,7 +126,7 @@ def _offer(
     current = (
         f"(select entity_id as id from latest_scores where study = {sql.literal(run.study.name)})"
     )
-    misses = match_ids(
+    misses = respell_ids(
         con, given, "entity_id", f"(\n{known})", source=arrived.source or "", current=current
     )
     define_view(con, "given", parquet(given), entity_id="entity_id", is_case="is_case")

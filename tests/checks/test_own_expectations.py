@@ -17,10 +17,10 @@ from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.tasks.checks import cells, own_checks, own_verdicts
 from risklist.tasks.checks.gx_calls import Expectation, Validator, parsed
-from risklist.tasks.checks.keys import Keys, count_keys
 from risklist.tasks.checks.own_expectations import Placed, find_expectations
 from risklist.tasks.db import Workspace, connect
 from risklist.tasks.past.study_sources import open_history
+from risklist.tasks.sources.identity.repeated_keys import Keys, count_keys
 
 ROWS = people(300).assign(
     visit=np.r_[0:100, 98:298],
@@ -90,7 +90,7 @@ def oracle():
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])
 def test_batches_give_what_the_whole_table_gives(tmp_path, monkeypatch, oracle, suffix):
     monkeypatch.setattr(cells, "BATCH_ROWS", 100)
-    monkeypatch.setattr("risklist.tasks.checks.keys.KEYS_AT_ONCE", 100)
+    monkeypatch.setattr("risklist.tasks.sources.identity.repeated_keys.KEYS_AT_ONCE", 100)
     found = verdicts(tmp_path, [(f"expect_{kind}", given) for kind, given in CASES], suffix)
     for case, verdict, whole in zip(CASES, found, oracle, strict=True):
         assert (verdict.passed, verdict.obstacle, verdict.sampled) == (whole.success, None, None), (
@@ -281,7 +281,7 @@ def test_what_init_suggests_holds_today_and_catches_a_change(tmp_path):
 
 @pytest.mark.parametrize("columns", [["a"], ["b"], ["none"], ["a", "b"]])
 def test_keys_are_counted_alike_in_many_piles_and_shares(tmp_path, monkeypatch, columns):
-    monkeypatch.setattr("risklist.tasks.checks.keys.KEYS_AT_ONCE", 10)
+    monkeypatch.setattr("risklist.tasks.sources.identity.repeated_keys.KEYS_AT_ONCE", 10)
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
         {
@@ -293,8 +293,8 @@ def test_keys_are_counted_alike_in_many_piles_and_shares(tmp_path, monkeypatch, 
     filled = frame[columns].dropna(how="all")
     with connect(Workspace(tmp_path)) as con:
         con.register("people", frame)
-        rows = "people where " + " or ".join(f"{name} is not null" for name in columns)
-        found = count_keys(con, rows, columns, len(frame), tmp_path)
+        has_key = " or ".join(f"{name} is not null" for name in columns)
+        found = count_keys(con, "people", columns, len(frame), tmp_path, has_key=has_key)
     assert found == Keys(
         len(filled.drop_duplicates()), len(filled), filled.duplicated(keep=False).sum()
     )

@@ -4,7 +4,7 @@ import pytest
 
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Workspace, connect
-from risklist.tasks.sources.identity import id_digests, ids
+from risklist.tasks.sources.identity import repeated_keys
 from risklist.tasks.sources.identity.ids import IdFaults
 from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.source import open_source
@@ -42,10 +42,10 @@ def test_missing_and_repeated_ids_are_counted_exactly(tmp_path, key):
     ],
 )
 def test_one_fault_is_found_among_many_ids(tmp_path, monkeypatch, kind, place, cell, expected):
-    monkeypatch.setattr(ids, "FEW_ROWS", 0)
-    monkeypatch.setattr(ids, "STREAMED_ROWS", 64)
-    monkeypatch.setattr(id_digests, "RUN_DIGESTS", 64)
-    monkeypatch.setattr(id_digests, "SHARE_DIGESTS", 100)
+    monkeypatch.setattr(repeated_keys, "BATCH_DIGESTS", 64)
+    monkeypatch.setattr(repeated_keys, "DIGESTS_AT_ONCE", 100)
+    if expected == IdFaults():
+        monkeypatch.delattr(repeated_keys, "_compare")  # The digests alone must settle it.
     column = pd.Series(range(1000), dtype="Int64")
     column[place] = cell
     pd.DataFrame({"id": column.astype(kind)}).to_parquet(tmp_path / "rows.parquet")
@@ -53,4 +53,3 @@ def test_one_fault_is_found_among_many_ids(tmp_path, monkeypatch, kind, place, c
     source = open_source(workspace, locate(workspace, "rows.parquet", ReadOptions()), id_name="id")
     with connect(workspace) as con:
         assert source.id_faults(con) == expected
-        assert ids._are_sound(con, source) == (expected == IdFaults())

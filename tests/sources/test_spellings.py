@@ -5,7 +5,7 @@ import pytest
 
 from risklist import CheckError, sql
 from risklist.tasks.db import Workspace, connect
-from risklist.tasks.sources.identity.spellings import match_ids
+from risklist.tasks.sources.identity.spellings import respell_ids
 
 UUID = "0f8fad5b-d9cb-469f-a165-70867728950e"
 OTHERS = [f"other{number}" for number in range(20)]
@@ -21,7 +21,7 @@ def matched(tmp_path):
         pd.DataFrame({"entity_id": given}).to_parquet(file)
         with connect(Workspace(tmp_path)) as con:
             ids = {"known": relation(known), "current": relation(current)}
-            misses = match_ids(con, file, "entity_id", source=source, **ids)
+            misses = respell_ids(con, file, "entity_id", source=source, **ids)
         return misses, sorted(pd.read_parquet(file).entity_id)
 
     return match
@@ -60,7 +60,7 @@ def matched(tmp_path):
 def test_an_id_that_was_saved_otherwise_stops_the_run_with_a_pair(matched, given, known):
     misses, _ = matched([given, "other1", "gone"], [known, *OTHERS])
     with pytest.raises(CheckError, match=r"^1 of the ids in opt_outs.csv") as refusal:
-        misses.refuse_or_word("opt_outs.csv", "the population")
+        misses.refuse_unless_chance("opt_outs.csv", "the population")
     assert f"{given!r} and {known!r}" in str(refusal.value)
 
 
@@ -79,7 +79,7 @@ def test_people_who_have_left_are_no_near_misses(matched, given, known):
 
 def test_ids_in_which_letter_case_counts_get_only_a_warning(matched):
     misses, ids = matched(["cD"], ["aB", "Ab", "ab", "cd", "CD", "ef"])
-    assert "taken for other people" in misses.refuse_or_word("a", "b")
+    assert "taken for other people" in misses.refuse_unless_chance("a", "b")
     assert ids == ["cD"]
 
 

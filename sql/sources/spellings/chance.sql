@@ -1,9 +1,9 @@
--- One row: how many unmatched ids would nearly match by chance, to judge by the known ids.
+-- One row: the share of the known ids that nearly match another, as a stranger's may by chance.
 with alike as (
     select count(*) as ids
-    from (select distinct id from risklist_known_ids) as known
-    group by risklist_loosely(id)
+    from {known}
+    group by loose_id
 )
 
-select sum(if(ids > 1, ids, 0)) / sum(ids) * (select count(*) from risklist_unmatched) as expected
+select sum(if(ids > 1, ids, 0)) / sum(ids) as share
 from alike

@@ -1,10 +1,9 @@
 -- One row per known id in an unmatched cell that holds several ids, or a remark after one.
-insert into risklist_pairs
 with parts as (
     select
         id,
         unnest(regexp_split_to_array(id, '[,;|\n]')) as part
-    from risklist_unmatched
+    from {unmatched}
     where has_parts
 )
 
@@ -12,5 +11,5 @@ select distinct
     parts.id as given_id,
     known.id as known_id,
     false as is_whole
-from risklist_known_ids as known
+from {known} as known
 inner join parts on known.id = regexp_extract(parts.part, '[^\s\[\]]+')

@@ -1,16 +1,15 @@
 -- One row per unmatched id that is a known one, but that either has lost digits.
-insert into risklist_pairs
 with numbers as (
     select * from (
         select
             id,
             true as is_given
-        from risklist_given_ids
+        from {given}
         union all
         select
             id,
             false as is_given
-        from risklist_known_ids
+        from {known}
     ) as ids
     where regexp_full_match(id, '\d{11,}|\d([.,]\d+)?[eE]\+\d\d')
 ),
@@ -50,5 +49,5 @@ select
 from rounded
 inner join roundings
     on rounded.rounding = roundings.rounding and rounded.is_given <> roundings.is_given
-where given_id in (select risklist_unmatched.id from risklist_unmatched)
+where given_id in (select unmatched.id from {unmatched} as unmatched)
 group by given_id

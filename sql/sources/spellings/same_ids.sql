@@ -1,12 +1,10 @@
--- One row per given id that is certainly a known one, which is not given otherwise.
-create or replace temp table risklist_same_ids as
+-- One row per given id that is certainly a known one.
 select
     given_id,
     min(known_id) as known_id
-from risklist_pairs
+from {pairs}
 where
     is_whole
-    and known_id not in (from risklist_given_ids)
     and (
         -- A CSV export puts an apostrophe in front of what a spreadsheet would run.
         regexp_replace(given_id, '(^|;)\x27', '\1', 'g') = known_id
@@ -15,8 +13,8 @@ where
         or ($is_workbook and regexp_replace(given_id, '^[-0]+|-', '', 'g') = known_id)
         -- The spelling has been corrected since.
         or (
-            given_id in (from risklist_current_ids)
-            and known_id not in (from risklist_current_ids)
+            given_id in (from {current_ids})
+            and known_id not in (from {current_ids})
         )
     )
 group by given_id

@@ -1,9 +1,8 @@
 -- One row per given id that is not known, with what decides which pairs are worth seeking.
-create or replace temp table risklist_unmatched as
 select distinct
     given.id,
     regexp_full_match(given.id, '\d+') as is_number,
     regexp_full_match(given.id, '\d{11,}|\d([.,]\d+)?[eE]\+\d\d') as is_long,
     regexp_matches(given.id, '[,;|\s]') as has_parts
-from risklist_given_ids as given
-anti join risklist_known_ids as known on given.id = known.id
+from {given} as given
+anti join {known} as known on given.id = known.id

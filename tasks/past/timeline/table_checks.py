@@ -12,7 +12,7 @@ from risklist.tasks.past.timeline.calendar import nearest_busy_day
 from risklist.tasks.past.timeline.event_tables import EventTable
 from risklist.tasks.past.timeline.shards import shard_ranges
 from risklist.tasks.past.timeline.timeline_tables import Tables
-from risklist.tasks.sources.identity.spellings import find_near_misses
+from risklist.tasks.sources.identity.spellings import match_ids
 from risklist.wording import percent
 
 LONG_AGO_DAYS = 31
@@ -140,8 +140,9 @@ def _near_misses(
     con: Connection, table: EventTable, known: str, known_title: str, as_of: date
 ) -> Iterator[str]:
     given = f"(select risklist_id as id from {table.known_before(as_of).relation})"
-    if found := find_near_misses(con, given, f"(select distinct risklist_id as id from {known})"):
-        yield found.refuse_or_word(table.source.title, known_title)
+    match = match_ids(con, given, f"(select distinct risklist_id as id from {known})")
+    if found := match.near_misses():
+        yield found.refuse_unless_chance(table.source.title, known_title)
 
 
 def no_one_at_risk(tables: Tables, as_of: date) -> RisklistError:

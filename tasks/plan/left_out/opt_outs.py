@@ -16,7 +16,7 @@ from risklist.tasks.db import (
 )
 from risklist.tasks.digests import digest
 from risklist.tasks.past.study_sources import copy_id_list
-from risklist.tasks.sources.identity.spellings import are_corrections, match_ids, pair_ids
+from risklist.tasks.sources.identity.spellings import match_ids, respell_ids
 
 # Each column of ids, and the table that has it for a scoring run.
 SCORED = {"entity_id": "scores", "person_id": "persons"}
@@ -46,8 +46,8 @@ def match_exclusion_lists(con: Connection, files: Mapping[str, Path], run_id: st
         if rows := fetch_value(con, unnamed):
             warnings.append(f"{text} has no id in {rows:,} of its rows, so those exclude no one.")
         for column in columns:
-            if misses := match_ids(con, file, column, _scored(column, run_id), source=text):
-                warnings.append(misses.refuse_or_word(text, "those of the population"))
+            if misses := respell_ids(con, file, column, _scored(column, run_id), source=text):
+                warnings.append(misses.refuse_unless_chance(text, "those of the population"))
     return warnings
 
 
@@ -58,9 +58,10 @@ def find_respellings(
     files = []
     for column in ("entity_id", "person_id") if study.data.person else ("entity_id",):
         listed = sql.load("plan/listed_ids", id_column=column, study=sql.literal(study.name))
-        if pair_ids(con, f"(\n{listed})", _scored(column, run_id)) and are_corrections(con):
+        slots = {"listed": f"(\n{listed})", "id_column": column, "scored": SCORED[column]}
+        if pairs := match_ids(con, slots["listed"], _scored(column, run_id)).corrections:
             files.append(scratch / f"respelt-{column}.parquet")
-            query = sql.load("plan/respellings", id_column=column, scored=SCORED[column])
+            query = sql.load("plan/respellings", pairs=pairs, **slots)
             write_parquet(con, query, files[-1], is_person=column == "person_id")
     return tuple(files)
 

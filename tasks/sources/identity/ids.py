@@ -1,16 +1,12 @@
 """Entities' ids, as every source writes them."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from risklist import sql
-from risklist.tasks.db import STREAMED_ROWS, Connection, define_view, fetch_all, stream
+from risklist.tasks.db import Connection, fetch_value, select_from
+from risklist.tasks.sources.identity.repeated_keys import count_keys
 from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.shapes import INTEGER, as_text
-
-# Up to here, comparing the keys themselves is as quick as sorting their digests.
-FEW_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,35 +33,11 @@ def find_id_faults(
 ) -> IdFaults:
     if name is None:
         return IdFaults()
-    key = {"observed_at": observed_at} if observed_at else {}
-    define_view(
-        con, "keys", table.relation, entity_id=entity_id(table, name, as_stored=True), **key
-    )
-    if table.row_count > FEW_ROWS:
-        is_integer = INTEGER.fullmatch(table.location.types[name])
-        if (is_integer and _only_rise(con)) or _are_sound(con, table):
-            return IdFaults()
-    return IdFaults(**fetch_all(con, sql.load("sources/ids"))[0])
-
-
-def _only_rise(con: Connection) -> bool:
-    """Many tables are stored in the order of their ids, which then need no sorting."""
-    last = None
-    with stream(con, "select entity_id from risklist_keys", STREAMED_ROWS) as reader:
-        for batch in filter(len, reader):
-            if batch[0].null_count:
-                return False
-            ids = batch[0].to_numpy()
-            if (last is not None and ids[0] <= last) or (ids[1:] <= ids[:-1]).any():
-                return False
-            last = ids[-1]
-    return True
-
-
-def _are_sound(con: Connection, table: Table) -> bool:
-    from risklist.tasks.sources.identity.id_digests import all_differ, count_shares, sort_digests
-
-    shares = count_shares(table.row_count)
-    with TemporaryDirectory(dir=table.workspace.scratch) as folder:
-        runs = sort_digests(con, Path(folder), shares)
-        return runs is not None and all_differ(runs, range(shares))
+    key = {"entity_id": entity_id(table, name, as_stored=True)}
+    key |= {"observed_at": observed_at} if observed_at else {}
+    rows, scratch = select_from(table.relation, **key), table.workspace.scratch
+    keys = count_keys(con, rows, [*key], table.row_count, scratch, has_key="entity_id is not null")
+    missing = 0
+    if keys.keyed_rows < table.row_count:
+        missing = fetch_value(con, f"select count(*) from {rows} where entity_id is null")
+    return IdFaults(missing, keys.keyed_rows - keys.distinct_keys)

@@ -1,25 +1,18 @@
 """Ids that would match between two sources, but for how they were saved."""
 
 import math
+import secrets
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from risklist import sql
 from risklist.errors import CheckError
-from risklist.tasks.db import (
-    Connection,
-    define_view,
-    exactly,
-    execute,
-    fetch_all,
-    fetch_value,
-    parquet,
-    write_parquet,
-)
+from risklist.tasks.db import Connection, execute, fetch_all, fetch_value, parquet, write_parquet
 from risklist.tasks.sources.files.workbooks import is_workbook
 
 NO_IDS = "(select null::varchar as id where false)"
-NO_PAIRS = "(select null::varchar as given_id, null::varchar as known_id where false)"
+NO_PAIRS = "(select '' as given_id, '' as known_id, false as is_whole where false)"
 
 
 @dataclass(frozen=True)
@@ -27,13 +20,9 @@ class NearMisses:
     missed: int
     given_id: str
     known_id: str
-    expected: float  # By chance, where the known ids themselves differ in such ways.
+    is_beyond_chance: bool
 
-    @property
-    def is_beyond_chance(self) -> bool:
-        return self.missed > self.expected + 3 * math.sqrt(self.expected)
-
-    def refuse_or_word(self, title: str, known_title: str) -> str:
+    def refuse_unless_chance(self, title: str, known_title: str) -> str:
         """Return a warning, if these may well be other people."""
         finding = (
             f"{self.missed:,} of the ids in {title} would match {known_title} but for how they "
@@ -47,69 +36,98 @@ class NearMisses:
         return f"{finding} They are taken for other people, as those ids differ in such ways too."
 
 
-def find_near_misses(con: Connection, given: str, known: str) -> NearMisses | None:
-    """For events. `given` and `known` are relations with a column id, of text."""
-    if not pair_ids(con, given, known):
-        return None
-    execute(con, f"create or replace temp table risklist_same_ids as from {NO_PAIRS}")
-    return _misses(con, each_counts=True)
+@dataclass(frozen=True)
+class IdMatch:
+    """The given ids that are not known, each paired with the known ids that it resembles."""
+
+    con: Connection
+    known: str
+    unmatched: int = 0  # How many given ids are not known.
+    # A relation of given_id, known_id and is_whole, which is false if the given id lost digits or
+    # holds more than the id. It lasts as long as the connection.
+    pairs: str = NO_PAIRS
+
+    @property
+    def corrections(self) -> str | None:
+        """The pairs, if they are too many to be different people whose ids happen to be alike."""
+        misses = self.near_misses()
+        return self.pairs if misses and misses.is_beyond_chance else None
+
+    def near_misses(self, where: str = "true") -> NearMisses | None:
+        """Of all the pairs, or of those that meet a condition."""
+        query = sql.load("sources/spellings/misses", pairs=self.pairs, condition=where)
+        (found,) = fetch_all(self.con, query)
+        if not found["missed"]:
+            return None
+        most = self._by_chance + 3 * math.sqrt(self._by_chance)
+        return NearMisses(**found, is_beyond_chance=found["missed"] > most)
+
+    @cached_property
+    def _by_chance(self) -> float:
+        known = _loosely(f"(select distinct id from {self.known})")
+        share = fetch_value(self.con, sql.load("sources/spellings/chance", known=known))
+        return float(share) * self.unmatched
 
 
-def match_ids(
+def match_ids(con: Connection, given: str, known: str) -> IdMatch:
+    """`given` and `known` are relations with a column id, of text."""
+    given, known = (f"(select id from {ids} where id is not null)" for ids in (given, known))
+    unmatched = _kept(con, sql.load("sources/spellings/unmatched", given=given, known=known))
+    if not (count := fetch_value(con, f"select count(*) from {unmatched}")):
+        return IdMatch(con, known)
+
+    def has(relation: str, condition: str) -> bool:
+        return bool(fetch_value(con, f"select true from {relation} where {condition} limit 1"))
+
+    # Each way reads every known id again, so it is tried only if it could find a pair.
+    ways = {
+        "pairs": True,
+        "rounded_pairs": has(unmatched, "is_long"),
+        "prefixed_pairs": has(unmatched, "is_number") and not has(known, r"id similar to '\d+'"),
+        "part_pairs": has(unmatched, "has_parts")
+        and not has(known, r"regexp_matches(id, '[,;|\s]')"),
+    }
+    slots = {"given": given, "known": known, "unmatched": unmatched}
+    slots |= {"loose_known": _loosely(known), "loose_unmatched": _loosely(unmatched)}
+    queries = (sql.load(f"sources/spellings/{way}", **slots) for way in ways if ways[way])
+    pairs = _kept(con, " union all ".join(f"(\n{query})" for query in queries))
+    execute(con, f"drop table {unmatched}")
+    return IdMatch(con, known, count, pairs)
+
+
+def respell_ids(
     con: Connection, file: Path, column: str, known: str, *, source: str, current: str = NO_IDS
 ) -> NearMisses | None:
     """Give a file's ids their known spelling where that is certain, and return the other misses.
 
     `source` is what the file was read from. A spelling among the `current` ids is a correction.
     """
-    if not pair_ids(con, f"(select {sql.name(column)} as id from {parquet(file)})", known):
+    name, rows = sql.name(column), parquet(file)
+    given = f"(select {name} as id from {rows} where {name} is not null)"
+    match = match_ids(con, given, known)
+    # It is no miss if the known id is given too.
+    is_missed = f"known_id not in (from {given})"
+    if not match.near_misses(is_missed):
         return None
-    define_view(
-        con, "current_ids", current if current != NO_IDS and are_corrections(con) else NO_IDS
+    query = sql.load(
+        "sources/spellings/same_ids",
+        pairs=f"(from {match.pairs} where {is_missed})",
+        current_ids=current if match.corrections else NO_IDS,
     )
-    execute(con, sql.load("sources/spellings/same_ids"), is_workbook=is_workbook(Path(source)))
-    misses, respelt = _misses(con, each_counts=False), file.with_suffix(".respelt")
-    query = sql.load("sources/spellings/respelt", id_column=sql.name(column))
-    write_parquet(con, query, respelt, file=exactly(file))
+    same = _kept(con, query, is_workbook=is_workbook(Path(source)))
+    misses = match.near_misses(f"{is_missed} and given_id not in (select given_id from {same})")
+    query = sql.load("sources/spellings/respelt", given=rows, id_column=name, same_ids=same)
+    write_parquet(con, query, respelt := file.with_suffix(".respelt"))
     respelt.replace(file)
     return misses
 
 
-def pair_ids(con: Connection, given: str, known: str) -> bool:
-    """Whether there are any pairs, which are left in risklist_pairs(given_id, known_id)."""
-    define_view(con, "given_ids", f"{given} where id is not null")
-    define_view(con, "known_ids", f"{known} where id is not null")
-
-    def has(table: str, condition: str = "true") -> bool:
-        return bool(
-            fetch_value(con, f"select true from risklist_{table} where {condition} limit 1")
-        )
-
-    execute(con, sql.load("sources/spellings/unmatched"))
-    if not has("unmatched"):
-        return False
-    execute(con, sql.load("sources/spellings/loosely"))
-    execute(con, sql.load("sources/spellings/pairs"))
-    # Each of these reads every known id again.
-    if has("unmatched", "is_long"):
-        execute(con, sql.load("sources/spellings/rounded_pairs"))
-    if has("unmatched", "is_number") and not has("known_ids", r"id similar to '\d+'"):
-        execute(con, sql.load("sources/spellings/prefixed_pairs"))
-    if has("unmatched", "has_parts") and not has("known_ids", r"regexp_matches(id, '[,;|\s]')"):
-        execute(con, sql.load("sources/spellings/part_pairs"))
-    return has("pairs")
+def _loosely(ids: str) -> str:
+    return f"(\n{sql.load('sources/spellings/loosely', ids=ids)})"
 
 
-def are_corrections(con: Connection) -> bool:
-    """Whether the pairs are too many to be different people whose ids happen to be alike."""
-    paired = fetch_value(con, "select count(distinct given_id) from risklist_pairs")
-    return NearMisses(paired, "", "", _expected(con)).is_beyond_chance
-
-
-def _misses(con: Connection, *, each_counts: bool) -> NearMisses | None:
-    found = fetch_all(con, sql.load("sources/spellings/misses"), each_counts=each_counts)[0]
-    return NearMisses(**found, expected=_expected(con)) if found["missed"] else None
-
-
-def _expected(con: Connection) -> float:
-    return float(fetch_value(con, sql.load("sources/spellings/chance")))
+def _kept(con: Connection, query: str, **values: object) -> str:
+    """A relation of a query's rows, which are worked out once."""
+    table = f"risklist_{secrets.token_hex(4)}"
+    execute(con, f"create temp table {table} as\n{query}", **values)
+    return table

@@ -1,9 +1,9 @@
 -- One row: of the keys in one share of the hash range, all their rows, and the rows that repeat.
 with keys as (
     select count(*) as copies
-    from risklist_keys
-    where hash(key) % $shares::ubigint = $share::ubigint
-    group by key
+    from {pile}
+    where hash({key}) % $shares::ubigint = $share::ubigint
+    group by {key}
 )
 
 select
