@@ -10,7 +10,7 @@ from risklist.settings.loading import load_study
 from risklist.tasks.checks.cells import Cells
 from risklist.tasks.checks.gx_calls import Validator
 from risklist.tasks.checks.own_expectations import find_expectations
-from risklist.tasks.checks.own_verdicts import Judge
+from risklist.tasks.checks.own_verdicts import Evaluator
 from risklist.tasks.db import Workspace, connect, write_parquet
 from risklist.tasks.past.study_sources import find_history
 from risklist.tasks.sources.source import open_source
@@ -38,13 +38,13 @@ def main(rows: int, folder: Path) -> None:
     with connect(workspace) as con:
         write_parquet(con, ROWS, folder / "rows.parquet", rows=rows)
         source = open_source(workspace, find_history(study))
-        judge = Judge(Cells(con, source, []), Validator("benchmark"), folder)
-        for placed in find_expectations(study):
+        evaluator = Evaluator(Cells(con, source, []), Validator("benchmark"), folder)
+        for wanted in find_expectations(study):
             start = time.process_time()
-            (verdict,) = judge.verdicts([placed])
+            (verdict,) = evaluator.verdicts([wanted])
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             print(
-                f"{placed.expectation.type}: {verdict.unexpected} of {verdict.judged:,} rows, "
+                f"{wanted.expectation.type}: {verdict.unexpected} of {verdict.judged:,} rows, "
                 f"{time.process_time() - start:.1f} CPU-s, peak {peak:,.0f} MB"
             )
 

@@ -1,8 +1,7 @@
 """Every query, one to a file, and the only ways in which anything gets into one.
 
-A query binds names and values to `$parameters`, and reads a source through a temporary view named
-`risklist_…`. Only what DuckDB cannot bind, such as an expression or the table to insert into, is a
-`{slot}`, which takes SQL that was built with `name` and `literal`.
+A query binds values to `$parameters`. What DuckDB cannot bind, such as a relation to read or an
+expression, is a `{slot}`, which takes SQL that was built with `name` and `literal`.
 """
 
 import re

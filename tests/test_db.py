@@ -96,7 +96,7 @@ def test_an_unknown_column_is_named():
 
 def test_a_query_is_logged_by_its_name_and_never_by_its_values(workspace, caplog):
     with caplog.at_level(logging.DEBUG, "risklist"), db.connect(workspace) as con:
-        db.define_view(con, "cells", "range(3)", cell="'secret'")
-        assert db.fetch_value(con, sql.load("sources/filled_cells")) == 3
-    assert "Query sources/filled_cells took" in caplog.text
+        cells = db.select_from("range(3)", cell="'secret'")
+        assert db.fetch_value(con, sql.load("sources/column_summary", cells=cells)) == 3
+    assert "Query sources/column_summary took" in caplog.text
     assert "secret" not in caplog.text

@@ -16,14 +16,14 @@ FARTHEST = 1e18
 
 
 @dataclass(frozen=True)
-class Design:
+class DesignMatrix:
     """Each feature owns `widths` columns: its value or its categories, then its missing flag."""
 
     widths: list[int]
     is_category: list[bool]
     centres: list[float]
     scales: list[float]
-    ranges: list[Range] | None = None  # The first release stored none.
+    ranges: list[Range]
 
     @classmethod
     def learn(cls, features: Sequence[Feature], matrix: Floats) -> Self:
@@ -53,7 +53,7 @@ class Design:
             place = column if self.is_category[j] else 0
             columns[:, j] = start + np.where(missing, self.widths[j] - 1, place)
             if not self.is_category[j]:
-                column = held_to(self.ranges[j] if self.ranges else None, column)
+                column = held_to(self.ranges[j], column)
                 scaled = np.clip((column - self.centres[j]) / self.scales[j], -FARTHEST, FARTHEST)
                 values[:, j] = np.where(missing, 1, scaled)
         rows = np.arange(0, matrix.size + 1, matrix.shape[1])

@@ -27,7 +27,7 @@ class Feature:
 
     @classmethod
     def from_data(cls, stored: dict[str, Any]) -> Self:
-        recipe = Recipe(**stored["recipe"]) if stored.get("recipe") else None
+        recipe = Recipe(**stored["recipe"]) if stored["recipe"] else None
         return cls(stored["name"], stored["kind"], tuple(stored["categories"]), recipe)
 
     @property

@@ -13,9 +13,8 @@ from risklist.models.data.ranges import Range, range_of
 QUANTILES = np.linspace(0.05, 0.95, 19)
 # Gaps are reported less this many standard errors, so that chance alone raises no alarm.
 NOISE = 4
-# A value is far out when it lies this many widths beyond the whole range, or the middle 90%.
+# A value is far out when it lies this many widths beyond the whole range.
 FAR_FROM_RANGE = 5
-FAR_FROM_MIDDLE = 1_000
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,10 @@ class Profile:
     edges: list[float]
     # Among the rows with a value: the share in each category, or at or below each edge.
     shares: list[float]
-    range: Range = None  # The first release stored none.
+    range: Range
     # The share in categories that were only just common enough to be kept. As large a share of
     # new rows falls in those that only just were not (Good and Turing's estimate).
-    barely_kept: float = 0.0
+    barely_kept: float
 
     @classmethod
     def of(
@@ -37,7 +36,7 @@ class Profile:
         known = ~np.isnan(column)
         missing = float(weights[~known].sum() / weights.sum())
         if not known.any():
-            return cls(0, missing, [], [])
+            return cls(0, missing, [], [], None, 0.0)
         values, weights = column[known], weights[known] / weights[known].sum()
         barely_kept = 0.0
         if feature.is_category:
@@ -80,19 +79,9 @@ def drift(feature: Feature, trained: Profile, column: Floats) -> dict[str, float
 
 def far_out(trained: Profile, column: Floats) -> int:
     """How many values lie far beyond those of training, as a placeholder or a wrong unit does."""
-    if trained.range:
-        return _beyond(trained.range, FAR_FROM_RANGE, column)
-    return far_from_the_rest(trained, column)
-
-
-def far_from_the_rest(trained: Profile, column: Floats) -> int:
-    # The first edge is the float just below the lowest cut.
-    return _beyond(trained.edges[1:], FAR_FROM_MIDDLE, column) if trained.edges else 0
-
-
-def _beyond(ends: list[float], widths: float, column: Floats) -> int:
-    margin = widths * (ends[-1] - ends[0])
-    return int(((column < ends[0] - margin) | (column > ends[-1] + margin)).sum()) if margin else 0
+    low, high = trained.range or (0, 0)
+    margin = FAR_FROM_RANGE * (high - low)
+    return int(((column < low - margin) | (column > high + margin)).sum()) if margin else 0
 
 
 def _beyond_noise(gap: float, rows: float, other_rows: float) -> float:

@@ -17,7 +17,7 @@ class Linear:
     intercept: float
     terms: list[list[float]]
     is_category: list[bool]
-    # None for a rule, which keeps its order at any value, and for the first release's models.
+    # None for a rule, which keeps its order at any value.
     ranges: list[Range] | None = None
 
     def logits(self, matrix: Floats) -> Floats:

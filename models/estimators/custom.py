@@ -15,7 +15,7 @@ from risklist.errors import RisklistError, SettingsError
 from risklist.models.classifier import fit_weighted
 from risklist.models.data.arrays import Floats
 from risklist.models.data.dataset import Dataset
-from risklist.models.data.design_matrix import Design
+from risklist.models.data.design_matrix import DesignMatrix
 from risklist.models.evaluation.metrics import safe_logit
 
 ALWAYS_TRUSTED = ("sklearn", "numpy", "scipy", "collections")
@@ -48,7 +48,7 @@ def build_estimator(path: str, params: dict[str, Any], seed: int) -> Any:
 class Custom:
     path: str
     estimator: Any
-    design: Design
+    design: DesignMatrix
     slope: float = 1.0
     offset: float = 0.0
 
@@ -56,7 +56,7 @@ class Custom:
     def fit(
         cls, path: str, rows: Dataset, params: dict[str, Any], weights: Floats | None, seed: int
     ) -> Self:
-        design = Design.learn(rows.features, rows.matrix)
+        design = DesignMatrix.learn(rows.features, rows.matrix)
         estimator = build_estimator(path, params, seed)
         fit_weighted(estimator, design.transform(rows.matrix).toarray(), rows.cases * 1, weights)
         return cls(path, estimator, design)
@@ -92,7 +92,7 @@ class Custom:
             if foreign := [name for name in types if package_of(name) not in packages]:
                 raise TypeError(f"it needs {foreign[0]}, from a package that no candidate names")
             estimator = skops.io.loads(stored, trusted=types)
-            design = Design(**data["design"])
+            design = DesignMatrix(**data["design"])
             model = cls(data["path"], estimator, design, data["slope"], data["offset"])
             model.logits(np.zeros((1, len(design.widths))))
         except Exception as error:

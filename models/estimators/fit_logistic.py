@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from risklist.models.data.arrays import Flags, Floats
 from risklist.models.data.dataset import Dataset
-from risklist.models.data.design_matrix import Design
+from risklist.models.data.design_matrix import DesignMatrix
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.sklearn_internals import verify
 from risklist.models.evaluation.metrics import fit_line, row_losses
@@ -37,7 +37,7 @@ def tune_logistic(
     if "C" in params:
         return params
     rows = rows.at_most(TUNING_ROWS, seed)
-    design, _, solver = _for_solver(Design.learn(rows.features, rows.matrix), rows.matrix)
+    design, _, solver = _for_solver(DesignMatrix.learn(rows.features, rows.matrix), rows.matrix)
     weights = rows.weights / rows.weights.mean() if weighted else np.ones(len(rows))
     folds = rows.folds(TUNING_FOLDS, seed)
     helds = [folds == fold for fold in range(TUNING_FOLDS)]
@@ -60,7 +60,7 @@ def tune_logistic(
 def fit_logistic(
     rows: Dataset, params: dict[str, Any], weights: Floats | None, seed: int
 ) -> Linear:
-    design, share = Design.learn(rows.features, rows.matrix), 1.0
+    design, share = DesignMatrix.learn(rows.features, rows.matrix), 1.0
     if "class_weight" not in params:
         drawn, share = rows.thinned(seed)
         weights = None if weights is None else (weights / np.where(rows.cases, 1, share))[drawn]
@@ -82,7 +82,7 @@ def fit_logistic(
     return linear.rescaled(slope=1, offset=float(np.log(share)) if weights is None else 0)
 
 
-def _for_solver(design: Design, coded: Floats) -> tuple[Any, Flags, dict[str, Any]]:
+def _for_solver(design: DesignMatrix, coded: Floats) -> tuple[Any, Flags, dict[str, Any]]:
     """The design's columns that some row uses, which those are, and the solver to suit them.
 
     Conjugate gradients crawl when features are nearly collinear. Cholesky does not, but it is

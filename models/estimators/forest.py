@@ -21,7 +21,7 @@ class Forest:
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
         trees = [Tree([Split(*s) for s in splits], leaves) for splits, leaves in data["trees"]]
-        return cls(data["intercept"], trees, [Encoding(*e) for e in data.get("encodings", ())])
+        return cls(data["intercept"], trees, [Encoding(*e) for e in data["encodings"]])
 
     def to_data(self) -> dict[str, Any]:
         return {"intercept": self.intercept, "trees": self.trees, "encodings": self.encodings}

@@ -7,7 +7,7 @@ import numpy as np
 
 from risklist.errors import SettingsError
 from risklist.models.data.dataset import Dataset
-from risklist.models.data.design_matrix import Design
+from risklist.models.data.design_matrix import DesignMatrix
 
 RESAMPLERS = {
     "random_over": "imblearn.over_sampling:RandomOverSampler",
@@ -32,7 +32,7 @@ def build_resampler(name: str, seed: int) -> Any:
 
 def resample(rows: Dataset, name: str, seed: int) -> Dataset:
     """Balance the labels. Neighbours are found in the design matrix, whose columns are scaled."""
-    design = Design.learn(rows.features, rows.matrix)
+    design = DesignMatrix.learn(rows.features, rows.matrix)
     dense = design.transform(rows.matrix).toarray()
     dense, labels = build_resampler(name, seed).fit_resample(dense, rows.cases * 1)
     # Copies of a row count as one entity, so that early stopping is not fooled by them.

@@ -13,7 +13,7 @@ from risklist.models.data.features import Feature
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.forest import Forest
 
-# 2 added the ranges of numbers, encoded categories and blends.
+# When it rises, models/older_formats.py must bring the earlier ones forward.
 FORMAT = 2
 
 

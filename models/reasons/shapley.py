@@ -1,7 +1,6 @@
 """Each feature's part in a person's logit, measured against the population."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,8 +9,6 @@ import numpy as np
 from risklist.errors import RisklistError
 from risklist.models.data.arrays import Floats
 from risklist.models.data.dataset import Dataset
-from risklist.models.data.features import Feature
-from risklist.models.data.profile import Profile
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.risk_model import Blend, RiskModel, Scorer
@@ -35,24 +32,7 @@ class Background:
         """Take rows at even steps of weight along the risks, which undoes the sampling of cases."""
         order = np.lexsort((risks, rows.cases))
         shares = rows.weights[order].cumsum() / rows.weights.sum()
-        return cls(rows.matrix[order[shares.searchsorted(_steps(BACKGROUND_ROWS))]])
-
-    @classmethod
-    def of_profiles(cls, features: Sequence[Feature], profiles: Sequence[Profile]) -> Self:
-        """For a model stored with no rows. It takes the features as independent."""
-        rng, columns = np.random.default_rng(0), []
-        for feature, profile in zip(features, profiles, strict=True):
-            column = np.full(BACKGROUND_ROWS, np.nan)
-            steps = _steps(round(BACKGROUND_ROWS * (1 - profile.missing)))
-            if steps.size and feature.is_category:
-                column[: steps.size] = np.searchsorted(np.cumsum(profile.shares), steps)
-            elif steps.size:
-                # Edges come in pairs, a hair apart, and the upper one is the real value.
-                edges, above = np.array(profile.edges), np.nextafter(profile.edges, np.inf)
-                edges = np.where(np.isin(above, edges), above, edges)
-                column[: steps.size] = np.interp(steps, profile.shares[:-1], edges)
-            columns.append(rng.permutation(column))
-        return cls(np.column_stack(columns))
+        return cls(rows.matrix[order[shares.searchsorted(even_steps(BACKGROUND_ROWS))]])
 
     def to_json(self) -> str:
         cells = np.where(np.isnan(self.matrix), None, np.nan_to_num(self.matrix))  # type: ignore[call-overload]
@@ -63,7 +43,7 @@ class Background:
         return cls(np.array(json.loads(text), dtype=float).T)
 
 
-def _steps(count: int) -> Floats:
+def even_steps(count: int) -> Floats:
     return (np.arange(count) + 0.5) / max(count, 1)
 
 

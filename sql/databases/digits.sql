@@ -4,4 +4,4 @@ select
     max(length(split_part(cell, '.', 2))) as decimals,
     coalesce(bool_and(regexp_full_match(cell, '-?\d+(\.0+)?')), true) as is_whole,
     bool_and(regexp_matches(cell, '\d')) as is_finite
-from risklist_cells
+from {cells}

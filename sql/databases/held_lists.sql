@@ -3,7 +3,7 @@ with ours as (
     select
         {our_list} as list_id,
         {our_id} as entity_id
-    from risklist_rows
+    from {new_rows}
 ),
 
 theirs as (
@@ -12,7 +12,7 @@ theirs as (
         cast({their_id} as text) as entity_id
     from {target}
     where
-        {their_study} in (select {our_study} from risklist_rows)
+        {their_study} in (select {our_study} from {new_rows})
         and {their_list} in (select ours.list_id from ours)
 ),
 

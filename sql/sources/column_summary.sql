@@ -7,4 +7,4 @@ select
     min(try_cast(cell as double)) as least_value,
     max(try_cast(cell as double)) as greatest_value,
     bool_and(try_cast(cell as double) % 1 = 0) as is_whole
-from risklist_cells
+from {cells}

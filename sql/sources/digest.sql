@@ -1,3 +1,3 @@
 -- One row: a digest of every value and its place.
 select sum(hash(*columns(*)))::varchar as digest
-from risklist_source
+from {source}

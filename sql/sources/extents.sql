@@ -3,5 +3,5 @@ select
     risklist_part as part,
     count(*) as row_count,
     max(risklist_position) + 1 as extent
-from risklist_source
+from {source}
 group by risklist_part

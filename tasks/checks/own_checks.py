@@ -8,8 +8,8 @@ from risklist.tasks.checks.cells import Cells
 from risklist.tasks.checks.enforcing import act_on, keep_for_docs
 from risklist.tasks.checks.gx_calls import Expectation, Outcome, Validator
 from risklist.tasks.checks.mentions import COLUMN_KEYS, columns_of, written
-from risklist.tasks.checks.own_expectations import Placed
-from risklist.tasks.checks.own_verdicts import CONDITION, Judge, Verdict
+from risklist.tasks.checks.own_expectations import TableExpectation
+from risklist.tasks.checks.own_verdicts import CONDITION, Evaluator, ExpectationVerdict
 from risklist.tasks.db import connect
 from risklist.tasks.past.timeline.building import Built, SampledHistory
 from risklist.tasks.past.timeline.entities import find_entities
@@ -25,39 +25,46 @@ LONGEST_ARGUMENT = 120
 
 
 def check_expectations(
-    run: Run, placed: Sequence[Placed], role: str, source: Source, *, with_inputs: bool = True
+    run: Run,
+    wanted: Sequence[TableExpectation],
+    role: str,
+    source: Source,
+    *,
+    with_inputs: bool = True,
 ) -> None:
     """Check history or the population and, `with_inputs`, the tables of its timeline."""
-    if placed:
-        judge_expectations(run, placed, role, source, with_inputs)
+    if wanted:
+        judge_expectations(run, wanted, role, source, with_inputs)
 
 
 @step
 def judge_expectations(
-    run: Run, placed: Sequence[Placed], role: str, source: Source, with_inputs: bool
+    run: Run, wanted: Sequence[TableExpectation], role: str, source: Source, with_inputs: bool
 ) -> None:
     tables, timeline = {role: source}, run.study.timeline
     if with_inputs and timeline and isinstance(source, Built):
         tables |= source.events
-        wanted = any(placement.table == "entities" for placement in placed)
-        if wanted and (entities := find_entities(run.study, timeline)):
+        is_needed = any(placement.table == "entities" for placement in wanted)
+        if is_needed and (entities := find_entities(run.study, timeline)):
             tables["entities"] = open_source(run.workspace, entities)
     results: list[CheckResult] = []
     for table, rows in tables.items():
-        if of_table := [placement for placement in placed if placement.table == table]:
+        if of_table := [placement for placement in wanted if placement.table == table]:
             log.info("Checking %s against your expectations", table)
             results += _judge(run, table, rows, of_table)
     act_on(run, results)
 
 
-def _judge(run: Run, table: str, source: Source, placed: list[Placed]) -> Iterator[CheckResult]:
+def _judge(
+    run: Run, table: str, source: Source, wanted: list[TableExpectation]
+) -> Iterator[CheckResult]:
     data, suite, names = run.study.data, f"your_{table}", Counter[str]()
     codes = [name for name in (data.id, data.person, source.id_name, *data.categorical) if name]
     with connect(source.workspace) as con:
-        judge = Judge(Cells(con, source, codes), Validator(suite), run.scratch)
-        verdicts = judge.verdicts(placed)
+        evaluator = Evaluator(Cells(con, source, codes), Validator(suite), run.scratch)
+        verdicts = evaluator.verdicts(wanted)
     shown = []
-    for placement, verdict in zip(placed, verdicts, strict=True):
+    for placement, verdict in zip(wanted, verdicts, strict=True):
         expectation = placement.expectation
         about = ".".join(filter(None, [table, ",".join(columns_of(expectation))]))
         names[name := f"{expectation.type}:{about}"] += 1
@@ -73,7 +80,7 @@ def _judge(run: Run, table: str, source: Source, placed: list[Placed]) -> Iterat
 
 
 def _result(
-    name: str, table: str, expectation: Expectation, verdict: Verdict, sample: str
+    name: str, table: str, expectation: Expectation, verdict: ExpectationVerdict, sample: str
 ) -> CheckResult:
     arguments = ", ".join(
         f"{key}={_short(value)}"
@@ -113,7 +120,7 @@ def _short(value: object) -> str:
     return text if len(text) <= LONGEST_ARGUMENT else f"{text[:LONGEST_ARGUMENT]}…"
 
 
-def _for_docs(verdict: Verdict, sample: str) -> Outcome:
+def _for_docs(verdict: ExpectationVerdict, sample: str) -> Outcome:
     result: dict[str, object] = {}
     if verdict.unexpected is not None and verdict.judged is not None:
         share = 100 * verdict.unexpected / (verdict.judged or 1)

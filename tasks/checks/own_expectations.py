@@ -29,18 +29,18 @@ BUILT = ("history", "population")
 
 
 @dataclass(frozen=True)
-class Placed:
+class TableExpectation:
     expectation: Expectation
     family: Family
     table: str
 
 
-def find_expectations(study: Settings) -> tuple[Placed, ...]:
+def find_expectations(study: Settings) -> tuple[TableExpectation, ...]:
     """Refuse, all at once, every unknown type, argument, table and column."""
     if not (given := list(_given(study))):
         return ()
     tables = _headers(study)
-    placed: list[Placed] = []
+    wanted: list[TableExpectation] = []
     mistakes = []
     for where, expectation, on in given:
         try:
@@ -50,15 +50,15 @@ def find_expectations(study: Settings) -> tuple[Placed, ...]:
                 )
             kwargs, family = parsed(expectation)
             converted = replace(expectation, kwargs=kwargs)
-            placed += [
-                Placed(converted, family, table)
+            wanted += [
+                TableExpectation(converted, family, table)
                 for table in tables_of(study, converted, on, tables)
             ]
         except SettingsError as error:
             mistakes.append(f"{where}: {error}")
     if mistakes:
         raise SettingsError("\n".join(mistakes))
-    return tuple(placed)
+    return tuple(wanted)
 
 
 def _given(study: Settings) -> Iterator[tuple[str, Expectation, tuple[str, ...]]]:

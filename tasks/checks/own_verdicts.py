@@ -19,11 +19,10 @@ from risklist.errors import SettingsError
 from risklist.tasks.checks.cells import Cells, frames
 from risklist.tasks.checks.gx_calls import Expectation, Outcome, Validator, rows_meeting
 from risklist.tasks.checks.mentions import columns_of
-from risklist.tasks.checks.own_expectations import Placed
+from risklist.tasks.checks.own_expectations import TableExpectation
 from risklist.tasks.db import (
     QueryError,
     aliased,
-    define_view,
     fetch_all,
     fetch_frame,
     fetch_value,
@@ -58,7 +57,7 @@ UNFIT = "Great Expectations could not apply it. Check its arguments against the 
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ExpectationVerdict:
     """It holds counts and statistics, and never a cell's value."""
 
     passed: bool
@@ -70,16 +69,16 @@ class Verdict:
 
 
 @dataclass
-class Judge:
+class Evaluator:
     cells: Cells
     validator: Validator
     scratch: Path
 
-    def verdicts(self, placed: Sequence[Placed]) -> list[Verdict]:
-        found: dict[int, Verdict] = {}
+    def verdicts(self, wanted: Sequence[TableExpectation]) -> list[ExpectationVerdict]:
+        found: dict[int, ExpectationVerdict] = {}
         # Expectations that read the same columns share one pass over them.
         streamed: dict[str, dict[int, Expectation]] = defaultdict(dict)
-        for place, placement in enumerate(placed):
+        for place, placement in enumerate(wanted):
             expectation = _for_pandas(placement.expectation)
             try:
                 if ABOUT_THE_HEADER.match(expectation.type):
@@ -97,25 +96,25 @@ class Judge:
                 else:
                     found[place] = self._of_whole(relation, expectation)
             except SettingsError as error:
-                found[place] = Verdict(False, obstacle=str(error))
+                found[place] = ExpectationVerdict(False, obstacle=str(error))
         for relation, expectations in streamed.items():
             found |= zip(
                 expectations, self._of_rows(relation, [*expectations.values()]), strict=True
             )
-        return [found[place] for place in range(len(placed))]
+        return [found[place] for place in range(len(wanted))]
 
-    def _of_header(self, expectation: Expectation) -> Verdict:
+    def _of_header(self, expectation: Expectation) -> ExpectationVerdict:
         location = self.cells.source.location
         if column := expectation.kwargs.get("column"):
             spelt = {"column": location.find(column) or column}
             expectation = replace(expectation, kwargs={**expectation.kwargs, **spelt})
         return self._of_frame(pd.DataFrame(columns=list(location.types)), expectation)
 
-    def _of_frame(self, frame: pd.DataFrame, expectation: Expectation) -> Verdict:
+    def _of_frame(self, frame: pd.DataFrame, expectation: Expectation) -> ExpectationVerdict:
         (outcome,) = self.validator.validate(frame, [expectation])
         if outcome.raised:
-            return Verdict(False, obstacle=UNFIT)
-        return Verdict(outcome.success, *_counts(outcome))
+            return ExpectationVerdict(False, obstacle=UNFIT)
+        return ExpectationVerdict(outcome.success, *_counts(outcome))
 
     def _rows_for(self, expectation: Expectation, place: int) -> str:
         """Its columns, in the rows that its row_condition keeps."""
@@ -138,7 +137,7 @@ class Judge:
         united = parquet(*files).removesuffix(")") + ", union_by_name = true)"
         return f"(select {aliased(dict(zip(selected, aside, strict=True))) or '*'} from {united})"
 
-    def _of_rows(self, relation: str, expectations: list[Expectation]) -> list[Verdict]:
+    def _of_rows(self, relation: str, expectations: list[Expectation]) -> list[ExpectationVerdict]:
         totals, unfit = [[0, 0] for _ in expectations], set()
         is_ordered = any(IN_ORDER.search(expectation.type) for expectation in expectations)
         last = None
@@ -158,13 +157,13 @@ class Judge:
                             totals[place][0] += self._of_frame(seam, expectation).unexpected or 0
                     last = filled.tail(1)
         return [
-            Verdict(False, obstacle=UNFIT)
+            ExpectationVerdict(False, obstacle=UNFIT)
             if place in unfit
             else _mostly(expectation, *totals[place])
             for place, expectation in enumerate(expectations)
         ]
 
-    def _of_whole(self, relation: str, expectation: Expectation) -> Verdict:
+    def _of_whole(self, relation: str, expectation: Expectation) -> ExpectationVerdict:
         con, kind = self.cells.con, expectation.type
         columns = [sql.name(name) for name in columns_of(expectation)]
         if kind in UNIQUE:
@@ -183,7 +182,7 @@ class Judge:
             # A column has one type, which any of its values shows.
             filled = f"from {relation} where {columns[0]} is not null limit 1000"
             verdict = self._of_frame(fetch_frame(con, filled), expectation)
-            return Verdict(verdict.passed, obstacle=verdict.obstacle)
+            return ExpectationVerdict(verdict.passed, obstacle=verdict.obstacle)
         if "distinct_values" in kind:
             relation = f"(select distinct {columns[0]} from {relation})"
         is_large = fetch_value(con, f"select count(*) from {relation}") > SAMPLE_ROWS
@@ -198,30 +197,30 @@ class Judge:
         con, row_count = self.cells.con, self.cells.source.row_count
         return count_keys(con, relation, columns, row_count, self.scratch, has_key=has_key)
 
-    def _of_statistic(self, found: Any, expectation: Expectation) -> Verdict:
+    def _of_statistic(self, found: Any, expectation: Expectation) -> ExpectationVerdict:
         # Great Expectations would pass over a missing value.
         if pd.isna(found):
-            return Verdict(False, obstacle="The column has too few values.")
+            return ExpectationVerdict(False, obstacle="The column has too few values.")
         bounds = {key: value for key, value in expectation.kwargs.items() if key in BOUNDS}
         if (exact := expectation.kwargs.get("value")) is not None:
             bounds = {"min_value": exact, "max_value": exact}
-        verdict = Verdict(True)
+        verdict = ExpectationVerdict(True)
         if any(bounds.get(key) is not None for key in BOUNDS[:2]):
             between = Expectation(BETWEEN, {"column": "found", **bounds})
             verdict = self._of_frame(pd.DataFrame({"found": [found]}), between)
         statistic = None if IS_SOMEONES_VALUE.search(expectation.type) else float(found)
-        return Verdict(verdict.passed, statistic=statistic, obstacle=verdict.obstacle)
+        return ExpectationVerdict(verdict.passed, statistic=statistic, obstacle=verdict.obstacle)
 
-    def _of_query(self, relation: str, query: str) -> Verdict:
+    def _of_query(self, relation: str, query: str) -> ExpectationVerdict:
         con, query = self.cells.con, query.replace("{batch}", "risklist_batch").strip().rstrip(";")
-        define_view(con, "batch", relation)
         try:
             if not is_one_select(con, query):
                 raise SettingsError("Its query must be one select.")
-            unexpected = fetch_value(con, f"select count(*) from (\n{query}\n)")
+            batch = f"with risklist_batch as not materialized (from {relation})"
+            unexpected = fetch_value(con, f"{batch} select count(*) from (\n{query}\n)")
         except QueryError as error:
             raise SettingsError(f"Its query failed: {headline(error)!r}") from None
-        return Verdict(not unexpected, unexpected, self.cells.source.row_count)
+        return ExpectationVerdict(not unexpected, unexpected, self.cells.source.row_count)
 
     def _as_range(self, relation: str, expectation: Expectation) -> Expectation:
         """A z-score is against the whole column's mean, and not a batch's."""
@@ -246,9 +245,9 @@ def _counts(outcome: Outcome) -> tuple[int | None, int | None]:
     return int(unexpected), int(rows - (outcome.result.get("missing_count") or 0))
 
 
-def _mostly(expectation: Expectation, unexpected: int, judged: int) -> Verdict:
+def _mostly(expectation: Expectation, unexpected: int, judged: int) -> ExpectationVerdict:
     passed = not judged or (judged - unexpected) / judged >= expectation.kwargs.get("mostly", 1)
-    return Verdict(passed, unexpected, judged)
+    return ExpectationVerdict(passed, unexpected, judged)
 
 
 def _for_pandas(expectation: Expectation) -> Expectation:

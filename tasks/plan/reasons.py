@@ -24,7 +24,7 @@ from risklist.tasks.runs.step import step
 from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.types.coding import coded
-from risklist.tasks.store.models import background_of, risk_model, stored_model
+from risklist.tasks.store.models import risk_model, stored_model
 from risklist.wording import people
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ def explain_lists(
     drivers: list[Record] = []
     try:
         model = _load(run, stored)
-        background = background_of(stored, model)
+        background = Background.from_json(stored["background"])
         with pq.ParquetWriter(run.staged("reasons"), REASONS) as writer:
             for campaign in campaigns:
                 targets, given = lists[campaign.name], Counter[str]()

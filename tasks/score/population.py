@@ -71,13 +71,10 @@ def _warn_of_far_values(run: Run, champion: Champion, matrix: Floats) -> None:
     ):
         # A timeline's counts and ages grow with the calendar.
         if not feature.recipe and (found := far_out(trained, column)):
-            fix = (
-                "" if trained.range else " Then train again, so that the model keeps to its range."
-            )
             run.warn(
                 f"{feature.name} is far outside its range in training for "
                 f"{percent(found / len(column))} of the population. Check its unit. If a value "
-                f"such as 9999-12-31 or -999 means missing, add it to read.missing.{fix}"
+                f"such as 9999-12-31 or -999 means missing, add it to read.missing."
             )
 
 

@@ -17,7 +17,7 @@ from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.tasks.sources.types.columns import read_features
-from risklist.tasks.store.models import background_of, require_champion, risk_model
+from risklist.tasks.store.models import require_champion, risk_model
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class StoredModel:
         champion = require_champion(study)
         options = study.read.options("population" if study.data.population else "history")
         model = risk_model(study, champion)
-        background = background_of(champion, model)
+        background = Background.from_json(champion["background"])
         return cls(champion["model_id"], champion["name"], model, options, background)
 
     def predict_proba(self, frame: pd.DataFrame) -> Floats:

@@ -22,7 +22,6 @@ from risklist.tasks.db import (
     aliased,
     column_types,
     connect,
-    define_view,
     exactly,
     fetch_all,
     fetch_value,
@@ -173,8 +172,8 @@ def _watching(workspace: Workspace, location: Location, files: tuple[Path, ...])
 def _measured(workspace: Workspace, location: Location, rows: Parts | str) -> Table:
     relation, parts = (rows, None) if isinstance(rows, str) else (rows.relation, rows)
     with connect(workspace) as con:
-        define_view(con, "source", relation)
-        found = {part["part"]: part for part in fetch_all(con, sql.load("sources/extents"))}
+        counted = fetch_all(con, sql.load("sources/extents", source=relation))
+    found = {part["part"]: part for part in counted}
     extents = tuple(
         found[i]["extent"] if i in found else 0 for i in range(max(found, default=0) + 1)
     )
@@ -190,8 +189,7 @@ def _by_content(table: Table) -> Table:
 
 
 def content_digest(con: Connection, relation: str) -> str | None:
-    define_view(con, "source", relation)
-    content: str | None = fetch_value(con, sql.load("sources/digest"))
+    content: str | None = fetch_value(con, sql.load("sources/digest", source=relation))
     return content
 
 

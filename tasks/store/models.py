@@ -1,6 +1,5 @@
 """A study's stored models, and which of them is the champion."""
 
-import json
 import sys
 from datetime import date
 from typing import TYPE_CHECKING
@@ -13,7 +12,6 @@ from risklist.tasks.store.results_file import lookup
 
 if TYPE_CHECKING:
     from risklist.models.estimators.risk_model import RiskModel
-    from risklist.models.reasons.shapley import Background
 
 
 def list_models(study: Settings) -> list[Record]:
@@ -23,7 +21,7 @@ def list_models(study: Settings) -> list[Record]:
 
 
 def champion_of(study: Settings) -> Record | None:
-    return next(iter(lookup(study, sql.load("store/champion"))), None)
+    return next(map(_up_to_date, lookup(study, sql.load("store/champion"))), None)
 
 
 def require_champion(study: Settings) -> Record:
@@ -48,18 +46,16 @@ def risk_model(study: Settings, stored: Record) -> "RiskModel":
 
 
 def stored_model(study: Settings, model_id: str) -> Record:
-    return lookup(study, sql.load("store/model"), model_id=model_id)[0]
+    return _up_to_date(lookup(study, sql.load("store/model"), model_id=model_id)[0])
 
 
-def background_of(stored: Record, model: "RiskModel") -> "Background":
-    """What a model's reasons are measured against. The first release stored only profiles."""
-    from risklist.models.data.profile import Profile
-    from risklist.models.reasons.shapley import Background
+def _up_to_date(stored: Record) -> Record:
+    """Only format 1 has no background, which is quicker to see than the format in its JSON."""
+    if stored["background"]:
+        return stored
+    from risklist.models.older_formats import from_format_1
 
-    if stored.get("background"):
-        return Background.from_json(stored["background"])
-    profiles = [Profile(**profile) for profile in json.loads(stored["profile"])]
-    return Background.of_profiles(model.features, profiles)
+    return from_format_1(stored)
 
 
 def trusted_estimators(study: Settings) -> list[str]:

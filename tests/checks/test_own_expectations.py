@@ -17,7 +17,7 @@ from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.tasks.checks import cells, own_checks, own_verdicts
 from risklist.tasks.checks.gx_calls import Expectation, Validator, parsed
-from risklist.tasks.checks.own_expectations import Placed, find_expectations
+from risklist.tasks.checks.own_expectations import TableExpectation, find_expectations
 from risklist.tasks.db import Workspace, connect
 from risklist.tasks.past.study_sources import open_history
 from risklist.tasks.sources.identity.repeated_keys import Keys, count_keys
@@ -68,14 +68,16 @@ def verdicts(folder, expectations, suffix="parquet", rows=ROWS, data=""):
     if suffix == "csv":
         rows.to_csv(folder / "history.csv", index=False, na_rep="NA")
         file.write_text(file.read_text().replace("parquet", "csv"))
-    study, placed = load_study(file), []
+    study, wanted = load_study(file), []
     for kind, given in expectations:
         kwargs, family = parsed(Expectation(kind, given))
-        placed.append(Placed(Expectation(kind, kwargs), family, "history"))
+        wanted.append(TableExpectation(Expectation(kind, kwargs), family, "history"))
     source = open_history(study, Workspace.of(study, folder))
     with connect(source.workspace) as con:
-        judge = own_verdicts.Judge(cells.Cells(con, source, ["id"]), Validator("test"), folder)
-        return judge.verdicts(placed)
+        evaluator = own_verdicts.Evaluator(
+            cells.Cells(con, source, ["id"]), Validator("test"), folder
+        )
+        return evaluator.verdicts(wanted)
 
 
 @pytest.fixture(scope="module")
@@ -202,14 +204,14 @@ def test_a_saved_suite_applies_wherever_its_columns_are(tmp_path):
     ]
     suite = gx.ExpectationSuite(name="members", expectations=expectations)
     (tmp_path / "suite.json").write_text(json.dumps(suite.to_json_dict()))
-    placed = find_expectations(study_with(tmp_path, '[checks]\nsuite = "suite.json"'))
-    assert [(placement.table, placement.expectation.severity) for placement in placed] == [
+    wanted = find_expectations(study_with(tmp_path, '[checks]\nsuite = "suite.json"'))
+    assert [(placement.table, placement.expectation.severity) for placement in wanted] == [
         ("history", "warning"),
         ("population", "warning"),
         ("history", "critical"),
         ("population", "critical"),
     ]
-    (verdict,) = verdicts(tmp_path, [(placed[2].expectation.type, placed[2].expectation.kwargs)])
+    (verdict,) = verdicts(tmp_path, [(wanted[2].expectation.type, wanted[2].expectation.kwargs)])
     assert verdict.unexpected == len(ROWS.query("event == 1 and age > 60")) > 0
 
 
@@ -223,8 +225,8 @@ def test_a_saved_suite_applies_wherever_its_columns_are(tmp_path):
     ],
 )
 def test_a_condition_or_query_on_the_label_is_not_put_to_the_population(tmp_path, keys):
-    placed = find_expectations(study_with(tmp_path, f"[[checks.expect]]\n{keys}"))
-    assert [placement.table for placement in placed] == ["history"]
+    wanted = find_expectations(study_with(tmp_path, f"[[checks.expect]]\n{keys}"))
+    assert [placement.table for placement in wanted] == ["history"]
 
 
 @pytest.mark.parametrize(
@@ -272,8 +274,8 @@ def test_what_init_suggests_holds_today_and_catches_a_change(tmp_path):
     rows = people(3000)[["id", "age", "smoker", "event"]].assign(visits=np.arange(3000) % 7)
     rows.to_csv(file := tmp_path / "people.csv", index=False)
     assert command("init", file, "--label", "event", "-o", tmp_path / "new.toml") == 0
-    placed = find_expectations(load_study(tmp_path / "new.toml"))
-    suggested = [(p.expectation.type, p.expectation.kwargs) for p in placed if p.table == "history"]
+    wanted = find_expectations(load_study(tmp_path / "new.toml"))
+    suggested = [(p.expectation.type, p.expectation.kwargs) for p in wanted if p.table == "history"]
     assert [verdict.passed for verdict in verdicts(tmp_path, suggested, "csv", rows)] == [True] * 3
     changed = rows.assign(age=rows["age"] * 12, smoker="Y", visits=np.nan)
     assert not any(verdict.passed for verdict in verdicts(tmp_path, suggested, "csv", changed))

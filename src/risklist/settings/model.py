@@ -11,7 +11,6 @@ from pydantic import (
 
 from risklist import limits
 from risklist.errors import SettingsError
-from risklist.host import cores as cores
 from risklist.settings.fields import (
     DEFAULT_STRATA,
     Rate,
@@ -37,7 +36,7 @@ Resampler = Literal[
 ]
 
 
-class Sample(Section):
+class SampleSettings(Section):
     controls_per_case: Annotated[int, Field(ge=1, le=10_000)] = 20
     max_cases: Annotated[int, Field(ge=100)] = 20_000
 
@@ -108,7 +107,7 @@ class Model(Section):
         return self
 
 
-class Scoring(Section):
+class ScoringSettings(Section):
     batch_rows: Annotated[int, Field(ge=1)] = 1_000_000
     memory_limit: str | None = None
     threads: Annotated[int, Field(ge=1, le=1024)] | None = None

@@ -17,7 +17,14 @@ from risklist.settings.checks import Checks, Drift
 from risklist.settings.data import Data, Trial
 from risklist.settings.databases import locate_database
 from risklist.settings.fields import DEFAULT_STRATA, Label, Section, Text, require_distinct
-from risklist.settings.model import BUILT_IN, Candidate, Correction, Model, Sample, Scoring, cores
+from risklist.settings.model import (
+    BUILT_IN,
+    Candidate,
+    Correction,
+    Model,
+    SampleSettings,
+    ScoringSettings,
+)
 from risklist.settings.reading import Read, ReadOptions, Role
 from risklist.settings.timeline import Events, Timeline, require_consistent, with_implied_keys
 
@@ -34,7 +41,6 @@ __all__ = [
     "Role",
     "Settings",
     "Trial",
-    "cores",
 ]
 
 
@@ -50,10 +56,10 @@ class Settings(Section):
     timeline: Timeline | None = None
     events: dict[str, Events] = Field(default_factory=dict, max_length=limits.EVENT_TABLES)
     read: Read = Read()
-    sample: Sample = Sample()
+    sample: SampleSettings = SampleSettings()
     checks: Checks = Checks()
     model: Model = Model()
-    scoring: Scoring = Scoring()
+    scoring: ScoringSettings = ScoringSettings()
     campaigns: Annotated[tuple[Campaign, ...], Field(max_length=limits.CAMPAIGNS)] = ()
     # Set by load_study, never by the file.
     folder: Path = Field(exclude=True)

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from risklist import sql
 from risklist.errors import RisklistError, SettingsError
 from risklist.settings.study import ReadOptions
-from risklist.tasks.db import Workspace, connect, define_view, fetch_all
+from risklist.tasks.db import Workspace, connect, fetch_all, select_from
 from risklist.tasks.past.surveys.table_survey import SURVEYED_ROWS
 from risklist.tasks.sources.locations import Location, locate
 from risklist.tasks.sources.source import Source, open_source
@@ -99,8 +99,8 @@ def _surveyed(source: Source) -> SurveyedTable:
             for name, column in columns.items()
             if name not in dates
         }
-        define_view(con, "cells", source.relation, cell=source.entity_id)
-        (ids,) = fetch_all(con, sql.load("sources/column_summary"))
+        cells = select_from(source.relation, cell=source.entity_id)
+        (ids,) = fetch_all(con, sql.load("sources/column_summary", cells=cells))
     useless = {name: str(reason) for name, reason in reasons.items() if reason}
     is_file = bool(source.location.files)
     return SurveyedTable(is_file, ids["filled"], ids["distinct_count"], dates, useless)

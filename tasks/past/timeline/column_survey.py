@@ -8,7 +8,7 @@ from datetime import date
 from risklist import sql
 from risklist.models.data.features import Kind
 from risklist.models.data.recipes import Recipe
-from risklist.tasks.db import Connection, define_view, execute, fetch_all, fetch_value
+from risklist.tasks.db import Connection, define_view, execute, fetch_all, fetch_value, select_from
 from risklist.tasks.past.timeline.event_tables import EventTable
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.types.columns import Column, read_columns
@@ -76,8 +76,10 @@ def _surveyed(con: Connection, column: Column, is_declared: bool) -> EventColumn
         return EventColumn(name, kind, reading, "a second date may have been filled in later")
     reason = None if is_declared else reason_to_leave_out(con, "risklist_surveyed", column)
     if not is_declared and REFERENCE_NAME.search(name):
-        define_view(con, "cells", "risklist_surveyed", cell=reading)
-        distinct = fetch_all(con, sql.load("sources/column_summary"))[0]["distinct_count"]
+        query = sql.load(
+            "sources/column_summary", cells=select_from("risklist_surveyed", cell=reading)
+        )
+        distinct = fetch_all(con, query)[0]["distinct_count"]
         reason = Useless.ID if distinct > MOST_CODES else reason
     if kind == "category":
         query = sql.load("past/timeline/common_categories", cell=reading)

@@ -10,7 +10,7 @@ from threading import Event
 import numpy as np
 
 from risklist import sql
-from risklist.settings.study import cores
+from risklist.host import cores
 from risklist.tasks.db import connect
 from risklist.tasks.runs.artifacts import with_progress
 from risklist.tasks.runs.run import Run

@@ -14,7 +14,6 @@ from risklist.tasks.db import (
     attach,
     column_types,
     connect,
-    define_view,
     execute,
     fetch_all,
     parquet,
@@ -28,8 +27,9 @@ BATCH_ROWS = 32_768
 
 @dataclass(frozen=True)
 class Session:
-    """An open transaction, in which the rows to append are the table risklist_rows."""
+    """An open transaction."""
 
+    new_rows: str  # A relation of the rows to append.
     tables: list[Entry]
     fetch: Callable[[str], list[Record]]
     run: Callable[[str], None]
@@ -47,17 +47,18 @@ def append_lists(
 ) -> Appended:
     """A list is known by its study and its id. One that the table holds is not added again."""
     with _session(target, rows) as session:
-        names = session.columns_of("risklist_rows")
+        names = session.columns_of(session.new_rows)
         entry = find_table(session.tables, table)
         quoted = entry.quoted if entry else ".".join(map(sql.name, _parts(table)))
         if not entry:
-            session.run(f"create table {quoted} as select * from risklist_rows limit 0")
+            session.run(f"create table {quoted} as select * from {session.new_rows} limit 0")
         theirs = _places(table, names, session.columns_of(quoted))
         keys = {"study": study_column, "list": list_column, "id": "entity_id"}
         slots = {f"our_{key}": sql.name(name) for key, name in keys.items()}
         slots |= {f"their_{key}": theirs[name] for key, name in keys.items()}
+        tables = {"target": quoted, "new_rows": session.new_rows}
         added = extra = 0
-        for held in session.fetch(sql.load("databases/held_lists", target=quoted, **slots)):
+        for held in session.fetch(sql.load("databases/held_lists", **tables, **slots)):
             if held["held"] and held["lacking"]:
                 raise SettingsError(
                     f"{table} already holds a list {held['list_id']} of this study, which lacks "
@@ -72,7 +73,7 @@ def append_lists(
                 "theirs": ", ".join(theirs.values()),
             }
             chosen = {"our_list": slots["our_list"], "list_id": sql.literal(held["list_id"])}
-            session.run(sql.load("databases/append_list", target=quoted, **columns, **chosen))
+            session.run(sql.load("databases/append_list", **tables, **columns, **chosen))
             added += held["people"]
     return Appended(added, extra)
 
@@ -111,6 +112,7 @@ def _session(target: Workspace, rows: Path) -> Iterator[Session]:
             cursor.adbc_ingest("risklist_rows", reader, temporary=True)
             found = fetch_rows(cursor, sql.load(f"databases/{engine_of(url)}_tables"))
             yield Session(
+                "risklist_rows",
                 [Entry.of(row) for row in found],
                 partial(fetch_rows, cursor),
                 lambda statement: cursor.executescript(str(statement)),
@@ -121,9 +123,9 @@ def _session(target: Workspace, rows: Path) -> Iterator[Session]:
             # A new file must open in older clients too.
             options = "read_write" if path.exists() else "storage_version 'v1.0.0'"
             attach(con, path, None, wait_seconds=target.wait_seconds, options=options)
-            define_view(con, "rows", parquet(rows))
             execute(con, "begin")
             yield Session(
+                parquet(rows),
                 [Entry.of(row) for row in fetch_all(con, sql.load("databases/duckdb_tables"))],
                 partial(fetch_all, con),
                 partial(execute, con),

@@ -6,7 +6,7 @@ from typing import Any
 
 from risklist import sql
 from risklist.errors import SettingsError
-from risklist.tasks.db import Workspace, connect, define_view, fetch_all, parquet
+from risklist.tasks.db import Workspace, connect, fetch_all, parquet, select_from
 from risklist.tasks.sources.databases.drivers import (
     Cursor,
     batches,
@@ -117,8 +117,8 @@ def _grouped(arriving: Iterator[Any]) -> Iterator[list[Any]]:
 def _fitting_type(workspace: Workspace, file: Path, column: str) -> str:
     """PostgreSQL's numeric has any number of digits, and a long id must keep them all."""
     with connect(workspace) as con:
-        define_view(con, "cells", parquet(file), cell=column)
-        seen = fetch_all(con, sql.load("databases/digits"))[0]
+        cells = select_from(parquet(file), cell=column)
+        seen = fetch_all(con, sql.load("databases/digits", cells=cells))[0]
     if seen["is_whole"] and seen["whole_digits"] <= 38:
         return "decimal(38, 0)::bigint" if seen["whole_digits"] <= 18 else "decimal(38, 0)"
     if seen["is_finite"] and seen["whole_digits"] + seen["decimals"] <= EXACT_DIGITS:

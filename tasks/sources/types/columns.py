@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from risklist import sql
 from risklist.errors import SettingsError
 from risklist.models.data.features import Feature, Kind
-from risklist.tasks.db import Connection, define_view, fetch_value
+from risklist.tasks.db import Connection, fetch_value
 from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.coding import other_spellings
 from risklist.tasks.sources.types.dates import DATE_SHAPES, read_dates, unread
@@ -93,8 +93,7 @@ def read_columns(
 
 
 def count_filled(con: Connection, table: Table, cell: str) -> int:
-    define_view(con, "cells", table.relation, cell=cell)
-    return int(fetch_value(con, sql.load("sources/filled_cells")))
+    return int(fetch_value(con, f"select count({cell}) from {table.relation}"))
 
 
 def read_features(con: Connection, table: Table, features: Sequence[Feature]) -> dict[str, Column]:

@@ -5,7 +5,7 @@ from datetime import date
 
 from risklist import sql
 from risklist.errors import SettingsError
-from risklist.tasks.db import Connection, define_view, fetch_value
+from risklist.tasks.db import Connection, fetch_value
 from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.shapes import MARKS, Census, as_text
 
@@ -47,9 +47,10 @@ def read_dates(con: Connection, table: Table, name: str, census: Census) -> str:
             f"or, if it means missing, add it to read.missing.{years}"
         )
     if len(whole) > 1:
-        ways = {"one_way": readings[whole[0]], "other_way": readings[whole[1]]}
-        define_view(con, "readings", table.only(name), cell=cell, **ways)
-        if example := fetch_value(con, sql.load("sources/same_reading")):
+        differ = f"{readings[whole[0]]} != {readings[whole[1]]}"
+        if example := fetch_value(
+            con, f"select min({cell}) from {table.only(name)} where {differ}"
+        ):
             raise SettingsError(
                 f"{where} has {example!r}, which could be day-first or month-first. Set "
                 f'read.date_format to "{whole[0]}" or "{whole[1]}".'

@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 
 from risklist import sql
-from risklist.tasks.db import Connection, Record, define_view, fetch_all, fetch_value
+from risklist.tasks.db import Connection, Record, fetch_all, fetch_value, select_from
 from risklist.tasks.sources.types.columns import Column
 
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index|no|nr|num|number))$|[a-z]I[Dd]$")
@@ -25,11 +25,11 @@ def reason_to_leave_out(con: Connection, relation: str, column: Column) -> Usele
     cell = column.reading
     if column.kind == "number":
         cell = f"if(isfinite({cell}), {cell}, null)"
-    define_view(con, "cells", relation, cell=cell)
+    cells = select_from(relation, cell=cell)
     # Most numbers are settled by this, without counting their distinct values.
-    if column.kind == "number" and fetch_value(con, sql.load("sources/number_span")):
+    if column.kind == "number" and fetch_value(con, sql.load("sources/number_span", cells=cells)):
         return None
-    seen = fetch_all(con, sql.load("sources/column_summary"))[0]
+    seen = fetch_all(con, sql.load("sources/column_summary", cells=cells))[0]
     filled, distinct = seen["filled"], seen["distinct_count"]
     if not filled:
         return Useless.EMPTY

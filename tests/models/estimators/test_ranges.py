@@ -12,6 +12,7 @@ from risklist.models.data.features import Feature
 from risklist.models.data.profile import Profile, far_out
 from risklist.models.estimators.cross_fitting import cross_fit
 from risklist.models.estimators.risk_model import RiskModel
+from risklist.models.older_formats import from_format_1
 from risklist.settings.study import Candidate
 from risklist.tasks.db import Workspace, connect
 from risklist.tasks.score.batches.batch import Batch, Job, score_batch
@@ -55,10 +56,33 @@ def test_a_batch_scores_far_out_values_as_the_model_does(tmp_path):
     np.testing.assert_allclose(risks, model.risks(np.clip(FAR, LOW, HIGH)), rtol=1e-12)
 
 
+def in_format_1(model):
+    """The model's row as format 1 stored it, brought forward."""
+    later = {"range", "ranges", "barely_kept", "recipe"}
+
+    def without_later_keys(text):
+        kept = json.loads(text, object_hook=lambda d: {k: d[k] for k in d.keys() - later})
+        return json.dumps(kept)
+
+    profiles = [vars(Profile.of(f, MATRIX[:, j], np.ones(600))) for j, f in enumerate(FEATURES)]
+    stored = {"model": model.to_json(), "profile": json.dumps(profiles)}
+    return from_format_1({key: without_later_keys(text) for key, text in stored.items()})
+
+
+@pytest.mark.parametrize("estimator", ["logistic", "sklearn.naive_bayes.GaussianNB"])
+def test_a_model_of_format_1_is_held_to_no_range(estimator):
+    model = fit(name="m", estimator=estimator)
+    older = RiskModel.from_json(in_format_1(model)["model"])
+    np.testing.assert_array_equal(older.risks(MATRIX), model.risks(MATRIX))
+    beyond = np.array([[3.0, 0]])
+    assert older.risks(beyond) > model.risks(beyond)
+
+
 def test_far_out_values_are_counted_with_or_without_a_stored_range():
     trained = Profile.of(FEATURES[0], MATRIX[:, 0], np.ones(600))
     column = np.array([0, 5, -999, 3e6, np.nan])
     assert far_out(trained, column) == 2
-    released = json.loads(json.dumps(vars(trained)))
-    del released["range"]
-    assert far_out(Profile(**released), column) == 1
+    older = Profile(**json.loads(in_format_1(fit(name="m", estimator="logistic"))["profile"])[0])
+    assert far_out(older, column) == 1
+    low, high = np.quantile(MATRIX[:, 0], [0.05, 0.95])
+    assert far_out(older, high + (high - low) * np.array([990, 1010])) == 1

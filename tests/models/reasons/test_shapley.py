@@ -16,6 +16,7 @@ from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.kernel_input import Split, Tree
 from risklist.models.estimators.risk_model import Blend, RiskModel
 from risklist.models.estimators.sklearn_internals import export_trees
+from risklist.models.older_formats import background_from
 from risklist.models.reasons import tree_shapley
 from risklist.models.reasons.shapley import Background, NoReasonsError, contributions
 from risklist.settings.study import Candidate
@@ -140,7 +141,7 @@ def test_the_background_is_the_population_and_not_the_sample(stored):
         background = Background.draw(sample, model.risks(sample.matrix))
     else:
         profiles = [Profile.of(f, sample.matrix[:, j], weights) for j, f in enumerate(FEATURES)]
-        background = Background.of_profiles(FEATURES, profiles)
+        background = background_from(FEATURES, profiles)
     again = Background.from_json(background.to_json())
     assert np.array_equal(again.matrix, background.matrix, equal_nan=True)
     tolerance = 0.03 if stored == "rows" else 0.08
@@ -152,5 +153,5 @@ def test_a_background_from_profiles_keeps_whole_numbers_and_empty_columns():
     features = [Feature("flag", "boolean"), Feature("empty", "number")]
     columns = [np.repeat([0.0, 1.0], [70, 30]), np.full(100, np.nan)]
     profiles = [Profile.of(*pair, np.ones(100)) for pair in zip(features, columns, strict=True)]
-    flag, empty = Background.of_profiles(features, profiles).matrix.T
+    flag, empty = background_from(features, profiles).matrix.T
     assert (set(flag), flag.mean(), np.isnan(empty).all()) == ({0, 1}, 0.3, True)

@@ -1,3 +1,0 @@
--- One row: how many rows have a value.
-select count(cell) as row_count
-from risklist_cells
