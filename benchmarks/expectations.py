@@ -12,7 +12,7 @@ from risklist.tasks.checks.gx_calls import Validator
 from risklist.tasks.checks.own_expectations import find_expectations
 from risklist.tasks.checks.own_verdicts import Evaluator
 from risklist.tasks.db import Workspace, connect, write_parquet
-from risklist.tasks.past.study_sources import find_history
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.sources.source import open_source
 
 STUDY = """
@@ -37,7 +37,7 @@ def main(rows: int, folder: Path) -> None:
     workspace = Workspace.of(study, folder)
     with connect(workspace) as con:
         write_parquet(con, ROWS, folder / "rows.parquet", rows=rows)
-        source = open_source(workspace, find_history(study))
+        source = open_source(workspace, open_past(study).finders("history")["history"]())
         evaluator = Evaluator(Cells(con, source, []), Validator("benchmark"), folder)
         for wanted in find_expectations(study):
             start = time.process_time()

@@ -24,8 +24,8 @@ from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.risk_model import expit
 from risklist.models.estimators.sklearn_internals import export_trees
 from risklist.settings.loading import load_study
-from risklist.tasks.db import Workspace, connect, write_plain_parquet
-from risklist.tasks.past.study_sources import open_population
+from risklist.tasks.db import connect, write_plain_parquet
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.score.batches.batch import Job, split
 from risklist.tasks.score.batches.scheduling import score_locally
 from risklist.tasks.store.models import require_champion, risk_model
@@ -127,7 +127,7 @@ def time_logistic(study, champion, out):
     out.mkdir(exist_ok=True)
     (out / "model.json").write_text(champion["model"])
     model = risk_model(study, champion)
-    source = open_population(study, Workspace.of(study), model.features)
+    source = open_past(study).population(None, model.features)
     readings = source.readings(model.features)
     model_file, model_id = out / "model.json", champion["model_id"]
     job = Job(source.workspace, source.relation, "id", readings, model_file, model_id, (), out)

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,9 +22,9 @@ from timeline_data import write_timeline
 
 from risklist.settings.loading import load_study
 from risklist.tasks.db import Workspace
-from risklist.tasks.past.timeline.at_risk import DayCount, count_days, draw_days, history_days
-from risklist.tasks.past.timeline.building import write_rows
-from risklist.tasks.past.timeline.feature_set import design_columns
+from risklist.tasks.past.timeline.at_risk import count_days, draw_days, history_days
+from risklist.tasks.past.timeline.built_rows import write_rows
+from risklist.tasks.past.timeline.feature_set import choose_columns
 from risklist.tasks.past.timeline.timeline_tables import open_tables
 
 RISKLIST = [sys.executable, "-m", "risklist"]
@@ -54,6 +55,7 @@ candidates = [
   {{ name = "lowest_last_score", rank_by = "submissions_score_last", ascending = true }},
 ]
 """
+ALL_ROWS = "[sample]\ncontrols_per_case = 1000\n"
 RETAIL = """
 [data]
 id = "CustomerID"
@@ -104,17 +106,16 @@ def retail(args):
 
 def features(args):
     """Every month of every enrolment, from the files to the features."""
-    study, as_of = load_study(written(args, "students", STUDENTS)), date(2015, 6, 1)
+    study, as_of = load_study(written(args, "students", STUDENTS + ALL_ROWS)), date(2015, 6, 1)
     with TemporaryDirectory(dir=args.work) as scratch:
         start = time.process_time()
-        tables = open_tables(study, Workspace.of(study, Path(scratch)))
+        tables = open_tables(study, study.timeline, Workspace.of(study, Path(scratch)))
         opened = time.process_time() - start
         counts = count_days(tables, history_days(tables, as_of), as_of)
-        everyone = [DayCount(count.day, count.people, 0) for count in counts]
-        people = sum(count.people for count in counts)
-        wanted = draw_days(tables, everyone, as_of, cases=people, controls=people)
+        everyone = [replace(count, cases=count.cases or 0) for count in counts]
+        wanted = draw_days(tables, everyone, as_of)
         start = time.process_time()
-        design = design_columns(tables, as_of)
+        design = choose_columns(tables, as_of)
         rows = write_rows(tables, wanted, as_of, design, {"as_of": "wanted.as_of"}, "history")
         ours = opened + time.process_time() - start
         count = len(design.catalogue.recipes)

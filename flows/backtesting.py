@@ -5,17 +5,19 @@ from datetime import date
 from pathlib import Path
 
 from risklist.errors import CheckError
+from risklist.flows.training import learn
 from risklist.tasks.backtest.days import (
     QuietRun,
     choose_days,
+    find_days,
     lists_within,
-    read_past,
     untrained_days,
     without_details,
 )
 from risklist.tasks.backtest.listing import Listed, Trained, list_day, show_progress, stage_backtest
 from risklist.tasks.backtest.studies import for_replay, require_replayable
-from risklist.tasks.past.opening import Past
+from risklist.tasks.past.opening import open_past
+from risklist.tasks.past.past import Past
 from risklist.tasks.runs.artifacts import with_progress
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import check_candidates, read_study
@@ -23,9 +25,8 @@ from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import study_flow
 from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.records import Results, RunFacts
-from risklist.tasks.train.fitting import fit_candidates, warn_of_leaks
-from risklist.tasks.train.history import check_labels, count_labels
-from risklist.tasks.train.sampling import check_sample, draw_sample
+from risklist.tasks.train.fitting import best_of
+from risklist.tasks.train.history import read_history
 
 log = logging.getLogger(__name__)
 
@@ -48,14 +49,15 @@ def backtest(
     check_candidates(settings)
     with open_run(settings, "backtest") as run:
         run.open_stage(run.run_id)
-        past = read_past(replaying := Run(for_replay(settings), run.flow, run.run_id))
-        days = choose_days(past.days, first=from_day, last=to_day)
-        if to_day and to_day > past.days[-1]:
-            log.info("The last day whose outcomes are known is %s", past.days[-1])
-        if contacted := lists_within(used_lists(settings), days, settings.data.horizon_days):
+        replaying = Run(for_replay(settings), run.flow, run.run_id)
+        labelled = find_days(run, past := open_past(replaying.study, run.scratch))
+        days = choose_days(labelled, first=from_day, last=to_day)
+        if to_day and to_day > labelled[-1]:
+            log.info("The last day whose outcomes are known is %s", labelled[-1])
+        if contacted := lists_within(used_lists(settings), days, past.event):
             run.warn(contacted)
         listed = _replay(replaying, past, days, top=top, retrain_every=retrain_every)
-        publish(run, Results(RunFacts(source=settings.data.history), stage_backtest(run, listed)))
+        publish(run, Results(RunFacts(source=past.origin), stage_backtest(run, listed)))
     return run.run_id
 
 
@@ -88,15 +90,6 @@ def _replay(
 
 def _train(run: Run, past: Past, day: date, is_last: bool) -> Trained:
     run = run if is_last else QuietRun(run.study, run.flow, run.run_id)
-    history = past.history(day)
-    for text in history.warnings:
-        run.warn(text)
-    counts = count_labels(run, history)
-    check_labels(run, history, counts)
-    sample = draw_sample(run, history, counts)
-    check_sample(run, sample)
-    if is_last:
-        warn_of_leaks(run, sample)
-    fits = fit_candidates(run, sample, explain=False)
-    best = min(fits, key=lambda fit: fit.log_loss)
-    return Trained(day, best.name, best.stored_model(), sample.rules)
+    learnt = learn(run, read_history(run, past, day), is_replay=True)
+    best = best_of(learnt.fits)
+    return Trained(day, best.name, best.stored_model(), learnt.sample.rules)

@@ -8,19 +8,17 @@ from pathlib import Path
 from risklist.errors import CheckError
 from risklist.tasks.checks.enforcing import write_docs
 from risklist.tasks.checks.own_checks import check_expectations
-from risklist.tasks.checks.own_expectations import find_expectations
+from risklist.tasks.checks.own_expectations import columns_named, find_expectations
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.runs.lifecycle import open_run, publish
-from risklist.tasks.runs.preflight import read_study
+from risklist.tasks.runs.preflight import check_candidates, read_study
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import study_flow
-from risklist.tasks.score.champion import load_champion
-from risklist.tasks.score.earlier_runs import find_previous_run
+from risklist.tasks.score.champion import Champion, load_champion
 from risklist.tasks.score.population import check_population, read_population
-from risklist.tasks.score.untrained import check_rows, read_rows
-from risklist.tasks.sources.source import Source
 from risklist.tasks.store.models import champion_of
 from risklist.tasks.store.records import Results, RunFacts
-from risklist.tasks.train.history import check_labels, count_labels, read_history
+from risklist.tasks.train.history import check_labels, read_history
 from risklist.tasks.train.sampling import draw_sample
 from risklist.tasks.train.trial import check_randomised, read_arms
 
@@ -33,20 +31,26 @@ def check(study: Path, docs: Path | None = None, as_of: date | None = None) -> s
     """
     settings = read_study(study)
     expectations, failures = find_expectations(settings), list[str]()
+    check_candidates(settings)
     with open_run(settings, "check") as run:
         run.open_stage(run.run_id)
-        history = read_history(run, as_of)
+        past, also = open_past(settings, run.scratch), columns_named(expectations)
+        history = read_history(run, past, as_of, also)
         with _noting(failures):
-            check_labels(run, history, counts := count_labels(run, history))
+            check_labels(run, history)
             if trial := settings.trial:
-                arms = read_arms(run, trial, history, counts, draw_sample(run, history, counts))
-                check_randomised(run, trial, arms)
+                check_randomised(
+                    run, trial, read_arms(run, trial, history, draw_sample(run, history))
+                )
         with _noting(failures):
             check_expectations(run, expectations, "history", history)
         # A history that is a sample cannot stand in for the population.
         if settings.data.population or not settings.data.population_rate:
             with _noting(failures):
-                population = _checked_population(run, as_of, failures)
+                champion = _usable_champion(run, as_of)
+                population = read_population(run, past, champion, as_of, also)
+                with _noting(failures):
+                    check_population(run, population, champion)
                 check_expectations(run, expectations, "population", population, with_inputs=False)
         if docs:
             write_docs(run, docs)
@@ -56,17 +60,9 @@ def check(study: Path, docs: Path | None = None, as_of: date | None = None) -> s
     return run.run_id
 
 
-def _checked_population(run: Run, as_of: date | None, failures: list[str]) -> Source:
+def _usable_champion(run: Run, as_of: date | None) -> Champion | None:
     champion = load_champion(run) if champion_of(run.study) else None
-    if not champion or (as_of and as_of < champion.first_usable_day):
-        population = read_rows(run, as_of)
-        with _noting(failures):
-            check_rows(run, population)
-        return population
-    population = read_population(run, champion, as_of)
-    with _noting(failures):
-        check_population(run, population, champion, find_previous_run(run, population, champion))
-    return population
+    return None if champion and as_of and as_of < champion.first_usable_day else champion
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from datetime import date
 from pathlib import Path
 
 from risklist import flows
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.runs.study_flow import study_flow
 from risklist.tasks.store.lists import used_lists
@@ -25,7 +26,7 @@ def refresh(study: Path, accept_drift: bool = False, as_of: date | None = None) 
 def _refresh(study: Path, accept_drift: bool, as_of: date | None) -> None:
     flows.score(study, accept_drift, as_of)
     settings = read_study(study)
-    if settings.timeline and used_lists(settings):
+    if open_past(settings).records_events and used_lists(settings):
         flows.outcomes(study, as_of=as_of)
     if settings.campaigns:
         flows.plan(study, as_of=as_of)

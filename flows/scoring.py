@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from risklist.tasks.checks.own_checks import check_expectations
-from risklist.tasks.checks.own_expectations import find_expectations
+from risklist.tasks.checks.own_expectations import columns_named, find_expectations
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.runs.run import Run
@@ -15,7 +16,6 @@ from risklist.tasks.score.batches.cluster import await_batches, dask_runner, sco
 from risklist.tasks.score.batches.scheduling import plan_batches, score_batches, unfinished
 from risklist.tasks.score.champion import load_champion
 from risklist.tasks.score.cut_offs import cut_strata, summarise_risks
-from risklist.tasks.score.earlier_runs import find_previous_run
 from risklist.tasks.score.population import (
     check_population,
     check_risks,
@@ -34,11 +34,10 @@ def score(study: Path, accept_drift: bool = False, as_of: date | None = None) ->
     settings = read_study(study, accept_drift=accept_drift)
     expectations = find_expectations(settings)
     with open_run(settings, "score") as run:
-        data, champion = run.study.data, load_champion(run)
-        population = read_population(run, champion, as_of)
+        data, champion, past = settings.data, load_champion(run), open_past(settings, run.scratch)
+        population = read_population(run, past, champion, as_of, columns_named(expectations))
         check_expectations(run, expectations, "population", population)
-        previous = find_previous_run(run, population, champion)
-        check_population(run, population, champion, previous)
+        check_population(run, population, champion)
         job = plan_batches(run, population, champion)
         groups = stage_groups(run, population) if data.person or data.audit else ()
         if run.study.scoring.dask_address:
@@ -46,12 +45,12 @@ def score(study: Path, accept_drift: bool = False, as_of: date | None = None) ->
         else:
             score_batches(run, population, job)
         risks = summarise_risks(run, population, job)
-        check_risks(run, champion, previous, risks)
+        check_risks(run, population, champion, risks)
         strata = cut_strata(run, champion.model_id, risks)
         facts = RunFacts(
             model_id=champion.model_id,
             as_of=population.as_of,
-            source=data.population or data.history,
+            source=population.origin,
             source_fingerprint=population.fingerprint,
             people=population.row_count,
         )

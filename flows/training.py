@@ -1,26 +1,42 @@
 """history ─ count ─ check ─ sample ─ fit ─ correct ─ evaluate ─► models, metrics, lift_strata"""
 
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from risklist.tasks.checks.own_checks import check_expectations
-from risklist.tasks.checks.own_expectations import find_expectations
+from risklist.tasks.checks.own_expectations import columns_named, find_expectations
+from risklist.tasks.past.opening import open_past
+from risklist.tasks.past.rows import History
 from risklist.tasks.runs.lifecycle import open_run, publish
-from risklist.tasks.runs.preflight import read_study
+from risklist.tasks.runs.preflight import check_candidates, read_study
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import study_flow
-from risklist.tasks.sources.source import Source
 from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.models import champion_of
 from risklist.tasks.store.records import Results, RunFacts
 from risklist.tasks.train.contacts import allow_for_contact
-from risklist.tasks.train.current_model import find_current_model
-from risklist.tasks.train.fitting import fit_candidates, warn_of_leaks
-from risklist.tasks.train.history import check_labels, count_labels, read_history
+from risklist.tasks.train.current_model import CurrentModel, features_named, find_current_model
+from risklist.tasks.train.fitting import Fit, fit_candidates, warn_of_leaks
+from risklist.tasks.train.history import check_labels, read_history
 from risklist.tasks.train.promotion import decide_promotion
-from risklist.tasks.train.sampling import check_sample, draw_sample
+from risklist.tasks.train.sampling import Sample, check_sample, draw_sample
 from risklist.tasks.train.selection import select_model
-from risklist.tasks.train.trial import check_randomised, control_sample, learn_trial, read_arms
+from risklist.tasks.train.trial import (
+    Arms,
+    check_randomised,
+    control_sample,
+    learn_trial,
+    read_arms,
+)
+
+
+@dataclass(frozen=True)
+class Learnt:
+    sample: Sample
+    fits: list[Fit]
+    arms: Arms | None
+    current: CurrentModel | None
 
 
 @study_flow
@@ -31,40 +47,46 @@ def train(study: Path, accept_drift: bool = False, as_of: date | None = None) ->
     """
     settings = read_study(study, accept_drift=accept_drift)
     expectations = find_expectations(settings)
+    check_candidates(settings)
     with open_run(settings, "train") as run:
-        history = read_history(run, as_of)
+        champion, used = champion_of(settings), used_lists(settings)
+        # With the champion's features too, so that the two models can be compared.
+        also = [*columns_named(expectations), *features_named(champion)]
+        history = read_history(run, open_past(settings, run.scratch), as_of, also)
         check_expectations(run, expectations, "history", history)
-        champion = champion_of(settings)
-        used = used_lists(settings) if champion and settings.data.id else []
         resumed = run.resume(history.fingerprint, expectations, history.as_of, champion, used)
-        publish(run, resumed or _train(run, history, has_lists=bool(used)))
+        publish(run, resumed or _select(run, history, learn(run, history, is_replay=False)))
     return run.run_id
 
 
-def _train(run: Run, history: Source, *, has_lists: bool) -> Results:
-    counts = count_labels(run, history)
-    check_labels(run, history, counts)
-    sample = draw_sample(run, history, counts)
+def learn(run: Run, history: History, *, is_replay: bool) -> Learnt:
+    """Fit every candidate. A backtest's replay needs neither the champion nor importances."""
+    check_labels(run, history)
+    sample, arms = draw_sample(run, history), None
     if trial := run.study.trial:
-        arms = read_arms(run, trial, history, counts, sample)
+        arms = read_arms(run, trial, history, sample)
         check_randomised(run, trial, arms)
         sample = control_sample(run, arms)
-    elif has_lists:
+    elif run.study.data.id and used_lists(run.study):
         sample = allow_for_contact(run, history, sample)
     check_sample(run, sample)
-    current = find_current_model(run, sample, history.as_of)
+    current = None if is_replay else find_current_model(run, sample, history.as_of)
     warn_of_leaks(run, sample)
-    fits = fit_candidates(run, sample)
-    selection = select_model(run, sample, fits)
-    learnt = learn_trial(run, trial, arms, selection.best) if trial else ()
-    promotion = decide_promotion(run, sample, selection.best, current)
+    return Learnt(sample, fit_candidates(run, sample, explain=not is_replay), arms, current)
+
+
+def _select(run: Run, history: History, learnt: Learnt) -> Results:
+    sample, labels, trial = learnt.sample, history.labels, run.study.trial
+    selection = select_model(run, sample, learnt.fits)
+    effects = learn_trial(run, trial, learnt.arms, selection.best) if trial and learnt.arms else ()
+    promotion = decide_promotion(run, sample, selection.best, learnt.current)
     facts = RunFacts(
         model_id=selection.best.model_id,
         as_of=history.as_of,
-        source=run.study.data.history,
+        source=history.origin,
         source_fingerprint=history.fingerprint,
-        people=counts.labels.cases + counts.labels.controls + counts.labels.unknown,
-        cases=counts.labels.cases,
-        unknown_labels=counts.labels.unknown,
+        people=labels.cases + labels.controls + labels.unknown,
+        cases=labels.cases,
+        unknown_labels=labels.unknown,
     )
-    return Results(facts, (sample.staged_ids, *selection.tables, *learnt), promotion=promotion)
+    return Results(facts, (sample.staged_ids, *selection.tables, *effects), promotion=promotion)

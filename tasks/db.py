@@ -314,6 +314,13 @@ def fetch_matrix(con: Connection, query: str) -> "Floats":
     return np.hstack(parts).T
 
 
+def keep_rows(con: Connection, name: str, query: str, /, **values: object) -> str:
+    """Work out a query's rows once, for several that read them. Returns their relation."""
+    with _timed(query):
+        con.execute(f"create or replace temp table risklist_{name} as {query}", values or None)
+    return f"risklist_{name}"
+
+
 def select_from(relation: str, /, **columns: str) -> str:
     """A relation of named expressions over another, to fill a query's slot."""
     return f"(select {aliased(columns)} from {relation})"

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from risklist.settings.loading import load_study
-from risklist.tasks.db import Workspace, connect, fetch_frame
-from risklist.tasks.past.timeline.timeline_tables import open_tables
+from risklist.tasks.db import connect, fetch_frame
+from risklist.tasks.past.opening import open_past
 
 START, DAY = pd.Timestamp("2023-01-01"), pd.Timedelta(days=1)
 TIMELINE = {"entities": "members.csv", "enters": "joined", "leaves": "left", "predict": "claims"}
@@ -84,7 +84,7 @@ def write_timeline(folder, frames, *, data=(), timeline=(), events=(), **section
 def opened(folder, frames, **settings):
     study = load_study(write_timeline(folder, frames, **settings))
     (folder / "scratch").mkdir(exist_ok=True)
-    return open_tables(study, Workspace.of(study, folder / "scratch"))
+    return open_past(study, folder / "scratch")
 
 
 def rows_of(source):

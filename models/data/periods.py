@@ -15,3 +15,9 @@ def holdout_start(days: np.ndarray, weights: Floats) -> date:
     from_then_on = np.bincount(day, weights)[::-1].cumsum()[::-1] / weights.sum()
     start: date = distinct[np.abs(from_then_on - HELD_OUT_SHARE).argmin()].item()
     return start
+
+
+def days_between(days: np.ndarray) -> int:
+    """The usual time from one date to the next, which is what a label with no horizon covers."""
+    gaps = np.diff(np.unique(days[~np.isnat(days)])).astype(int)
+    return round(np.median(gaps)) if len(gaps) else 1

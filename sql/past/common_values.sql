@@ -2,7 +2,7 @@
 select
     cell,
     count(*) as row_count
-from risklist_cells
+from {cells}
 where cell is not null
 group by cell
 order by cell

@@ -1,6 +1,6 @@
 -- One row per value, up to a few of them.
 select distinct cell
-from risklist_cells
+from {cells}
 where cell is not null
 order by cell
 limit $most

@@ -3,7 +3,7 @@ select
     observed_at::date as observed_on,
     count(is_case) as labelled,
     count(*) - count(is_case) as unlabelled
-from risklist_labels
+from {labels}
 where observed_at is not null
 group by all
 order by all

@@ -1,5 +1,5 @@
 -- One row per entity: its latest.
-select * exclude (risklist_id, risklist_time, risklist_part, risklist_position)
-from risklist_dated
-qualify rank() over (partition by risklist_id order by risklist_time desc) = 1
+select * exclude (risklist_part, risklist_position)
+from {source}
+qualify rank() over (partition by {entity_id} order by {observed_at} desc) = 1
 order by risklist_part, risklist_position

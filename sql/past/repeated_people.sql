@@ -3,7 +3,7 @@ with people as (
     select
         count(*) as row_count,
         count_if(is_case) as case_count
-    from risklist_people
+    from {people}
     where person is not null and is_case is not null and hash(person) <= $highest::ubigint
     group by person
 )

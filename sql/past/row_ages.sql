@@ -3,7 +3,7 @@ with ages as (
     select
         observed_at::date as day,
         max(observed_at::date) over () - observed_at::date as days
-    from risklist_dated
+    from {dated}
 )
 
 select

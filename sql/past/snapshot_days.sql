@@ -4,7 +4,7 @@ with days as (
     select distinct
         entity_id,
         observed_at::date as day
-    from risklist_dated
+    from {dated}
     where observed_at is not null and md5_number_lower(entity_id) % $one_in = 0
 ),
 

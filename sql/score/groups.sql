@@ -3,4 +3,4 @@ select
     entity_id,
     unnest($names::varchar[]) as column_name,
     unnest(list_value(*columns('^c\d+$'))::varchar[]) as group_name
-from risklist_groups
+from {groups}

@@ -24,8 +24,7 @@ arms as (
 
 select
     arms.*,
-    runs.settings ->> '/data/label' as label,
-    runs.settings ->> '/data/positive' as positive
+    runs.settings
 from arms
 inner join lists on lists.study = $study and arms.list_id = lists.list_id
 inner join runs on lists.outcomes_run_id = runs.run_id

@@ -3,7 +3,7 @@ select
     arm,
     count(*) filter (where is_case) as cases,
     count(*) filter (where not is_case) as controls
-from risklist_arms
+from {arms}
 where is_settled and is_case is not null
 group by arm
 order by count(*) desc, arm asc

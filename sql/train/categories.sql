@@ -1,6 +1,6 @@
 -- One row per category that is common enough to learn from.
 select cell as category
-from risklist_cells
+from {cells}
 where cell is not null
 group by all
 having count(*) >= $fewest

@@ -61,8 +61,7 @@ select
     coalesce(1 - abs(members.listed_on - sampled.observed_on) / $days, 1) as overlap,
     if(sampled.entity_id = members.entity_id, members.is_case, null) as outcome,
     samples.is_case as was_case,
-    runs.settings ->> '/data/label' as label,
-    coalesce(runs.settings ->> '/data/positive', '') as positive,
+    runs.settings,
     runs.source_fingerprint = $fingerprint as is_same_history
 from sampled
 inner join members on sampled.person = members.person

@@ -1,5 +1,6 @@
--- One row per run that has counted this label's rate, from the newest back.
+-- One row per run that has counted a rate, from the newest back.
 select
+    settings,
     cases,
     cases / (people - unknown_labels) as population_rate,
     coalesce((
@@ -11,7 +12,5 @@ where
     study = $study
     and flow = 'train'
     and status = 'succeeded'
-    and json_extract_string(settings, '/data/label') = $label
-    and json_extract_string(settings, '/data/positive') is not distinct from $positive
     and json_extract_string(settings, '/data/population_rate') is null
 order by finished_at desc

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from risklist.errors import CheckError, SettingsError
-from risklist.tasks.past.opening import Past, open_past
+from risklist.tasks.past.event import Event
+from risklist.tasks.past.past import Past
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.store.lists import UsedList
@@ -17,11 +18,11 @@ DEFAULT_DAYS = 12
 
 
 @step
-def read_past(run: Run) -> Past:
-    past = open_past(run.study, run.workspace)
-    for text in past.warnings:
+def find_days(run: Run, past: Past) -> tuple[date, ...]:
+    labelled = past.labelled_days()
+    for text in labelled.warnings:
         run.warn(text)
-    return past
+    return labelled.days
 
 
 def choose_days(labelled: Sequence[date], *, first: date | None, last: date | None) -> list[date]:
@@ -69,7 +70,9 @@ class QuietRun(Run):
 @contextmanager
 def without_details() -> Iterator[None]:
     """Hides the steps of each day's training, so that progress is one line a day."""
-    loggers = [logging.getLogger(f"risklist.tasks.{stage}") for stage in ("sources", "train")]
+    loggers = [
+        logging.getLogger(f"risklist.tasks.{stage}") for stage in ("sources", "past", "train")
+    ]
     for logger in loggers:
         if not logger.isEnabledFor(logging.DEBUG):
             logger.setLevel(logging.WARNING)
@@ -80,14 +83,16 @@ def without_details() -> Iterator[None]:
             logger.setLevel(logging.NOTSET)
 
 
-def lists_within(used: Sequence[UsedList], days: Sequence[date], horizon_days: int) -> str:
+def lists_within(used: Sequence[UsedList], days: Sequence[date], event: Event) -> str:
     """A warning if the study's own contacts may have changed the events that are counted."""
-    reach = max(horizon_days, 1)
-    near = [one for one in used if any(abs((one.listed_on - day).days) < reach for day in days)]
+    near = [
+        one
+        for one in used
+        if any(event.last_known(day) < one.listed_on < event.known_on(day) for day in days)
+    ]
     if not near:
         return ""
     return (
         f"{len(near):,} of this study's lists were used on the days that are replayed, the first "
-        f"on {min(one.listed_on for one in near)}. Events are counted as they were, after contact, "
-        "and the replayed models do not allow for it."
+        f"on {min(one.listed_on for one in near)}. Events are counted as they were, after contact."
     )

@@ -1,7 +1,7 @@
 """Draws one past day's lists, and counts the events on each."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from pathlib import Path
@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from risklist import sql
-from risklist.models.data.arrays import Flags, Floats
 from risklist.models.data.features import Feature
 from risklist.models.estimators.fit_logistic import rule_order
 from risklist.models.estimators.risk_model import RiskModel
@@ -19,14 +18,13 @@ from risklist.models.evaluation.gains import Only, paired_gain, places_on_list
 from risklist.tasks.backtest.studies import MODEL, RANDOM
 from risklist.tasks.db import (
     STREAMED_ROWS,
-    Record,
     as_floats,
     connect,
     exactly,
     fetch_frame,
     stream,
 )
-from risklist.tasks.past.opening import Past
+from risklist.tasks.past.past import Past
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.types.coding import coded_columns
@@ -44,25 +42,26 @@ class Trained:
     rules: dict[str, Feature]  # By the rank_by that names them.
 
 
+@dataclass(frozen=True, kw_only=True)
+class Found:
+    """A row of `backtests`."""
+
+    as_of: date
+    trained_as_of: date
+    model_name: str
+    ranking: str
+    people: int
+    events: int
+    listed: int
+    found: float
+    expected: float
+
+
 @dataclass(frozen=True)
 class Listed:
     as_of: date
-    rows: tuple[Record, ...]  # Of `backtests`: the model's, each rule's, then random choice's.
+    rows: tuple[Found, ...]  # The model's, each rule's, then random choice's.
     file: Path  # Each entity's label, and its place on each of those lists.
-
-
-def count_found(places: Mapping[str, Floats], cases: Flags, risks: Floats) -> list[Record]:
-    return [
-        {
-            "ranking": ranking,
-            "people": len(cases),
-            "events": int(cases.sum()),
-            "listed": round(float(listed.sum())),
-            "found": float(listed @ cases),
-            "expected": float(listed @ risks),
-        }
-        for ranking, listed in places.items()
-    ]
 
 
 @step
@@ -70,7 +69,7 @@ def list_day(run: Run, past: Past, day: date, trained: Trained, *, top: int) -> 
     model = RiskModel.from_json(trained.model, trusted_estimators(run.study))
     rules = [candidate for candidate in run.study.model.candidates if candidate.rank_by]
     features = (*model.features, *(trained.rules[str(rule.rank_by)] for rule in rules))
-    people, is_case = past.people_on(day, features)
+    people, is_case = past.labelled_on(day, features)
     coded = coded_columns(features, people.readings(features))
     query = f"select {people.entity_id}, {is_case}, {coded} from {people.relation}"
     ids, parts = [], []
@@ -93,22 +92,35 @@ def list_day(run: Run, past: Past, day: date, trained: Trained, *, top: int) -> 
         pa.table(columns | {"places": pa.FixedSizeListArray.from_arrays(by_entity, len(places))}),
         file,
     )
-    keys = {"as_of": day, "trained_as_of": trained.as_of, "model_name": trained.name}
-    return Listed(day, tuple(row | keys for row in count_found(places, cases > 0, risks)), file)
+    rows = tuple(
+        Found(
+            as_of=day,
+            trained_as_of=trained.as_of,
+            model_name=trained.name,
+            ranking=ranking,
+            people=len(cases),
+            events=int(cases.sum()),
+            listed=round(float(listed.sum())),
+            found=float(listed @ cases),
+            expected=float(listed @ risks),
+        )
+        for ranking, listed in places.items()
+    )
+    return Listed(day, rows, file)
 
 
 def show_progress(listed: Listed, *, done: int, days: int) -> None:
     row = listed.rows[0]
     log.info(
         "%s (%d of %d): the top %s of %s had %s of %s events",
-        *(row["as_of"], done, days, count(row["listed"]), count(row["people"])),
-        *(tally(row["found"]), count(row["events"])),
+        *(row.as_of, done, days, count(row.listed), count(row.people)),
+        *(tally(row.found), count(row.events)),
     )
 
 
 @step
 def stage_backtest(run: Run, days: Sequence[Listed]) -> tuple[Path, ...]:
-    found = np.array([[row["found"] for row in day.rows] for day in days])
+    found = np.array([[row.found for row in day.rows] for day in days])
     files, gains = [exactly(day.file) for day in days], []
     with connect(run.workspace.without_database()) as con:
         for place, row in list(enumerate(days[0].rows))[1:]:
@@ -118,6 +130,6 @@ def stage_backtest(run: Run, days: Sequence[Listed]) -> tuple[Path, ...]:
                 for side in ("model", "other")
             )
             gain = paired_gain(found[:, 0] - found[:, place], first=first, second=second)
-            gains.append({"ranking": row["ranking"], "position": place, **asdict(gain)})
+            gains.append(asdict(gain) | {"ranking": row.ranking, "position": place})
     rows = [row for day in days for row in day.rows]
     return run.stage_tables({"backtests": rows, "backtest_gains": gains})

@@ -2,6 +2,7 @@
 
 from risklist.errors import SettingsError
 from risklist.settings.study import Drift, Settings
+from risklist.tasks.past.opening import open_past
 
 MODEL, RANDOM = "model", "random"
 
@@ -10,7 +11,7 @@ def require_replayable(study: Settings, *, top: int, retrain_every: int) -> None
     for option, given in (("--top", top), ("--retrain-every", retrain_every)):
         if given < 1:
             raise SettingsError(f"{option} is {given}; expected 1 or more.")
-    if not study.data.time:
+    if not open_past(study).is_dated:
         raise SettingsError(
             "A backtest replays past days, and this study has none. Set data.time, or build its "
             "history with a [timeline]."

@@ -41,9 +41,18 @@ def condition_columns(expectation: Expectation) -> list[str]:
 
 def named_in_text(expectation: Expectation, names: Iterable[str]) -> list[str]:
     """Those of the names that its query or its pandas condition holds, other than as a value."""
+    return [name for name in names if re.search(_word(name), _without_values(expectation))]
+
+
+def words_in(expectation: Expectation) -> list[str]:
+    """The words of its query or its pandas condition that may name a column."""
+    return re.findall(r"\w+", _without_values(expectation))
+
+
+def _without_values(expectation: Expectation) -> str:
     query = re.sub("'[^']*'", "", expectation.kwargs.get("unexpected_rows_query", ""))
     condition = re.sub("""'[^']*'|"[^"]*\"""", "", _condition_text(expectation))
-    return [name for name in names if re.search(_word(name), f"{query} {condition}")]
+    return f"{query} {condition}"
 
 
 def condition_values(expectation: Expectation, column: str) -> list[object]:

@@ -11,12 +11,11 @@ from risklist.tasks.checks.mentions import COLUMN_KEYS, columns_of, written
 from risklist.tasks.checks.own_expectations import TableExpectation
 from risklist.tasks.checks.own_verdicts import CONDITION, Evaluator, ExpectationVerdict
 from risklist.tasks.db import connect
-from risklist.tasks.past.timeline.building import Built, SampledHistory
-from risklist.tasks.past.timeline.entities import find_entities
+from risklist.tasks.past.rows import History, Rows
 from risklist.tasks.runs.redaction import redacted
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.source import Source, open_source
+from risklist.tasks.sources.source import Source
 from risklist.tasks.store.records import CheckResult, Severity
 
 log = logging.getLogger(__name__)
@@ -25,33 +24,23 @@ LONGEST_ARGUMENT = 120
 
 
 def check_expectations(
-    run: Run,
-    wanted: Sequence[TableExpectation],
-    role: str,
-    source: Source,
-    *,
-    with_inputs: bool = True,
+    run: Run, wanted: Sequence[TableExpectation], role: str, rows: Rows, *, with_inputs: bool = True
 ) -> None:
     """Check history or the population and, `with_inputs`, the tables of its timeline."""
     if wanted:
-        judge_expectations(run, wanted, role, source, with_inputs)
+        judge_expectations(run, wanted, role, rows, with_inputs)
 
 
 @step
 def judge_expectations(
-    run: Run, wanted: Sequence[TableExpectation], role: str, source: Source, with_inputs: bool
+    run: Run, wanted: Sequence[TableExpectation], role: str, rows: Rows, with_inputs: bool
 ) -> None:
-    tables, timeline = {role: source}, run.study.timeline
-    if with_inputs and timeline and isinstance(source, Built):
-        tables |= source.events
-        is_needed = any(placement.table == "entities" for placement in wanted)
-        if is_needed and (entities := find_entities(run.study, timeline)):
-            tables["entities"] = open_source(run.workspace, entities)
+    tables = {role: rows, **(rows.inputs if with_inputs else {})}
     results: list[CheckResult] = []
-    for table, rows in tables.items():
+    for table, source in tables.items():
         if of_table := [placement for placement in wanted if placement.table == table]:
             log.info("Checking %s against your expectations", table)
-            results += _judge(run, table, rows, of_table)
+            results += _judge(run, table, source, of_table)
     act_on(run, results)
 
 
@@ -68,7 +57,8 @@ def _judge(
         expectation = placement.expectation
         about = ".".join(filter(None, [table, ",".join(columns_of(expectation))]))
         names[name := f"{expectation.type}:{about}"] += 1
-        sampled = source.row_count if isinstance(source, SampledHistory) else verdict.sampled
+        is_drawn = isinstance(source, History) and source.is_drawn
+        sampled = source.row_count if is_drawn else verdict.sampled
         sample = f"judged on a sample of {sampled:,} rows" if sampled else ""
         if verdict.judged == 0:
             sample = "no row to judge"

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 
 from risklist.errors import SettingsError, suggest
 from risklist.settings.study import Settings
@@ -14,11 +13,9 @@ from risklist.tasks.checks.mentions import (
     columns_of,
     condition_columns,
     named_in_text,
+    words_in,
 )
-from risklist.tasks.past.study_sources import find_history, find_population
-from risklist.tasks.past.timeline.entities import find_entities
-from risklist.tasks.past.timeline.event_tables import find_events
-from risklist.tasks.sources.locations import Location
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.sources.names import fold
 
 NEEDS_ANOTHER_TABLE = (
@@ -61,6 +58,12 @@ def find_expectations(study: Settings) -> tuple[TableExpectation, ...]:
     return tuple(wanted)
 
 
+def columns_named(wanted: Iterable[TableExpectation]) -> list[str]:
+    """Those that history and the population must have, where they are built."""
+    about = [placement.expectation for placement in wanted if placement.table in BUILT]
+    return [name for e in about for name in (*columns_of(e), *condition_columns(e), *words_in(e))]
+
+
 def _given(study: Settings) -> Iterator[tuple[str, Expectation, tuple[str, ...]]]:
     if name := study.checks.suite:
         try:
@@ -98,19 +101,13 @@ def _given(study: Settings) -> Iterator[tuple[str, Expectation, tuple[str, ...]]
 
 def _headers(study: Settings) -> dict[str, Collection[str] | None]:
     """Each table's columns; None if they cannot be known yet, as before the population exists."""
-    finders: dict[str, Callable[[], Location | None]] = {
-        "history": partial(find_history, study),
-        "population": partial(find_population, study),
+    finders = open_past(study).finders(*BUILT)
+    headers: dict[str, Collection[str] | None] = {
+        name: None for name in BUILT if name not in finders
     }
-    if study.timeline:
-        finders = dict.fromkeys(BUILT, lambda: None)
-        if study.timeline.entities:
-            finders["entities"] = partial(find_entities, study, study.timeline)
-        finders |= {name: partial(find_events, study, name) for name in study.events}
-    headers: dict[str, Collection[str] | None] = {}
     for table, find in finders.items():
         try:
-            headers[table] = location.types if (location := find()) else None
+            headers[table] = find().types
         except SettingsError:  # The flow that needs this table says so.
             if table != "population" or study.data.population:
                 headers[table] = None
@@ -134,7 +131,7 @@ def tables_of(
     def lacking(table: str) -> list[str]:
         if study.timeline and table in BUILT:
             made = tuple(f"{fold(name)}_" for name in study.events)
-            kept = [study.data.id or "", study.data.label, *(headers.get("entities") or ())]
+            kept = [study.data.id or "", study.label, *(headers.get("entities") or ())]
             return [c for c in _not_among(columns, kept) if not fold(c).startswith(made)]
         return _not_among(columns, headers[table]) if headers[table] else []
 

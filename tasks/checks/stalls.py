@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from risklist.settings.study import Drift
 from risklist.tasks.checks.drift_limits import graded
 from risklist.tasks.checks.enforcing import Check
-from risklist.tasks.past.timeline.table_checks import Silence
+from risklist.tasks.past.rows import Silence
 
 
 def stall_checks(actions: Drift, silences: Iterable[Silence], *, may_fail: bool) -> Iterator[Check]:

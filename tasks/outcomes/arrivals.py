@@ -9,11 +9,11 @@ from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks, positive_check
 from risklist.tasks.db import Connection, connect, define_view, fetch_all, write_parquet
 from risklist.tasks.past.labels import read_labels
-from risklist.tasks.past.study_sources import open_outcomes
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.identity.ids import find_id_faults
 from risklist.tasks.sources.source import Source
+from risklist.tasks.sources.study_sources import open_outcomes
 
 NO_LIST = "null::varchar"
 
@@ -33,14 +33,14 @@ def read_outcomes(run: Run, text: str | None, *, is_top_up: bool) -> Arrived:
     data, file = run.study.data, run.scratch / "labels.parquet"
     source = open_outcomes(run.study, run.workspace, text)
     with connect(source.workspace) as con:
-        label = source.location.require(data.label, "data.label")
+        label = source.location.require(run.study.label, "data.label")
         labels = read_labels(con, source, label, data.positive)
         list_id, named = _define_labels(con, source, labels.is_case)
         # One person may be on several lists.
         id_faults = find_id_faults(con, source, source.id_name, list_id if any(named) else None)
         write_parquet(con, sql.load("outcomes/labels"), file)
     source.require_unchanged()
-    found = f"{data.label} in {source.title} has {labels.listed()}"
+    found = f"{run.study.label} in {source.title} has {labels.listed()}"
     no_controls = (
         f"{found}. People who are not listed count as unknown, so list those with no event too. "
         "To add late events to a list's outcomes, name it with --list."

@@ -1,6 +1,5 @@
 """Reads a timeline's outcomes from its events, for the lists whose horizon has passed."""
 
-import json
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,15 +10,17 @@ from pathlib import Path
 from risklist import sql
 from risklist.errors import RisklistError
 from risklist.settings.study import Settings
-from risklist.tasks.db import Workspace, define_view, exactly, fetch_all, parquet, write_parquet
+from risklist.tasks.db import define_view, exactly, fetch_all, parquet, write_parquet
 from risklist.tasks.digests import digest
 from risklist.tasks.outcomes.arrivals import Arrived
 from risklist.tasks.outcomes.matching import Evidence, Match, Request, candidate_rounds
 from risklist.tasks.outcomes.recording import find_rounds
 from risklist.tasks.outcomes.rounds import Round
-from risklist.tasks.past.timeline.at_risk import complete_before, write_had_event
+from risklist.tasks.past.event import Event
+from risklist.tasks.past.opening import open_past
+from risklist.tasks.past.timeline.at_risk import complete_before
 from risklist.tasks.past.timeline.calendar import first_labelled_day
-from risklist.tasks.past.timeline.timeline_tables import Tables, open_tables
+from risklist.tasks.past.timeline.timeline_past import TimelinePast
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.identity.spellings import match_ids
 from risklist.tasks.sources.tables import content_digest
@@ -98,18 +99,20 @@ def find_due(study: Settings, scratch: Path, request: Request, as_of: date | Non
     """The outcomes that are not on record yet, with their labels in `scratch`."""
     if not (rounds := find_rounds(study)):
         raise RisklistError("The study has no scores yet. Run `risklist score` first.")
-    tables = open_tables(study, Workspace.of(study, scratch))
+    past = open_past(study, scratch)
+    assert isinstance(past, TimelinePast)
+    tables = past.tables
     now = as_of or tables.latest_day
     if not (known := tables.predicted.activity.before(now)).arrivals:
         return []
     events = Coverage(
-        label=study.data.label,
+        label=Event.of(study).label,
         first_day=first_labelled_day(known, study.data.horizon_days),
         complete_before=complete_before(tables, now),
     )
     horizons, due = dict(_horizons(study)), []
     for found in choose_rounds(rounds, horizons, request, events):
-        arrived, seen = _read_labels(tables, found, horizons[found.scoring.run_id], now)
+        arrived, seen = _read_labels(past, found, horizons[found.scoring.run_id], now)
         # Where a case is the absence of events, a late one takes a case away.
         vanished = seen.late if tables.timeline.absent else seen.denied
         replaces = request.replace or bool(request.scores_run_id)
@@ -129,17 +132,18 @@ def find_due(study: Settings, scratch: Path, request: Request, as_of: date | Non
 def _horizons(study: Settings) -> Iterator[tuple[str, Horizon]]:
     for run in lookup(study, sql.load("store/runs"), run_id=None):
         if run["flow"] == "score":
-            data = json.loads(run["settings"])["data"]
-            days = data["horizon_days"]
-            yield run["run_id"], Horizon(label=data["label"], first_day=run["as_of"], days=days)
+            event = Event.of_run(run["settings"])
+            days = event.horizon_days or 0
+            yield run["run_id"], Horizon(label=event.label, first_day=run["as_of"], days=days)
 
 
 def _read_labels(
-    tables: Tables, found: Round, horizon: Horizon, now: date
+    past: TimelinePast, found: Round, horizon: Horizon, now: date
 ) -> tuple[Arrived, Evidence]:
+    tables = past.tables
     study, scoring, file = tables.study, found.scoring, tables.new_file("labels")
     day = horizon.first_day or found.day
-    had_event = write_had_event(tables, first_day=day, horizon_days=horizon.days, as_of=now)
+    had_event = past.what_happened(day, horizon.days, now)
     values = {"study": study.name, "list_ids": found.list_ids, "scores_run_id": scoring.run_id}
     with reading(study, tables.folder) as con:
         query, absent = sql.load("outcomes/from_events"), tables.timeline.absent

@@ -43,6 +43,18 @@ class Event:
         goal, horizon_days = data.get("goal", "prevent"), data["horizon_days"] or None
         return cls(name=fold(name), case=case, goal=goal, horizon_days=horizon_days)
 
+    @property
+    def is_of_events(self) -> bool:
+        """Whether cases are found in a table of events, and not in a column of labels."""
+        return self.case in (ANY, NONE)
+
+    @property
+    def label(self) -> str:
+        """The name of a column that holds it."""
+        if not self.is_of_events:
+            return self.name
+        return f"{'no_' * (self.case == NONE)}{self.name}_within_{self.horizon_days}d"
+
     def known_on(self, day: date) -> date:
         """The first day on which the label of a row of `day` can be known."""
         return day + timedelta(days=self.horizon_days or 1)

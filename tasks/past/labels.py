@@ -23,11 +23,6 @@ def canonical(label: str) -> str:
     return SYNONYMS.get(plain, plain)
 
 
-def event_of(label: str, positive: str | None) -> tuple[str, str]:
-    """The same for every spelling of one event."""
-    return fold(label), canonical(positive or "1")
-
-
 @dataclass(frozen=True)
 class Labels:
     counts: dict[str, int]  # By commonest spelling, for each distinct known label.
@@ -37,6 +32,10 @@ class Labels:
     controls: int
     unknown: int
     is_case: str  # SQL: true, false, or NULL if unknown.
+
+    @property
+    def rate(self) -> float:
+        return self.cases / max(self.cases + self.controls, 1)
 
     def require_two(self, name: str) -> None:
         """For commands that run no checks of their own."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from risklist import sql
-from risklist.tasks.db import Connection, Record, define_view, fetch_all
+from risklist.tasks.db import Connection, Record, fetch_all, select_from
 from risklist.tasks.sources.identity.ids import entity_id
 from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.shapes import stored_kind
@@ -32,8 +32,8 @@ def find_repeated_person(
         if not is_named_so or not stored_kind(table.location.types[name]):
             continue
         person = entity_id(table, name, as_stored=True)
-        define_view(con, "people", table.relation, person=person, is_case=is_case)
-        seen = fetch_all(con, sql.load("past/repeated_people"), highest=highest)[0]
+        people = select_from(table.relation, person=person, is_case=is_case)
+        seen = fetch_all(con, sql.load("past/repeated_people", people=people), highest=highest)[0]
         if _is_clustered(seen):
             each = seen["row_count"] / seen["people"]
             return name, f"{name} repeats, on {each:.1f} rows each, and they tend to share a label"

@@ -1,87 +1,140 @@
-"""Who is in the population today, when a dated history stands in for it."""
+"""The past as a labelled table whose rows are dated: snapshots, or rows that came one by one."""
 
 import logging
-from dataclasses import dataclass
-from datetime import date
-from itertools import product
-from typing import Any
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
 
 from risklist import sql
-from risklist.tasks.db import Connection, connect, define_view, fetch_all, fetch_value
-from risklist.tasks.past.dated_rows import day_literal, rows_where
-from risklist.tasks.sources.identity.ids import IdFaults
-from risklist.tasks.sources.source import Source, typed
+from risklist.errors import CheckError
+from risklist.models.data.features import Feature
+from risklist.tasks.db import connect, fetch_all, select_from, write_parquet
+from risklist.tasks.past.labels import read_labels
+from risklist.tasks.past.past import LabelledDays
+from risklist.tasks.past.plain_table import TablePast
+from risklist.tasks.past.rows import History, Population
+from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days
 from risklist.tasks.sources.tables import Table, snapshot
 
 log = logging.getLogger(__name__)
 
-SAMPLED_ROWS = 500_000
 STALE_DAYS = 90
-TRIED_COLUMNS = 5
 
 
-@dataclass(frozen=True, kw_only=True)
-class Day:
-    day: date
-    people: int
-    stayed: int  # Those who also had a row on the last day before it.
+class SnapshotPast(TablePast):
+    is_dated = True
 
+    def history(self, as_of: date | None, also: Collection[str] = ()) -> History:
+        dated = self._dated(self._labelled, as_of)
+        last_day, missing_times = dated.span()
+        last = self._last_settled_day(last_day)
+        if as_of:
+            last = min(last, self.event.last_known(as_of))
+        history = self._history_of(dated.table, as_of, is_settled=dated.is_on("<=", last))
+        recent = "Rows within data.horizon_days of the last date count as unknown."
+        return replace(
+            history,
+            observed_at=dated.observed_at,
+            missing_times=missing_times,
+            label_advice=recent if self.event.horizon_days else "",
+        )
 
-def are_snapshots(days: list[Day]) -> bool:
-    """Whether most rows follow a row of the same entity on the day before that has any."""
-    return len(days) > 1 and 2 * sum(d.stayed for d in days) >= sum(d.people for d in days[1:])
-
-
-def count_days(con: Connection, dated: Source) -> list[Day]:
-    _define_dated(con, dated)
-    one_in = max(dated.row_count // SAMPLED_ROWS, 1)
-    return [Day(**row) for row in fetch_all(con, sql.load("past/snapshot_days"), one_in=one_in)]
-
-
-def find_snapshots(table: Table, names: list[str], dates: list[str]) -> tuple[str, str] | None:
-    """The id and the time, among those columns, by which the table is a series of snapshots."""
-    for time_name, id_name in product(dates[:TRIED_COLUMNS], names[:TRIED_COLUMNS]):
-        dated = typed(table, id_name=id_name, time_name=time_name)
-        with connect(table.workspace) as con:
-            if dated.id_faults(con) == IdFaults() and are_snapshots(count_days(con, dated)):
-                return id_name, time_name
-    return None
-
-
-def current_rows(
-    table: Table, *, id_name: str | None, time_name: str, horizon_days: int
-) -> tuple[Table, list[str]]:
-    """The last snapshot, or else each entity's latest row; and what to warn of."""
-    dated = typed(table, id_name=id_name, time_name=time_name)
-    title = table.location.title
-    with connect(table.workspace) as con:
-        days = count_days(con, dated) if id_name else []
-        last: Any = days and fetch_value(con, "select max(observed_at::date) from risklist_dated")
-    warnings = []
-    if is_snapshot := are_snapshots(days):
-        log.info("%s holds snapshots, so the population is that of %s", title, last)
-        # Rows with no time stay, for the checks to find.
-        table = rows_where(table, f"({dated.observed_at}::date < {day_literal(last)}) is not true")
-        # A day with very few rows may have none in the sample.
-        before = next(sampled for sampled in reversed(days) if sampled.day != last)
-        if before is days[-1] or 2 * days[-1].people < before.people:
+    def labelled_days(self) -> LabelledDays:
+        dated, warnings = self._dated(self._labelled), []
+        cells = {"observed_at": dated.observed_at, "is_case": self._is_case()}
+        labels = select_from(dated.table.relation, **cells)
+        with connect(dated.table.workspace) as con:
+            counts = fetch_all(con, sql.load("past/labelled_days", labels=labels))
+        last = self._last_settled_day(counts[-1]["observed_on"] if counts else None)
+        counts = [count for count in counts if count["observed_on"] <= last and count["labelled"]]
+        if not self.event.horizon_days:
             warnings.append(
-                f"The last snapshot in {title}, of {last}, has under half the people of the one "
-                f"before, of {before.day}. Check that it is fully loaded."
+                "data.horizon_days is not set, so every label is taken to be known on the day "
+                "after its row. If labels take longer, set it, or the backtest learns from the "
+                "future."
             )
-    if id_name:
-        keys = f"{dated.entity_id} as risklist_id, {dated.observed_at} as risklist_time"
-        latest = f"with risklist_dated as (select *, {keys} from {table.relation})\n"
-        table = snapshot(table.workspace, table.location, latest + sql.load("past/latest_rows"))
-    if not is_snapshot and table.row_count:
-        warnings += _ages(typed(table, time_name=time_name), max(horizon_days, STALE_DAYS))
-    return table, warnings
+        if unknown := sum(count["unlabelled"] for count in counts):
+            warnings.append(
+                f"{unknown:,} rows have no {self.study.label}, and are on none of the lists."
+            )
+        return LabelledDays(tuple(count["observed_on"] for count in counts), tuple(warnings))
+
+    def labelled_on(self, day: date, features: Sequence[Feature]) -> tuple[Population, str]:
+        dated, is_case = self._dated(self._labelled), self._is_case()
+        rows = dated.where(f"{dated.is_on('=', day)} and ({is_case}) is not null")
+        return self._population_of(rows.table, day, features, ()), is_case
+
+    def gone_before(self, day: date, as_of: date | None = None) -> Path | None:
+        """Those who are not in the last snapshot up to that day."""
+        if self.study.data.population or not self.study.data.id or not self.workspace.scratch:
+            return None
+        dated = self._dated(self._labelled, min(day, as_of or day))
+        if not are_snapshots(count_days(dated)):
+            return None
+        file = self.workspace.scratch / f"gone-{day}-{as_of}.parquet"
+        with connect(dated.table.workspace) as con:
+            write_parquet(con, sql.load("past/gone", dated=dated.keys), file)
+        return file
+
+    def _current(self, table: Table, as_of: date | None) -> tuple[Table, list[str]]:
+        """Of history: the last snapshot, or else each entity's latest row."""
+        data = self.study.data
+        if data.population:
+            if as_of and table.location.find(str(data.time)):
+                return self._dated(table, as_of).table, []
+            return super()._current(table, as_of)
+        dated, warnings = self._dated(table, as_of), []
+        days = count_days(dated) if data.id else []
+        if is_snapshot := are_snapshots(days):
+            last = dated.span()[0] or date.min
+            log.info("%s holds snapshots, so the population is that of %s", dated.title, last)
+            dated = dated.where(f"{dated.is_on('<', last)} is not true")
+            # A day with very few rows may have none in the sample.
+            before = next(sampled for sampled in reversed(days) if sampled.day != last)
+            if before is days[-1] or 2 * days[-1].people < before.people:
+                warnings.append(
+                    f"The last snapshot in {dated.title}, of {last}, has under half the people of "
+                    f"the one before, of {before.day}. Check that it is fully loaded."
+                )
+        if data.id:
+            keys = {"entity_id": dated.entity_id, "observed_at": dated.observed_at}
+            latest = sql.load("past/latest_rows", source=dated.table.relation, **keys)
+            dated = self._dated(snapshot(table.workspace, table.location, latest))
+        if not is_snapshot and dated.table.row_count:
+            warnings += _ages(dated, max(data.horizon_days, STALE_DAYS))
+        return dated.table, warnings
+
+    def _dated(self, table: Table, through: date | None = None) -> Dated:
+        """Without the rows dated after a day. Rows with no time stay, for the checks to find."""
+        data, location = self.study.data, table.location
+        time_name = location.require(str(data.time), "data.time")
+        dated = Dated.of(table, id_name=data.id and location.find(data.id), time_name=time_name)
+        if not through:
+            return dated
+        kept = dated.where(f"{dated.is_on('>', through)} is not true")
+        if table.row_count and not kept.table.row_count:
+            raise CheckError(
+                f"{location.title} has no row whose {time_name} is on or before {through}. Name a "
+                "later day with --as-of."
+            )
+        return kept
+
+    def _is_case(self) -> str:
+        table = self._labelled
+        with connect(table.workspace) as con:
+            label = table.location.require(self.study.label, "data.label")
+            return read_labels(con, table, label, self.study.data.positive).is_case
+
+    def _last_settled_day(self, last_day: date | None) -> date:
+        """The last day whose horizon lies within the days for which events are recorded."""
+        through = self.study.data.outcomes_through or last_day or date.max
+        return through - timedelta(days=self.study.data.horizon_days)
 
 
-def _ages(dated: Source, stale_days: int) -> list[str]:
-    with connect(dated.workspace) as con:
-        _define_dated(con, dated)
-        ages = fetch_all(con, sql.load("past/row_ages"), stale_days=stale_days)[0]
+def _ages(dated: Dated, stale_days: int) -> list[str]:
+    with connect(dated.table.workspace) as con:
+        (ages,) = fetch_all(con, sql.load("past/row_ages", dated=dated.keys), stale_days=stale_days)
     if ages["last_day"] is None:
         return []
     said = (
@@ -92,12 +145,7 @@ def _ages(dated: Source, stale_days: int) -> list[str]:
         log.info("%s", said)
         return []
     return [
-        f"{said} {ages['stale']:,} of {dated.row_count:,} are more than {stale_days} days older, "
-        "and those people may have left or had the event. Set data.population to those who are "
-        "there today."
+        f"{said} {ages['stale']:,} of {dated.table.row_count:,} are more than {stale_days} days "
+        "older, and those people may have left or had the event. Set data.population to those who "
+        "are there today."
     ]
-
-
-def _define_dated(con: Connection, dated: Source) -> None:
-    observed_at = dated.observed_at or "null::timestamp"
-    define_view(con, "dated", dated.relation, entity_id=dated.entity_id, observed_at=observed_at)

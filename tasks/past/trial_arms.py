@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from risklist import sql
 from risklist.errors import SettingsError
 from risklist.settings.study import Settings
-from risklist.tasks.db import Connection, define_view, fetch_all
+from risklist.tasks.db import Connection, fetch_all, select_from
 from risklist.tasks.past.labels import canonical
 from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.columns import Column
@@ -43,8 +43,10 @@ def find_arm(con: Connection, table: Table, columns: Sequence[Column]) -> tuple[
     names = [c.name for c in columns if c.kind == "category" or ARM_NAME.search(c.name)]
     for name in sorted(names, key=lambda name: not ARM_NAME.search(name)):
         cell = as_text(table.location, name, marks=False)
-        define_view(con, "cells", f"(from {table.relation} limit 20000)", cell=cell)
-        found = fetch_all(con, sql.load("past/few_values"), most=MOST_SUGGESTED_ARMS + 1)
+        cells = select_from(f"(from {table.relation} limit 20000)", cell=cell)
+        found = fetch_all(
+            con, sql.load("past/few_values", cells=cells), most=MOST_SUGGESTED_ARMS + 1
+        )
         values = [row["cell"] for row in found]
         controls = [value for value in values if CONTROL_NAME.match(value)]
         if ARM_NAME.search(name):

@@ -14,10 +14,10 @@ from risklist.models.campaigns.tailored import limits_of
 from risklist.models.evaluation.audits import MISSING
 from risklist.settings.campaigns import Campaign, Quotas
 from risklist.tasks.db import Record, aliased, connect, fetch_all
-from risklist.tasks.past.study_sources import find_quotas
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import open_source
+from risklist.tasks.sources.study_sources import find_quotas
 
 
 @step

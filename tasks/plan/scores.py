@@ -10,7 +10,7 @@ from risklist.errors import RisklistError, SettingsError, TransientError
 from risklist.models.data.features import Feature
 from risklist.settings.study import Settings
 from risklist.tasks.db import connect
-from risklist.tasks.past.study_sources import open_population
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.plan.left_out.persons import require_same_person
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
@@ -78,7 +78,7 @@ def _is_needed(study: Settings) -> bool:
 
 
 def _open(run: Run, scores: Scores, features: Sequence[Feature] = ()) -> Source:
-    population = open_population(run.study, run.workspace, features, scores.as_of)
+    population = open_past(run.study, run.scratch).population(scores.as_of, features)
     if population.fingerprint == scores.source_fingerprint:
         return population
     if not run.study.data.id:

@@ -6,16 +6,10 @@ from functools import partial
 
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
-from risklist.settings.study import BUILT_IN, Drift, Settings
-from risklist.tasks.past.study_sources import (
-    find_campaign_columns,
-    find_history,
-    find_ids,
-    find_population,
-    find_quotas,
-)
-from risklist.tasks.past.timeline.entities import find_entities
-from risklist.tasks.past.timeline.event_tables import find_events
+from risklist.settings.study import BUILT_IN, Campaign, Drift, Settings
+from risklist.tasks.past.opening import open_past
+from risklist.tasks.past.past import Finder
+from risklist.tasks.sources.study_sources import find_ids, find_quotas, require_columns
 from risklist.tasks.store.models import trusted_estimators
 
 # A timeline's features grow with the calendar, and a new intake changes everything at once.
@@ -66,22 +60,18 @@ def check_results_path(study: Settings) -> None:
 def preflight(study: Settings, *flows: str) -> None:
     """Refuse, all at once, the mistakes that show without reading any rows."""
     probes: list[Callable[[], object]] = [partial(check_results_path, study)]
-    if study.timeline and flows:
-        probes.append(partial(find_entities, study, study.timeline))
-        probes += [partial(find_events, study, name) for name in study.events]
-    if "train" in flows and not study.timeline:
-        probes.append(partial(find_history, study))
+    past = open_past(study)
     if "train" in flows:
-        probes.append(partial(check_candidates, study))
-    if "score" in flows and not study.timeline:
-        probes.append(partial(find_population, study))
+        probes += [*past.finders("history").values(), partial(check_candidates, study)]
+    if "score" in flows:
+        probes += past.finders("population").values()
     if "plan" in flows:
         lists = {text for campaign in study.campaigns for text in campaign.exclude}
         probes += [partial(find_ids, study, text) for text in sorted(lists)]
         sources = {c.quotas.source for c in study.campaigns if c.quotas and c.quotas.source}
         probes += [partial(find_quotas, study, text) for text in sorted(sources)]
-    if "plan" in flows and not study.timeline:
-        probes.append(partial(find_campaign_columns, study))
+        if find := past.finders("population").get("population"):
+            probes += [partial(_require, find, c) for c in study.campaigns if c.columns]
     mistakes: list[str] = []
     for probe in probes:
         try:
@@ -90,3 +80,8 @@ def preflight(study: Settings, *flows: str) -> None:
             mistakes += str(error).splitlines()
     if mistakes:
         raise SettingsError("\n".join(dict.fromkeys(mistakes)))
+
+
+def _require(find_population: Finder, campaign: Campaign) -> None:
+    named = {setting: [name] for setting, name in campaign.columns.items()}
+    require_columns(find_population(), named)

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib.metadata import version
@@ -15,7 +15,7 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from risklist.settings.study import Settings
-from risklist.tasks.db import Record, Workspace
+from risklist.tasks.db import Workspace
 from risklist.tasks.digests import digest
 from risklist.tasks.runs.lock import study_folder
 from risklist.tasks.store.records import CheckResult, Results, RunRecord
@@ -101,8 +101,10 @@ class Run:
     def staged(self, table: str) -> Path:
         return self.stage / f"{table}.parquet"
 
-    def stage_tables(self, tables: Mapping[str, pd.DataFrame | list[Record]]) -> tuple[Path, ...]:
-        """Return the files of those that have rows, for the flow to publish."""
+    def stage_tables(
+        self, tables: Mapping[str, pd.DataFrame | Sequence[object]]
+    ) -> tuple[Path, ...]:
+        """Each is a frame, or rows as dataclasses. Returns the files of those that have rows."""
         filled = {self.staged(name): rows for name, rows in tables.items() if len(rows)}
         for file, rows in filled.items():
             pd.DataFrame(rows).to_parquet(file, index=False)

@@ -1,5 +1,6 @@
 """Opens the population and checks it, before and after it is scored."""
 
+from collections.abc import Collection, Iterator
 from datetime import date
 
 from risklist.errors import RisklistError, suggest
@@ -8,15 +9,15 @@ from risklist.models.data.profile import far_out
 from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks
 from risklist.tasks.checks.stalls import stall_checks
-from risklist.tasks.past.study_sources import open_population
-from risklist.tasks.past.timeline.building import Built
+from risklist.tasks.past.past import Past
+from risklist.tasks.past.rows import Population
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.score.champion import Champion
 from risklist.tasks.score.cut_offs import RiskSummary
-from risklist.tasks.score.drift import PreviousRun, feature_drift, risk_drift, size_drift
+from risklist.tasks.score.drift import feature_drift, risk_drift, size_drift
+from risklist.tasks.score.earlier_runs import find_previous_run
 from risklist.tasks.score.population_scans import check_ids, draw_rows
-from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.wording import percent
 
@@ -24,17 +25,20 @@ DRIFT_ROWS = 50_000
 
 
 @step
-def read_population(run: Run, champion: Champion, as_of: date | None) -> Source:
+def read_population(
+    run: Run, past: Past, champion: Champion | None, as_of: date | None, also: Collection[str]
+) -> Population:
+    """`also` names columns to have beside the champion's features."""
     _refuse_later_model(champion, as_of)
-    population = open_population(run.study, run.workspace, champion.features, as_of)
+    population = past.population(as_of, champion.features if champion else (), also)
     _refuse_later_model(champion, population.as_of)
     for text in population.warnings:
         run.warn(text)
     return population
 
 
-def _refuse_later_model(champion: Champion, as_of: date | None) -> None:
-    if as_of and as_of < champion.first_usable_day:
+def _refuse_later_model(champion: Champion | None, as_of: date | None) -> None:
+    if champion and as_of and as_of < champion.first_usable_day:
         raise RisklistError(
             f"The champion {champion.model_id} was trained on days later than {as_of}, so it would "
             f"know the future. Use --as-of {champion.first_usable_day} or later, promote a model "
@@ -43,26 +47,30 @@ def _refuse_later_model(champion: Champion, as_of: date | None) -> None:
 
 
 @step
-def check_population(
-    run: Run, population: Source, champion: Champion, previous: PreviousRun
-) -> None:
-    actions, features, people = run.study.checks.drift, champion.features, population.row_count
+def check_population(run: Run, population: Population, champion: Champion | None) -> None:
+    """With no champion, there is nothing for it to have drifted from."""
+    empty = f"{population.title} has no rows to score."
+    checks = [Check("population_rows", population.row_count, empty, low=1)]
+    checks += stall_checks(run.study.checks.drift, population.silences, may_fail=True)
+    checks += id_checks(run.study.data, "population", check_ids(run, population))
+    if champion:
+        checks += _against_champion(run, population, champion)
+    enforce(run, "population", checks)
+
+
+def _against_champion(run: Run, population: Population, champion: Champion) -> Iterator[Check]:
+    actions, features = run.study.checks.drift, champion.features
+    previous = find_previous_run(run.study, population, champion)
     absent = [feature.name for feature in features if not population.location.find(feature.name)]
     hint = suggest(absent[0], population.location.types) if absent else ""
     lacking = f"{population.title} lacks the model's features: {', '.join(absent)}. {hint}"
-    checks = [
-        Check("population_rows", people, f"{population.title} has no rows to score.", low=1),
-        Check("population_features", len(absent), lacking, high=0),
-    ]
-    if isinstance(population, Built):
-        checks += stall_checks(actions, population.silences, may_fail=True)
-    checks += id_checks(run.study.data, "population", check_ids(run, population))
-    if people and not absent:
+    yield Check("population_features", len(absent), lacking, high=0)
+    if population.row_count and not absent:
         selected = coded_columns(features, population.readings(features))
         matrix = draw_rows(run, population, selected, DRIFT_ROWS)
-        checks += feature_drift(actions, previous, features, champion.profiles(), matrix)
+        yield from feature_drift(actions, previous, features, champion.profiles(), matrix)
         _warn_of_far_values(run, champion, matrix)
-    enforce(run, "population", [*checks, *size_drift(actions, previous, people)])
+    yield from size_drift(actions, previous, population.row_count)
 
 
 def _warn_of_far_values(run: Run, champion: Champion, matrix: Floats) -> None:
@@ -79,9 +87,10 @@ def _warn_of_far_values(run: Run, champion: Champion, matrix: Floats) -> None:
 
 
 @step
-def check_risks(run: Run, champion: Champion, previous: PreviousRun, risks: RiskSummary) -> None:
+def check_risks(run: Run, population: Population, champion: Champion, risks: RiskSummary) -> None:
     unscored = f"The model gave no risk to {risks.unscored:,} people. Check for extreme values."
     checks = [Check("risks_present", risks.unscored, unscored, high=0)]
     if champion.population_rate and not risks.unscored:
+        previous = find_previous_run(run.study, population, champion)
         checks += risk_drift(run.study.checks.drift, previous, risks, champion.population_rate)
     enforce(run, "risks", checks)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from risklist import sql
 from risklist.tasks.checks.enforcing import Check, enforce
-from risklist.tasks.db import connect, define_view, fetch_value, parquet, write_parquet
+from risklist.tasks.db import connect, fetch_value, parquet, select_from, write_parquet
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
@@ -18,8 +18,8 @@ def stage_groups(run: Run, population: Source) -> tuple[Path, ...]:
         if data.person:
             files.append(file := run.staged("persons"))
             ids = {"person_id": population.as_id(data.person, "data.person")}
-            define_view(con, "persons", population.relation, entity_id=population.entity_id, **ids)
-            write_parquet(con, "from risklist_persons", file)
+            persons = select_from(population.relation, entity_id=population.entity_id, **ids)
+            write_parquet(con, f"from {persons}", file)
             missing = fetch_value(con, f"select count(*) - count(person_id) from {parquet(file)}")
             absent = (
                 f"{data.person} is missing in {missing:,} rows of population; every row needs one."
@@ -30,7 +30,9 @@ def stage_groups(run: Run, population: Source) -> tuple[Path, ...]:
             cells = {
                 f"c{j}": population.as_group(n, "data.audit") for j, n in enumerate(data.audit)
             }
-            define_view(con, "groups", population.relation, entity_id=population.entity_id, **cells)
-            write_parquet(con, sql.load("score/groups"), file, names=list(data.audit))
+            groups = select_from(population.relation, entity_id=population.entity_id, **cells)
+            write_parquet(
+                con, sql.load("score/groups", groups=groups), file, names=list(data.audit)
+            )
     population.require_unchanged()
     return tuple(files)

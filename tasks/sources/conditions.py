@@ -1,23 +1,45 @@
 """A user's SQL condition on the rows of a source."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from risklist import sql
 from risklist.errors import SettingsError, suggest
-from risklist.tasks.db import SQL_MISTAKES, Connection, headline, is_one_select, unknown_column
+from risklist.tasks.db import (
+    SQL_MISTAKES,
+    Connection,
+    Workspace,
+    connect,
+    fetch_value,
+    headline,
+    is_one_select,
+    unknown_column,
+)
 from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.source import Source
 
 
+def columns_in(condition: str) -> list[str]:
+    """The columns that a condition refers to; none if it cannot be parsed."""
+
+    def walk(node: object) -> Iterator[str]:
+        if isinstance(node, dict) and node.get("class") == "COLUMN_REF":
+            yield from node["column_names"]
+        elif isinstance(node, dict | list):
+            for child in node.values() if isinstance(node, dict) else node:
+                yield from walk(child)
+
+    with connect(Workspace(Path.cwd())) as con:
+        query = f"select (\n{condition}\n)"
+        tree = fetch_value(con, "select json_serialize_sql($query::varchar)", query=query)
+    return list(walk(json.loads(tree)))
+
+
 def typed_mentions(source: Source, condition: str, codes: Iterable[str]) -> dict[str, str]:
     """SQL for the columns that a condition names, in the types that it expects."""
-    mentioned = [
-        name
-        for name in source.location.types
-        if re.search(rf"(?<!\w){re.escape(fold(sql.name(name)[1:-1]))}(?!\w)", fold(condition))
-    ]
+    mentioned = dict.fromkeys(filter(None, map(source.location.find, columns_in(condition))))
     minds_nan = bool(re.search(r"\bis(nan|finite)\b|'nan'", fold(condition)))
     return source.for_condition(mentioned, codes, keep_nan=minds_nan)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from datetime import date
 
 from risklist import sql
 from risklist.models.data.features import Feature, Kind
@@ -17,10 +16,8 @@ from risklist.tasks.sources.types.shapes import as_category, as_text
 @dataclass(frozen=True)
 class Source(Table):
     id_name: str | None  # None if rows go by their numbers.
-    observed_at: str | None  # SQL for the row's time.
     columns: Mapping[str, Column]  # Those that were asked for, under the names that were given.
     warnings: tuple[str, ...]  # Columns that were left out, or read otherwise than one may expect.
-    as_of: date | None = None  # The day that it is seen as of, knowing nothing later.
 
     @property
     def title(self) -> str:
@@ -40,7 +37,7 @@ class Source(Table):
         return tuple(self.columns[feature.name].reading for feature in features)
 
     def id_faults(self, con: Connection) -> IdFaults:
-        return find_id_faults(con, self, self.id_name, self.observed_at)
+        return find_id_faults(con, self, self.id_name)
 
     def as_typed(self, name: str) -> str:
         """SQL for a column's cells as text, to be copied."""
@@ -90,34 +87,27 @@ def open_source(
     location: Location,
     *,
     id_name: str | None = None,
-    time_name: str | None = None,
     kinds: Mapping[str, Kind | None] | None = None,
     features: Sequence[Feature] = (),
     as_parquet: bool = False,
 ) -> Source:
     """Fix the rows, and type the columns: those of `kinds`, and a model's `features`."""
     table = fix_rows(workspace, location, as_parquet=as_parquet)
-    return typed(table, id_name=id_name, time_name=time_name, kinds=kinds, features=features)
+    return typed(table, id_name=id_name, kinds=kinds, features=features)
 
 
 def typed(
     table: Table,
     *,
     id_name: str | None = None,
-    time_name: str | None = None,
     kinds: Mapping[str, Kind | None] | None = None,
     features: Sequence[Feature] = (),
 ) -> Source:
-    observed_at, columns = None, {}
+    columns = {}
     warnings: list[str] = []
-    if time_name or kinds or features:
+    if table.row_count and (kinds or features):
         with connect(table.workspace) as con:
-            if time_name:
-                observed_at = read_columns(con, table, {time_name: "date"})[time_name].reading
-            if table.row_count:
-                columns = read_columns(con, table, kinds or {}, warnings.append)
-                columns |= read_features(con, table, features)
+            columns = read_columns(con, table, kinds or {}, warnings.append)
+            columns |= read_features(con, table, features)
     rows = {field.name: getattr(table, field.name) for field in fields(Table)}
-    return Source(
-        **rows, id_name=id_name, observed_at=observed_at, columns=columns, warnings=tuple(warnings)
-    )
+    return Source(**rows, id_name=id_name, columns=columns, warnings=tuple(warnings))

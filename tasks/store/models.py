@@ -8,6 +8,7 @@ from risklist import sql
 from risklist.errors import RisklistError
 from risklist.settings.study import BUILT_IN, Settings
 from risklist.tasks.db import Record
+from risklist.tasks.past.event import Event
 from risklist.tasks.store.results_file import lookup
 
 if TYPE_CHECKING:
@@ -36,7 +37,10 @@ def require_champion(study: Settings) -> Record:
 def first_usable_day(study: Settings, model: Record) -> date:
     """As of an earlier day, the model would know the future."""
     (found,) = lookup(study, sql.load("store/first_usable_day"), run_id=model["run_id"])
-    return found["first_day"] or date.min
+    event, last_day = Event.of_run(found["settings"]), found["last_day"]
+    # A timeline's features are chosen from all that was known on its day.
+    first_day: date | None = found["as_of"] if event.is_of_events else None
+    return first_day or (event.known_on(last_day) if last_day else date.min)
 
 
 def risk_model(study: Settings, stored: Record) -> "RiskModel":

@@ -6,30 +6,28 @@ import numpy as np
 import pandas as pd
 
 from risklist import sql
+from risklist.models.data.periods import days_between
 from risklist.models.trials.restoring import believable, chances_to_keep
 from risklist.models.trials.updating import update_effect
 from risklist.tasks.db import Record, exactly, fetch_frame
-from risklist.tasks.past.labels import event_of
+from risklist.tasks.past.event import Event
+from risklist.tasks.past.rows import History
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.source import Source
 from risklist.tasks.store.control_arms import measured_lists
 from risklist.tasks.store.results_file import reading
 from risklist.tasks.train.narrowing import narrow_sample
 from risklist.tasks.train.sampling import Sample
 from risklist.wording import contact_allowed_for, contact_for_other_event, contact_unknown
 
-# How long a label is taken to look ahead, if the study does not say.
-USUAL_HORIZON = 30
-
 
 @step
-def allow_for_contact(run: Run, history: Source, sample: Sample) -> Sample:
+def allow_for_contact(run: Run, history: History, sample: Sample) -> Sample:
     """Thin the rows that a used list contacted, so that their odds are those without contact."""
     contacted = _contacted_rows(run, history, sample)
     if contacted.empty:
         return sample
-    rows, direction = sample.load(run), run.study.data.direction
+    rows, direction = sample.load(), run.study.data.direction
     contacted = contacted.assign(weight=rows.weights[contacted["place"]])
     chances, effects = np.ones(len(rows)), []
     for _, given in contacted.groupby(["campaign", "intervention"]):
@@ -43,7 +41,7 @@ def allow_for_contact(run: Run, history: Source, sample: Sample) -> Sample:
     return sample if is_kept.all() else narrow_sample(run, sample, is_kept)
 
 
-def _contacted_rows(run: Run, history: Source, sample: Sample) -> pd.DataFrame:
+def _contacted_rows(run: Run, history: History, sample: Sample) -> pd.DataFrame:
     """Each sampled row whose label follows a contact, with the list that bears on it most."""
     data = run.study.data
     with reading(run.study, run.scratch) as con:
@@ -55,16 +53,15 @@ def _contacted_rows(run: Run, history: Source, sample: Sample) -> pd.DataFrame:
             day=history.as_of or date.max,
             person=data.person,
             fingerprint=history.fingerprint,
-            days=data.horizon_days or USUAL_HORIZON,
+            days=data.horizon_days or days_between(sample.days()),
         )
     lists = listed.drop_duplicates("list_id").to_dict("records")
-    event = event_of(data.label, data.positive)
-    others = [row for row in lists if event_of(row["label"], row["positive"]) != event]
+    others = [row for row in lists if Event.of_run(row["settings"]) != Event.of(run.study)]
     for row in others:
         if not row["is_same_history"]:
-            run.warn(contact_for_other_event(row["label"]))
+            run.warn(contact_for_other_event(Event.of_run(row["settings"]).label))
     listed = listed[~listed["list_id"].isin([row["list_id"] for row in others])]
-    if not data.time:
+    if not history.observed_at:
         follows = {name: labels_follow_list(members) for name, members in listed.groupby("list_id")}
         if None in follows.values() and not any(follows.values()):
             run.warn(contact_unknown())

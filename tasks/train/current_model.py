@@ -12,7 +12,7 @@ from risklist.errors import RisklistError
 from risklist.models.correction import prevalence_weights
 from risklist.models.data.arrays import Flags, Floats
 from risklist.models.evaluation.metrics import loss_advantage
-from risklist.settings.study import Data
+from risklist.settings.study import Settings
 from risklist.tasks.db import Record, exactly, fetch_frame, fetch_value
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
@@ -31,6 +31,10 @@ class CurrentModel:
     seen: Flags  # For each row of the new sample, whether the champion's sample held it too.
     held_out_risks: Floats  # For each, the champion's risk if it was held out then, else NaN.
     is_later: bool  # Whether it knows what the new model, trained as of a day, may not.
+
+
+def features_named(champion: Record | None) -> list[str]:
+    return [feature["name"] for feature in json.loads(champion["features"])] if champion else []
 
 
 @step
@@ -52,29 +56,29 @@ def find_current_model(run: Run, sample: Sample, as_of: date | None) -> CurrentM
     return CurrentModel(champion, auc, seen, risks, is_later)
 
 
-def trained_under(champion: Record) -> Data:
-    return Data.model_validate(json.loads(champion["settings"])["data"])
+def _row_key(settings: Record) -> tuple[str | None, str | None]:
+    """The columns that say which row of history is which."""
+    return settings["data"]["id"], None if settings.get("timeline") else settings["data"]["time"]
 
 
 def leads(
-    run: Run, sample: Sample, fit: Fit, current: CurrentModel
+    study: Settings, sample: Sample, fit: Fit, current: CurrentModel
 ) -> tuple[float | None, float | None, float]:
     """The new model's lead on rows that neither saw, on all that both held out, and in ROC AUC.
 
     A champion that can no longer read history cannot score either, and is not compared.
     """
     try:
-        model = risk_model(run.study, current.stored)
+        model = risk_model(study, current.stored)
     except RisklistError:
         return None, None, 0
     kinds = {name: column.kind for name, column in sample.columns.items()}
     if any(kinds.get(feature.name) != feature.kind for feature in model.features):
         return None, None, 0
     is_held = sample.held_out()
-    held, risks = sample.load(run, model.features).take(is_held), fit.risks()
+    held, risks = sample.load(model.features).take(is_held), fit.risks()
     auc = float(roc_auc_score(held.cases, risks) - current.roc_auc)
-    then, now = trained_under(current.stored), run.study.data
-    if (then.id, then.time) != (now.id, now.time):
+    if _row_key(json.loads(current.stored["settings"])) != _row_key(study.model_dump()):
         return None, None, auc
     unseen, other = ~current.seen[is_held], current.held_out_risks[is_held]
     if unseen.any():

@@ -25,6 +25,7 @@ from risklist.models.evaluation.importances import (
 from risklist.models.evaluation.metrics import row_losses, skill
 from risklist.models.reasons.shapley import Background
 from risklist.settings.model import BUILT_IN, Candidate, Model
+from risklist.tasks.past.event import Event
 from risklist.tasks.runs.run import Run, read_json, write_json
 from risklist.tasks.runs.step import step
 from risklist.tasks.store.models import trusted_estimators
@@ -53,14 +54,18 @@ class Fit:
 
 @step
 def warn_of_leaks(run: Run, sample: Sample) -> None:
-    for finding, auc in likely_leaks(sample.load(run, sample.features), run.study.seed):
+    for finding, auc in likely_leaks(sample.load(sample.features), run.study.seed):
         run.warn(
             f"{finding} almost separates cases from controls on its own (ROC AUC {auc:.3f}). If it "
             "is known only after the event, it is a leak: add the column to data.ignore."
         )
 
 
-def fit_candidates(run: Run, sample: Sample, *, explain: bool = True) -> list[Fit]:
+def best_of(fits: list[Fit]) -> Fit:
+    return min(fits, key=lambda fit: fit.log_loss)
+
+
+def fit_candidates(run: Run, sample: Sample, *, explain: bool) -> list[Fit]:
     """Without `explain`, importances are not worked out."""
     fits: list[Fit] = []
     parts: dict[str, Path] = {}
@@ -99,9 +104,9 @@ def fit_candidate(
             fitted.save(folder / file)
         return fitted
 
-    rows, swing = sample.load(run, features), None
+    rows, swing = sample.load(features), None
     if sample.holdout_from:
-        earlier, latest = sample.periods(study.data.horizon_days)
+        earlier, latest = sample.periods(Event.of(study))
         explained = fitted_on(rows.take(earlier), "earlier.npz").model
         held = unseen = rows.take(latest)
         risks = explained.risks(held.matrix)

@@ -16,10 +16,13 @@ def narrow_sample(
     run: Run, sample: Sample, is_kept: Flags, *, stands_for: tuple[float, float] | None = None
 ) -> Sample:
     """`stands_for` has the population's cases and controls, by default the kept rows' weights."""
-    rows, file = sample.load(run).take(is_kept), run.scratch / "narrowed.parquet"
-    with connect(run.workspace.without_database()) as con:
-        con.register("risklist_kept", pa.table({"place": np.flatnonzero(is_kept)}))
-        query, row_bytes = sql.load("train/kept_rows"), CELL_BYTES * len(sample.columns)
+    rows, file = sample.load().take(is_kept), run.scratch / "narrowed.parquet"
+    with connect(sample.workspace) as con:
+        con.register("kept", pa.table({"place": np.flatnonzero(is_kept)}))
+        query, row_bytes = (
+            sql.load("train/kept_rows", kept="kept"),
+            CELL_BYTES * len(sample.columns),
+        )
         write_parquet(con, query, file, row_bytes, file=exactly(sample.file))
         staged_ids = stage_ids(con, run, file, sample.columns)
     if joined := sample.joined and run.scratch / "narrowed-entities.npy":

@@ -7,16 +7,16 @@ from enum import Enum
 
 from risklist import sql
 from risklist.models.data.features import Feature
-from risklist.settings.study import Data, Settings
+from risklist.settings.study import Settings
 from risklist.tasks.db import Record
-from risklist.tasks.past.labels import event_of
-from risklist.tasks.past.timeline.feature_set import is_offered
+from risklist.tasks.past.event import Event
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.past.trial_arms import arm_key
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.names import fold
 from risklist.tasks.store.results_file import lookup
-from risklist.tasks.train.current_model import CurrentModel, leads, trained_under
+from risklist.tasks.train.current_model import CurrentModel, leads
 from risklist.tasks.train.fitting import CLEARLY, Fit
 from risklist.tasks.train.sampling import Sample
 
@@ -112,11 +112,11 @@ def decide_promotion(
 def _compare(run: Run, sample: Sample, fit: Fit, current: CurrentModel) -> Comparison:
     if current.is_later:
         return Comparison(is_champion_later=True)
-    if not is_allowed(run.study, current.stored):
-        return Comparison(is_champion_allowed=False)
     if not _is_same_trial(run.study, current.stored):
         return Comparison(is_same_trial=False)
-    unseen, held_out, auc = leads(run, sample, fit, current)
+    if not is_allowed(run.study, current.stored):
+        return Comparison(is_champion_allowed=False)
+    unseen, held_out, auc = leads(run.study, sample, fit, current)
     return Comparison(unseen_lead=unseen, held_out_lead=held_out, auc_lead=auc)
 
 
@@ -132,25 +132,11 @@ def _is_same_trial(study: Settings, champion: Record) -> bool:
     return now == (fold(then["arm"]), arm_key(then["control"]), stored["goal"]) and needed <= arms
 
 
-def _event(data: Data) -> tuple[str, str]:
-    return event_of(data.label, data.positive)
-
-
 def is_allowed(study: Settings, champion: Record) -> bool:
     """Else a champion that leans on a leak would win for ever, even once the leak is ignored."""
-    data = study.data
-    if _event(trained_under(champion)) != _event(data):
-        return False
     features = list(map(Feature.from_data, json.loads(champion["features"])))
-    if not all(is_offered(study, feature.recipe) for feature in features if feature.recipe):
-        return False
-    used = {fold(feature.name) for feature in features}
     if champion["estimator"] == "rule":
-        used -= {fold(rule.rank_by) for rule in study.model.candidates if rule.rank_by}
-    if data.features:
-        return used <= set(map(fold, data.features))
-    # A timeline's own feature stays one when it is carried.
-    built = {fold(feature.name) for feature in features if feature.recipe}
-    set_aside = (name for name in data.set_aside if name in data.ignore or fold(name) not in built)
-    roles = (data.id, data.time, *set_aside)
-    return used.isdisjoint(fold(name) for name in roles if name)
+        ruled = set(map(fold, study.model.ranked_by))
+        features = [feature for feature in features if fold(feature.name) not in ruled]
+    past = open_past(study)
+    return Event.of_run(champion["settings"]) == past.event and past.allows(features)

@@ -18,28 +18,25 @@ from risklist.models.data.dataset import Dataset
 from risklist.models.data.features import FEWEST_ROWS_A_CATEGORY, MAX_CATEGORIES, Feature
 from risklist.models.data.periods import holdout_start
 from risklist.models.data.recipes import Recipe
+from risklist.settings.study import Settings
 from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.db import (
-    CELL_BYTES,
     Connection,
-    aliased,
+    Workspace,
     connect,
-    define_view,
-    exactly,
     fetch_all,
     fetch_matrix,
     parquet,
+    select_from,
     write_parquet,
 )
-from risklist.tasks.past.study_sources import feature_names
-from risklist.tasks.past.timeline.building import SampledHistory
+from risklist.tasks.past.event import Event
+from risklist.tasks.past.rows import History
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.tasks.sources.types.columns import Column
 from risklist.tasks.sources.types.usefulness import Useless, reason_to_leave_out
-from risklist.tasks.train.history import Counts
 from risklist.tasks.train.independence import join_copies, warn_of_repeated_people
 from risklist.wording import percent
 
@@ -50,6 +47,7 @@ FEWEST_CASES_A_PERIOD = 10
 
 @dataclass(frozen=True)
 class Sample:
+    workspace: Workspace
     file: Path  # The sampled rows, with each of `columns` as it was read.
     staged_ids: Path  # The rows of `samples`.
     columns: dict[str, Column]
@@ -62,7 +60,7 @@ class Sample:
     holdout_from: date | None = None
     joined: Path | None = None  # Each row's entity, where copies of a row have been made one.
 
-    def load(self, run: Run, features: tuple[Feature, ...] = ()) -> Dataset:
+    def load(self, features: tuple[Feature, ...] = ()) -> Dataset:
         keys = pq.read_table(self.file, columns=["entity_id", "person_id", "is_case"]).to_pandas()
         cases = keys["is_case"].to_numpy(bool)
         population_controls = self.population_cases * (1 / self.population_rate - 1)
@@ -72,7 +70,7 @@ class Sample:
         values = np.empty((len(cases), 0))
         if features:
             selected = coded_columns(features, [self.columns[f.name].reading for f in features])
-            with connect(run.workspace.without_database()) as con:
+            with connect(self.workspace) as con:
                 values = fetch_matrix(con, f"select {selected} from {parquet(self.file)}")
         # A person's rows stay in one fold. A row with no person goes by its id.
         entities, persons = (pd.factorize(keys[key])[0] for key in ("entity_id", "person_id"))
@@ -90,93 +88,62 @@ class Sample:
         times = pq.read_table(self.file, columns=["observed_at"])[0].to_numpy()
         return np.asarray(times, dtype="datetime64[D]")
 
-    def periods(self, horizon_days: int) -> tuple[np.ndarray, np.ndarray]:
+    def periods(self, event: Event) -> tuple[np.ndarray, np.ndarray]:
         """The rows whose outcomes were known when the held-out period began, and those in it."""
-        days, start = self.days(), np.datetime64(self.holdout_from, "D")
-        return days + max(horizon_days, 1) <= start, days >= start
+        last_known = event.last_known(self.holdout_from or date.max)
+        return self.days() <= np.datetime64(last_known), self.held_out()
 
     def held_out(self) -> Flags:
         """The rows that a model is measured on: the latest period, or all by cross-fitting."""
         if self.holdout_from:
-            return self.periods(0)[1]
+            return np.asarray(self.days() >= np.datetime64(self.holdout_from))
         return np.ones(self.cases + self.controls, dtype=bool)
 
 
 @step
-def draw_sample(run: Run, history: Source, counts: Counts) -> Sample:
-    study, labels = run.study, counts.labels
+def draw_sample(run: Run, history: History) -> Sample:
+    study, labels, file = run.study, history.labels, run.scratch / "sample.parquet"
     cases, controls = study.sample.sizes(cases=labels.cases, controls=labels.controls)
     log.info("Sampling %s cases and %s controls", f"{cases:,}", f"{controls:,}")
     if not history.columns:
         raise SettingsError(f"{history.title} has no column that could be a feature.")
-    file = run.scratch / "sample.parquet"
-    columns = _write_sample(run, history, counts, file, cases=cases, controls=controls)
-    built = history if isinstance(history, SampledHistory) else None
-    names = built.feature_names if built else feature_names(study, history.location)
-    allowed, recipes = [columns[n] for n in names if n in columns], built.recipes if built else {}
-    with connect(run.workspace.without_database()) as con:
-        features = _features(con, run, file, allowed, recipes)
+    columns, recipes = _write_sample(study, history, file), history.recipes
+    with connect(workspace := run.workspace.without_database()) as con:
+        features = _features(con, run, file, [columns[n] for n in history.feature_names], recipes)
         staged_ids = stage_ids(con, run, file, columns)
     rules = {}
-    for given in filter(None, (candidate.rank_by for candidate in study.model.candidates)):
+    for given in study.model.ranked_by:
         name = history.location.require(given, "rank_by")
         if name not in columns or columns[name].kind == "category":
             raise SettingsError(f"rank_by is {name!r}, which holds no numbers or dates to rank by.")
         rules[given] = Feature(name, columns[name].kind, recipe=recipes.get(name))
-    rate = counts.population_rate
-    sample = Sample(file, staged_ids, columns, features, rules, cases, controls, labels.cases, rate)
-    if not study.data.time:
+    rate = history.population_rate
+    sample = Sample(
+        workspace, file, staged_ids, columns, features, rules, cases, controls, labels.cases, rate
+    )
+    if not history.observed_at:
         warn_of_repeated_people(run, history, labels.is_case)
         readings = [columns[feature.name].reading for feature in features]
-        joined = join_copies(run, file, readings, sample.load(run)) if readings else None
+        joined = join_copies(run, file, readings, sample.load()) if readings else None
         return replace(sample, joined=joined)
-    start = study.data.holdout_from or holdout_start(sample.days(), sample.load(run).weights)
+    start = study.data.holdout_from or holdout_start(sample.days(), sample.load().weights)
     return replace(sample, holdout_from=start)
 
 
-def _write_sample(
-    run: Run, history: Source, counts: Counts, to: Path, *, cases: int, controls: int
-) -> dict[str, Column]:
+def _write_sample(study: Settings, history: History, to: Path) -> dict[str, Column]:
     """Return history's columns as the sample's file holds them."""
-    labels, drawn = counts.labels, run.scratch / "drawn.parquet"
     stored = {f"c{j}": column for j, column in enumerate(history.columns.values())}
-    data, cells = run.study.data, {place: column.reading for place, column in stored.items()}
+    data, cells = study.data, {place: column.reading for place, column in stored.items()}
     cells |= {
         f"group{j}": history.as_group(name, "data.audit") for j, name in enumerate(data.audit)
     }
     cells["person_id"] = (
         history.as_id(data.person, "data.person") if data.person else "null::varchar"
     )
-    if trial := run.study.trial:
+    if trial := study.trial:
         cells["arm"] = history.as_typed(history.location.require(trial.arm, "trial.arm"))
-    query = sql.load(
-        "train/draw",
-        source=history.relation,
-        identity=", ".join(filter(None, [history.entity_id, history.observed_at])),
-        entity_id=history.entity_id,
-        observed_at=history.observed_at or "null::timestamp",
-        is_case=labels.is_case,
-        is_settled=counts.is_settled,
-        selected=aliased(cells),
-    )
-    highest = {
-        "case_limit": _limit(cases, labels.cases),
-        "control_limit": _limit(controls, labels.controls),
-    }
-    if isinstance(history, SampledHistory):
-        highest = dict.fromkeys(highest, 2**64 - 1)
-    with connect(history.workspace) as con:
-        row_bytes = CELL_BYTES * len(cells)
-        write_parquet(con, query, drawn, row_bytes, seed=run.study.seed, **highest)
-        sizes = {"cases": cases, "controls": controls}
-        write_parquet(con, sql.load("train/sample"), to, row_bytes, file=exactly(drawn), **sizes)
-    history.require_unchanged()
+    history.write_sample(study, cells, to)
     return {column.name: replace(column, reading=place) for place, column in stored.items()}
-
-
-def _limit(wanted: int, available: int) -> int:
-    """A draw that enough rows lie under, but for a chance of eight standard deviations."""
-    return min(2**64 - 1, int(2**64 * (wanted + 8 * math.sqrt(wanted) + 64) / available))
 
 
 def _features(
@@ -194,9 +161,9 @@ def _features(
                 continue
         categories = []
         if column.kind == "category":
-            define_view(con, "cells", parquet(file), cell=column.reading)
+            cells = select_from(parquet(file), cell=column.reading)
             bounds = {"fewest": FEWEST_ROWS_A_CATEGORY, "most": MAX_CATEGORIES}
-            found = fetch_all(con, sql.load("train/categories"), **bounds)
+            found = fetch_all(con, sql.load("train/categories", cells=cells), **bounds)
             categories = [row["category"] for row in found]
         features.append(
             Feature(column.name, column.kind, tuple(categories), recipes.get(column.name))
@@ -223,13 +190,13 @@ def stage_ids(con: Connection, run: Run, file: Path, columns: dict[str, Column])
 
 @step
 def check_sample(run: Run, sample: Sample) -> None:
-    cases = sample.load(run).cases
+    cases = sample.load().cases
     designed = sample.cases / (sample.cases + sample.controls)
     rate = int(cases.sum()) / len(cases) if len(cases) else math.nan
     off = f"The sample's rate is {percent(rate)} and not {percent(designed)}: a bug in risklist."
     checks = [Check("sample_rate", rate, off, low=designed, high=designed)]
     if sample.holdout_from:
-        periods = sample.periods(run.study.data.horizon_days)
+        periods = sample.periods(Event.of(run.study))
         for name, period in zip(("training", "held-out"), periods, strict=True):
             fewest = min(cases[period].sum(), (~cases[period]).sum())
             few = (

@@ -16,7 +16,7 @@ from risklist.models.evaluation.measures import evaluate
 from risklist.models.evaluation.metrics import threshold_metrics
 from risklist.tasks.runs.run import Run, read_json
 from risklist.tasks.runs.step import step
-from risklist.tasks.train.fitting import Fit
+from risklist.tasks.train.fitting import Fit, best_of
 from risklist.tasks.train.sampling import Sample
 from risklist.wording import HEADLINE_TOP, figure, span
 
@@ -34,8 +34,8 @@ def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
     """Stage every candidate with its held-out figures, and select that of the lowest log-loss."""
     log.info("Measuring the candidates on held-out rows")
     study = run.study
-    best = min(fits, key=lambda fit: fit.log_loss)
-    held = sample.load(run).take(sample.held_out())
+    best = best_of(fits)
+    held = sample.load().take(sample.held_out())
     risks = {fit.model_id: fit.risks() for fit in fits}
     ruled = [fit for fit in fits if (fit.folder / "order.npy").exists()]
     measured = evaluate(

@@ -21,15 +21,14 @@ from risklist.models.trials.evidence import BANDS, Gain
 from risklist.models.trials.learning import CONTROL, Learnt, TrialModel, learn_effects
 from risklist.settings.study import Settings, Trial
 from risklist.tasks.checks.enforcing import Check, enforce
-from risklist.tasks.db import Record, connect, define_view, fetch_all
+from risklist.tasks.db import Record, connect, fetch_all, select_from
+from risklist.tasks.past.rows import History
 from risklist.tasks.past.trial_arms import arm_key, require_arms
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.types.shapes import MARKS
 from risklist.tasks.store.models import trusted_estimators
 from risklist.tasks.train.fitting import Fit
-from risklist.tasks.train.history import Counts
 from risklist.tasks.train.narrowing import narrow_sample
 from risklist.tasks.train.sampling import FEWEST_CASES_A_PERIOD, Sample
 
@@ -64,12 +63,12 @@ class Arms:
 
 
 @step
-def read_arms(run: Run, trial: Trial, history: Source, counts: Counts, sample: Sample) -> Arms:
+def read_arms(run: Run, trial: Trial, history: History, sample: Sample) -> Arms:
     cells = {"arm": history.as_typed(history.location.require(trial.arm, "trial.arm"))}
-    cells |= {"is_case": counts.labels.is_case, "is_settled": counts.is_settled}
+    cells |= {"is_case": history.labels.is_case, "is_settled": history.is_settled}
     with connect(history.workspace) as con:
-        define_view(con, "arms", history.relation, **cells)
-        found = fetch_all(con, sql.load("train/arms"), most=limits.INTERVENTIONS + SPELLINGS)
+        query = sql.load("train/arms", arms=select_from(history.relation, **cells))
+        found = fetch_all(con, query, most=limits.INTERVENTIONS + SPELLINGS)
     # An arm may well be called none.
     missing, spelt = {"", *MARKS} - {"none", arm_key(trial.control)}, dict[str, list[Record]]()
     for row in found:
@@ -99,11 +98,11 @@ def read_arms(run: Run, trial: Trial, history: Source, counts: Counts, sample: S
         )
     require_arms(run.study, [arm.name for arm in arms.values()])
     enforce(run, "arms", _size_checks(run.study, control, list(arms.values())))
-    labels = counts.labels
-    scale = labels.cases * (1 / counts.population_rate - 1) / labels.controls
+    labels = history.labels
+    scale = labels.cases * (1 / history.population_rate - 1) / labels.controls
     scaled = [replace(arm, controls=arm.controls * scale) for arm in (control, *arms.values())]
     read = Arms(scaled[0], tuple(scaled[1:]), sample)
-    drawn = sample.load(run).cases[read.of_rows() == CONTROL]
+    drawn = sample.load().cases[read.of_rows() == CONTROL]
     if (fewest := min(drawn.sum(), (~drawn).sum())) < FEWEST_CASES_A_PERIOD:
         raise SettingsError(
             f"The sample has only {fewest} rows of one label from the control arm. Raise "
@@ -131,7 +130,7 @@ def _size_checks(study: Settings, control: Arm, others: list[Arm]) -> Iterator[C
 @step
 def check_randomised(run: Run, trial: Trial, arms: Arms) -> None:
     sample = arms.sample
-    rows = sample.load(run, sample.features)
+    rows = sample.load(sample.features)
     if time := run.study.data.time:
         days = np.column_stack([rows.matrix, sample.days().astype(float)])
         rows = replace(rows, features=(*rows.features, Feature(time, "date")), matrix=days)
@@ -163,9 +162,9 @@ def learn_trial(run: Run, trial: Trial, arms: Arms, fit: Fit) -> tuple[Path, ...
     study, places = run.study, arms.of_rows()
     candidate = next(c for c in study.model.candidates if c.name == fit.name)
     model = RiskModel.from_json(fit.stored_model(), trusted_estimators(study))
-    rows = own = arms.sample.load(run, arms.sample.features).take(places != NO_ARM)
+    rows = own = arms.sample.load(arms.sample.features).take(places != NO_ARM)
     if model.features != rows.features:
-        own = arms.sample.load(run, model.features).take(places != NO_ARM)
+        own = arms.sample.load(model.features).take(places != NO_ARM)
     places = places[places != NO_ARM]
     folds = trial_folds(rows, places == CONTROL, FOLDS, study.seed)
     learnt = learn_effects(

@@ -19,7 +19,7 @@ from risklist.tasks.checks import cells, own_checks, own_verdicts
 from risklist.tasks.checks.gx_calls import Expectation, Validator, parsed
 from risklist.tasks.checks.own_expectations import TableExpectation, find_expectations
 from risklist.tasks.db import Workspace, connect
-from risklist.tasks.past.study_sources import open_history
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.sources.identity.repeated_keys import Keys, count_keys
 
 ROWS = people(300).assign(
@@ -72,7 +72,7 @@ def verdicts(folder, expectations, suffix="parquet", rows=ROWS, data=""):
     for kind, given in expectations:
         kwargs, family = parsed(Expectation(kind, given))
         wanted.append(TableExpectation(Expectation(kind, kwargs), family, "history"))
-    source = open_history(study, Workspace.of(study, folder))
+    source = open_past(study, folder).history(None)
     with connect(source.workspace) as con:
         evaluator = own_verdicts.Evaluator(
             cells.Cells(con, source, ["id"]), Validator("test"), folder

@@ -4,8 +4,8 @@ from scored_studies import command
 from studies import write_study
 
 from risklist.settings.loading import load_study
-from risklist.tasks.db import Workspace, connect, fetch_frame
-from risklist.tasks.past.study_sources import open_population
+from risklist.tasks.db import connect, fetch_frame
+from risklist.tasks.past.opening import open_past
 
 MONTHS = pd.date_range("2030-01-01", periods=6, freq="MS")
 
@@ -19,9 +19,9 @@ def snapshots():
     )
 
 
-def population(folder, history, **options):
+def population(folder, history, as_of=None):
     study = load_study(write_study(folder, history, data='time = "day"'))
-    found = open_population(study, Workspace.of(study, folder), **options)
+    found = open_past(study, folder).population(as_of)
     with connect(found.workspace) as con:
         ids = fetch_frame(con, f"select {found.entity_id} as id from {found.relation}")["id"]
     return sorted(ids), " ".join(found.warnings)
@@ -58,7 +58,7 @@ def test_init_writes_the_id_and_time_of_snapshots(tmp_path, extra):
 
 
 def test_a_stray_last_day_is_warned_of_though_the_sample_misses_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("risklist.tasks.past.snapshots.SAMPLED_ROWS", 100)
+    monkeypatch.setattr("risklist.tasks.past.snapshot_days.SAMPLED_ROWS", 100)
     stray = pd.DataFrame([{"id": "p1", "day": pd.Timestamp("2031-01-01"), "age": 1, "event": 0}])
     ids, warning = population(tmp_path, pd.concat([snapshots(), stray]))
     assert ids == ["p1"]

@@ -3,6 +3,6 @@ select
     risklist_day as happened_on,
     risklist_known_on as known_on,
     count(*) as events
-from risklist_events
+from {events}
 group by all
 order by all

@@ -1,8 +1,8 @@
 -- One row per entity at risk on a day, in the order of shards.
 select
     risklist_shard,
-    risklist_id,
-    $as_of::date as as_of,
+    risklist_id as entity_id,
+    $as_of::date as observed_at,
     null::boolean as is_case
-from risklist_stays
+from {stays}
 where risklist_enters <= $as_of and $as_of < risklist_until

@@ -3,7 +3,7 @@ with cells as (
     select
         risklist_id,
         {cell} as cell
-    from risklist_surveyed
+    from {surveyed}
 )
 
 select

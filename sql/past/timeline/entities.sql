@@ -3,5 +3,5 @@
 select
     (hash(hash(risklist_id)) % $shards::ubigint)::integer as risklist_shard,
     *
-from risklist_rows
+from {rows}
 order by risklist_shard

@@ -4,5 +4,5 @@ select distinct
     risklist_id,
     null::date as risklist_enters,
     null::date as risklist_leaves
-from risklist_all_events
+from {all_events}
 where risklist_shard between $low and $high

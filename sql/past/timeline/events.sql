@@ -6,6 +6,6 @@ select
     risklist_time::date as risklist_day,
     greatest(risklist_time::date + {delay_days}, risklist_known::date) as risklist_known_on,
     * exclude (risklist_known)
-from risklist_rows
+from {rows}
 where risklist_id is not null and risklist_time is not null
 order by risklist_shard

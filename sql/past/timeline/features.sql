@@ -1,7 +1,7 @@
 -- One row per wanted entity and day, with the entity's columns and the features of its events.
 select {selected}
-from risklist_wanted as wanted
-inner join risklist_stays as stays
+from {wanted} as wanted
+inner join {stays} as stays
     on
         wanted.risklist_id = stays.risklist_id
         and wanted.as_of >= stays.risklist_enters

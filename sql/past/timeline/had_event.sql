@@ -1,6 +1,6 @@
 -- One row per id that has a predicted event within the horizon from a day.
 select distinct risklist_id as entity_id
-from risklist_predicted
+from {predicted}
 where
     risklist_day >= $first_day
     and risklist_day < $first_day::date + $horizon_days::integer

@@ -6,4 +6,4 @@ select
     count(*) filter (where risklist_enters <= $as_of) as entered,
     count(*) filter (where risklist_enters <= $as_of and $as_of < risklist_until) as at_risk,
     min(risklist_enters) as first_day
-from risklist_stays
+from {stays}

@@ -1,7 +1,7 @@
 -- One row per day.
 select
-    as_of,
+    observed_at as as_of,
     count(*) as people,
     count(*) filter (where is_case) as cases
 from ({labelled})
-group by as_of
+group by observed_at

@@ -3,7 +3,7 @@ with ordered as (
     select
         risklist_enters,
         lag(risklist_until) over (partition by risklist_id order by risklist_enters) as until_before
-    from risklist_stays
+    from {stays}
     where
         risklist_shard between $low and $high
         and risklist_enters <= $as_of

@@ -1,6 +1,5 @@
 -- One row per wanted entity and day, to which one event table's features are added.
 -- Events are first summed up by day, so that a busy entity costs no more than a daily one.
-create or replace temp table risklist_wanted as
 with events as (
     select
         risklist_id,
@@ -8,11 +7,11 @@ with events as (
         risklist_day,
         risklist_known_on,
         {readings}
-    from risklist_events
+    from {events}
     where
         risklist_shard between $low and $high
         and risklist_known_on < $as_of
-        and risklist_id in (select risklist_id from risklist_wanted)
+        and risklist_id in (select risklist_id from {wanted})
 ),
 
 daily as (
@@ -30,7 +29,7 @@ earlier as (
         wanted.place,
         (wanted.as_of - daily.risklist_day)::integer as age,
         daily.* exclude (risklist_id, risklist_day, risklist_known_on)
-    from risklist_wanted as wanted
+    from {wanted} as wanted
     inner join daily
         on wanted.risklist_id = daily.risklist_id and wanted.as_of > daily.risklist_known_on
 ),
@@ -46,5 +45,5 @@ totals as (
 select
     wanted.*,
     {features}
-from risklist_wanted as wanted
+from {wanted} as wanted
 left join totals on wanted.place = totals.place

@@ -6,4 +6,4 @@ select
     min(risklist_time::date) filter (
         where risklist_id is not null and risklist_known is null
     ) as first_without_known
-from risklist_rows
+from {rows}

@@ -1,7 +1,8 @@
 -- One row per wanted entity and day in some shards, numbered.
-create or replace temp table risklist_wanted as
 select
-    *,
-    row_number() over (order by risklist_shard, risklist_id, as_of)::integer as place
-from risklist_days
+    entity_id as risklist_id,
+    observed_at as as_of,
+    is_case,
+    row_number() over (order by risklist_shard, entity_id, observed_at)::integer as place
+from {days}
 where risklist_shard between $low and $high

@@ -13,8 +13,8 @@ from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.overrides import with_budgets
 from risklist.settings.study import Settings
-from risklist.tasks.past.study_sources import find_outcomes
 from risklist.tasks.runs.preflight import preflight
+from risklist.tasks.sources.study_sources import find_outcomes
 from risklist.tasks.store.models import require_champion
 from risklist.tasks.store.summary import read_summary
 

@@ -12,7 +12,7 @@ from risklist.cli.results import write_study_report
 from risklist.cli.running import CHECKS, prepared, run
 from risklist.cli.views.backtest_views import show_backtest
 from risklist.tasks.backtest.studies import require_replayable
-from risklist.tasks.db import Workspace, connect
+from risklist.tasks.db import connect
 from risklist.tasks.plan.handover.list_files import check_list_file, write_list
 from risklist.tasks.score.inspection import open_features
 from risklist.tasks.store.access import put_in_place
@@ -27,8 +27,8 @@ def features(args: Namespace) -> None:
     check_list_file(study, file)
     with TemporaryDirectory(dir=file.parent, prefix=".risklist-") as folder:
         partial = Path(folder) / f"features{file.suffix}"
-        workspace, as_text = Workspace.of(study, Path(folder)), file.suffix.lower() == ".csv"
-        found = open_features(study, workspace, args.as_of, as_text=as_text)
+        as_text = file.suffix.lower() == ".csv"
+        found = open_features(study, Path(folder), args.as_of, as_text=as_text)
         for text in found.warnings:
             log.warning("%s", text)
         with connect(found.population.workspace) as con:

@@ -13,6 +13,7 @@ from risklist.report.group_sections import groups_content
 from risklist.report.outcome_section import outcomes_content
 from risklist.report.ranking import Record
 from risklist.report.trial_section import trial_content
+from risklist.tasks.past.event import Event
 from risklist.tasks.store.summary import FLOWS, Summary
 from risklist.wording import contests, left_out, nearest, verbs
 
@@ -29,6 +30,7 @@ def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         "runs": runs,
         "says": verbs(campaigns[0]["goal"] if campaigns else summary.goal),
         "settings": json.loads(runs["train"]["settings"]),
+        "event": Event.of_run(runs["train"]["settings"]),
         "model": summary.models[0],
         "campaigns": campaigns,
         "headline": nearest(summary.strata("holdout"), top),

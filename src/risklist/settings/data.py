@@ -3,10 +3,8 @@
 from datetime import date
 from typing import Annotated, Self
 
-from pydantic import (
-    Field,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic_core import PydanticKnownError
 
 from risklist import limits
 from risklist.settings.fields import (
@@ -21,12 +19,21 @@ from risklist.settings.fields import (
 )
 
 
+def _required_of_table(given: str | None, info: ValidationInfo) -> str | None:
+    if given is None and not (info.context or {}).get("has_timeline", True):
+        raise PydanticKnownError("missing")
+    return given
+
+
+OfTable = Annotated[Text | None, AfterValidator(_required_of_table), Field(validate_default=True)]
+
+
 class Data(Section):
-    history: Text
+    history: OfTable = None
     population: Text | None = None
     outcomes: Text | None = None
     id: Text | None = None
-    label: Text
+    label: OfTable = None
     positive: Label | None = None
     goal: Goal = "prevent"
     population_rate: Rate | None = None
@@ -51,14 +58,15 @@ class Data(Section):
         return (*self.ignore, *self.carry, *self.audit, *filter(None, [self.person]))
 
     @model_validator(mode="after")
-    def _one_role_a_column(self) -> Self:
-        if not self.time and (self.horizon_days or self.holdout_from or self.outcomes_through):
+    def _one_role_a_column(self, info: ValidationInfo) -> Self:
+        is_dated = self.time or (info.context or {}).get("has_timeline", True)
+        if not is_dated and (self.horizon_days or self.holdout_from or self.outcomes_through):
             raise ValueError("horizon_days, holdout_from and outcomes_through need data.time")
         roles = [name.casefold() for name in (self.id, self.label, self.time) if name]
         if len(set(roles)) < len(roles):
             raise ValueError("id, label and time must be different columns")
         grouping = [name.casefold() for name in (self.person, *self.audit) if name]
-        if self.label.casefold() in grouping:
+        if self.label and self.label.casefold() in grouping:
             raise ValueError("the label cannot be the person, or be audited")
         require_distinct("audited columns", (name.casefold() for name in self.audit))
         taken = {*roles, *(name.casefold() for name in self.ignore)}

@@ -72,7 +72,8 @@ def validate(
     name: Callable[[Place], str] = _dotted,
 ) -> S:
     """`name` writes a setting as the user typed it."""
-    data, context = given.get("data"), {}
+    data = given.get("data")
+    context = {"has_timeline": given.get("timeline") is not None or bool(given.get("events"))}
     if isinstance(data, Mapping):
         context["goal"] = data.get("goal", "prevent")
     try:

@@ -101,6 +101,11 @@ class Model(Section):
     threshold: Rate | None = None
     promotion: Literal["auto", "manual"] = "auto"
 
+    @property
+    def ranked_by(self) -> tuple[str, ...]:
+        """The columns that the rules among the candidates rank by."""
+        return tuple(candidate.rank_by for candidate in self.candidates if candidate.rank_by)
+
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:
         require_distinct("candidates", (candidate.name for candidate in self.candidates))

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import (
     AfterValidator,
@@ -26,7 +26,7 @@ from risklist.settings.model import (
     ScoringSettings,
 )
 from risklist.settings.reading import Read, ReadOptions, Role
-from risklist.settings.timeline import Events, Timeline, require_consistent, with_implied_keys
+from risklist.settings.timeline import Events, Timeline, require_consistent
 
 __all__ = [
     "BUILT_IN",
@@ -65,14 +65,9 @@ class Settings(Section):
     folder: Path = Field(exclude=True)
     frames: Path | None = Field(None, exclude=True)  # Holds the frames of a risklist.Study.
 
-    @model_validator(mode="before")
-    @classmethod
-    def _history_from_timeline(cls, given: Any) -> Any:
-        return with_implied_keys(given) if isinstance(given, dict) else given
-
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        require_consistent(self.timeline, self.events, self.data.id)
+        require_consistent(self.timeline, self.events, self.data)
         require_distinct("campaigns", (campaign.name for campaign in self.campaigns))
         if not self.data.id and any(c.cooldown_days or c.exclude for c in self.campaigns):
             raise ValueError(
@@ -99,6 +94,13 @@ class Settings(Section):
         if any((c.correction or self.model.correction) == "none" for c in candidates):
             raise ValueError('[trial] needs true risks, which correction = "none" does not give')
         return self
+
+    @property
+    def label(self) -> str:
+        """The label's column. A timeline names its own."""
+        if not self.timeline:
+            return str(self.data.label)
+        return self.timeline.label(self.data.horizon_days)
 
     @property
     def results_path(self) -> Path:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from risklist import limits
 from risklist.errors import suggest
+from risklist.settings.data import Data
 from risklist.settings.fields import Names, Section, Text, listed, require_distinct
 from risklist.settings.reading import ReadOptions
 
@@ -21,10 +22,9 @@ Windows = Annotated[
     AfterValidator(lambda windows: tuple(sorted(set(windows)))),
 ]
 
-# The column of history that holds the day on which a row was observed.
-DAY_COLUMN = "as_of"
-REPLACED_KEYS = ("history", "label", "time", "population", "outcomes")
-INAPPLICABLE_KEYS = ("positive", "population_rate", "outcomes_through")
+# The keys of [data] that are about a labelled table.
+TABLE_KEYS: tuple[str, ...] = ("history", "label", "time", "population", "outcomes")
+TABLE_KEYS += ("positive", "population_rate", "outcomes_through")
 
 
 class Events(Section):
@@ -50,32 +50,11 @@ class Timeline(Section):
     history_from: date | None = None
     read: ReadOptions | None = None
 
-
-def with_implied_keys(given: Mapping[str, Any]) -> dict[str, Any]:
-    """A study's keys, with the history, label and time that its [timeline] stands for."""
-    timeline, data = given.get("timeline"), given.get("data", {})
-    if not isinstance(data, Mapping) or not (timeline is not None or given.get("events")):
-        return dict(given)
-    chosen = dict(timeline) if isinstance(timeline, Mapping | Timeline) else {}
-    no = "no_" if chosen.get("absent") else ""
-    label = f"{no}{chosen.get('predict')}_within_{data.get('horizon_days')}d"
-    implied = {"history": "the timeline", "label": label, "time": DAY_COLUMN}
-    # Stored settings hold the implied keys, and are read back.
-    stated = {key: value for key, value in data.items() if value not in (None, implied.get(key))}
-    if replaced := [key for key in (*REPLACED_KEYS, *INAPPLICABLE_KEYS) if key in stated]:
-        keys = ", ".join(f"data.{key}" for key in replaced)
-        raise ValueError(
-            f"a study with [timeline] or [events] builds its history, labels, population and "
-            f"outcomes from events; remove {keys}"
-        )
-    if timeline is not None and not data.get("horizon_days"):
-        raise ValueError("a timeline needs data.horizon_days, the number of days to look ahead")
-    return {**given, "data": {**data, **implied}}
+    def label(self, horizon_days: int) -> str:
+        return f"{'no_' * self.absent}{self.predict}_within_{horizon_days}d"
 
 
-def require_consistent(
-    timeline: Timeline | None, events: Mapping[str, Events], id_name: str | None
-) -> None:
+def require_consistent(timeline: Timeline | None, events: Mapping[str, Events], data: Data) -> None:
     if timeline is None:
         if events:
             raise ValueError("[events] needs a [timeline] that says which of them to predict")
@@ -89,7 +68,14 @@ def require_consistent(
     if timeline.predict not in events:
         hint = suggest(timeline.predict, events).removesuffix(".")
         mistakes.append(f"timeline.predict needs an [events.{timeline.predict}] section. {hint}")
-    if not id_name:
+    if replaced := [f"data.{key}" for key in TABLE_KEYS if getattr(data, key) is not None]:
+        mistakes.append(
+            "a study with [timeline] builds its history, labels, population and outcomes from "
+            f"events; remove {', '.join(replaced)}"
+        )
+    if not data.horizon_days:
+        mistakes.append("a timeline needs data.horizon_days, the number of days to look ahead")
+    if not data.id:
         mistakes.append("a timeline needs data.id, the column that says whose event a row is")
     if (timeline.enters or timeline.leaves) and not timeline.entities:
         mistakes.append("timeline.enters and leaves are columns of timeline.entities, so set that")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from risklist import sql
-from risklist.tasks.db import Connection, Record, define_view, fetch_all, fetch_value
+from risklist.tasks.db import Connection, Record, fetch_all, fetch_value, select_from
 from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.columns import Column
 from risklist.tasks.sources.types.shapes import as_text
@@ -47,8 +47,8 @@ def _values(con: Connection, table: Table, column: Column) -> Record | None:
         > 2 * MOST_VALUES
     ):
         return None
-    define_view(con, "cells", table.relation, cell=cell)
-    values = fetch_all(con, sql.load("past/common_values"))
+    cells = select_from(table.relation, cell=cell)
+    values = fetch_all(con, sql.load("past/common_values", cells=cells))
     if (
         not 1 < len(values) <= MOST_VALUES
         or min(value["row_count"] for value in values) < FEWEST_ROWS

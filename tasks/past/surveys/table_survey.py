@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +11,7 @@ from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Connection, Record, Workspace, connect
 from risklist.tasks.past.labels import Labels, read_labels
 from risklist.tasks.past.repeated_people import PERSON_NAME, find_repeated_person
-from risklist.tasks.past.snapshots import find_snapshots
+from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days
 from risklist.tasks.past.surveys.suggestions import suggest_expectations
 from risklist.tasks.past.trial_arms import find_arm
 from risklist.tasks.sources.identity.ids import IdFaults, find_id_faults
@@ -27,6 +28,7 @@ FEWEST_CASES = 10
 # More kinds of word than this among numbers are codes, not ways to write "missing".
 MOST_MISSING_MARKS = 3
 FEW_NUMBERS = 20
+TRIED_COLUMNS = 5
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def survey(
             undated = [name for name in names if name not in dates]
             keys = [n for n in undated if ID_NAME.search(n) or PERSON_NAME.fullmatch(n)]
             snapshot_time = None
-            if snapshots := find_snapshots(table, keys or undated[:1], dates):
+            if snapshots := _find_snapshots(table, keys or undated[:1], dates):
                 if found_id:
                     ignored[found_id] = Useless.ID
                 found_id, snapshot_time = snapshots
@@ -108,6 +110,17 @@ def survey(
         snapshot_time,
         arm,
     )
+
+
+def _find_snapshots(table: Table, names: list[str], dates: list[str]) -> tuple[str, str] | None:
+    """The id and the time, among those columns, by which the table is a series of snapshots."""
+    for time_name, id_name in product(dates[:TRIED_COLUMNS], names[:TRIED_COLUMNS]):
+        dated = Dated.of(table, id_name=id_name, time_name=time_name)
+        with connect(table.workspace) as con:
+            faults = find_id_faults(con, table, id_name, dated.observed_at)
+        if faults == IdFaults() and are_snapshots(count_days(dated)):
+            return id_name, time_name
+    return None
 
 
 def _labels(con: Connection, table: Table, label: str, positive: str | None) -> Labels:

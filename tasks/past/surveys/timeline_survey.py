@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from risklist import sql
 from risklist.errors import RisklistError, SettingsError
 from risklist.settings.study import ReadOptions
-from risklist.tasks.db import Workspace, connect, fetch_all, select_from
+from risklist.tasks.db import Workspace, connect, fetch_value, keep_rows
 from risklist.tasks.past.surveys.table_survey import SURVEYED_ROWS
 from risklist.tasks.sources.locations import Location, locate
 from risklist.tasks.sources.source import Source, open_source
@@ -92,18 +91,18 @@ def _surveyed(source: Source) -> SurveyedTable:
         for name in source.location.types:
             if name != source.id_name:
                 columns |= read_columns(con, source, {name: None})
-        con.execute(f"create temp table surveyed as {some_rows(source, SURVEYED_ROWS)}")
+        surveyed = keep_rows(con, "surveyed", some_rows(source, SURVEYED_ROWS))
         dates = tuple(name for name, column in columns.items() if column.kind == "date")
         reasons = {
-            name: reason_to_leave_out(con, "surveyed", column)
+            name: reason_to_leave_out(con, surveyed, column)
             for name, column in columns.items()
             if name not in dates
         }
-        cells = select_from(source.relation, cell=source.entity_id)
-        (ids,) = fetch_all(con, sql.load("sources/column_summary", cells=cells))
+        counted = f"count({source.entity_id}), count(distinct {source.entity_id})"
+        filled, distinct = fetch_value(con, f"select [{counted}] from {source.relation}")
     useless = {name: str(reason) for name, reason in reasons.items() if reason}
     is_file = bool(source.location.files)
-    return SurveyedTable(is_file, ids["filled"], ids["distinct_count"], dates, useless)
+    return SurveyedTable(is_file, filled, distinct, dates, useless)
 
 
 def named_like(names: Sequence[str], patterns: Sequence[str]) -> str | None:

@@ -1,6 +1,5 @@
 """Who is at risk on each day and what their label is. No feature is computed here."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +7,10 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from risklist import sql
-from risklist.tasks.db import connect, define_view, fetch_all, parquet, write_parquet
+from risklist.settings.study import Settings
+from risklist.tasks.db import connect, fetch_all
+from risklist.tasks.past.drawing import draw_of, draw_rows
+from risklist.tasks.past.labels import Labels
 from risklist.tasks.past.timeline.calendar import (
     first_labelled_day,
     labels_known_before,
@@ -46,9 +48,9 @@ class Wanted:
 
 
 def count_heads(tables: Tables, as_of: date) -> Headcount:
+    query = sql.load("past/timeline/headcount", stays=tables.stays.rows)
     with connect(tables.workspace) as con:
-        tables.define_views(con)
-        return Headcount(**fetch_all(con, sql.load("past/timeline/headcount"), as_of=as_of)[0])
+        return Headcount(**fetch_all(con, query, as_of=as_of)[0])
 
 
 def complete_before(tables: Tables, as_of: date) -> date:
@@ -82,11 +84,9 @@ def count_days(tables: Tables, days: Sequence[date], as_of: date) -> list[DayCou
         return []
     people: Counter[date] = Counter()
     cases: Counter[date] = Counter()
-    query = sql.load("past/timeline/label_counts", labelled=sql.load("past/timeline/labelled"))
     with connect(tables.workspace) as con:
-        tables.define_views(con)
-        for values in _labelling(tables, days, as_of):
-            for row in fetch_all(con, query, **values):
+        for labelled in _labelled_rows(tables, days, as_of):
+            for row in fetch_all(con, sql.load("past/timeline/label_counts", labelled=labelled)):
                 people[row["as_of"]] += row["people"]
                 cases[row["as_of"]] += row["cases"]
     last = last_labelled_day(tables, as_of)
@@ -95,70 +95,41 @@ def count_days(tables: Tables, days: Sequence[date], as_of: date) -> list[DayCou
     ]
 
 
-def draw_days(
-    tables: Tables, counts: Sequence[DayCount], as_of: date, *, cases: int, controls: int
-) -> Wanted:
-    """A simple random sample of each label's entities and days, of exactly these sizes."""
-    labelled = [count for count in counts if count.cases is not None]
-    all_cases = sum(count.cases or 0 for count in labelled)
-    all_controls = sum(count.people for count in labelled) - all_cases
-    limits = {
-        "case_limit": _limit(cases, all_cases),
-        "control_limit": _limit(controls, all_controls),
-    }
-    query = sql.load("past/timeline/draw", labelled=sql.load("past/timeline/labelled"))
-    file, parts = tables.new_file("sample"), []
+def total_labels(study: Settings, counts: Sequence[DayCount]) -> Labels:
+    cases = sum(count.cases or 0 for count in counts)
+    unknown = sum(count.people for count in counts if count.cases is None)
+    controls = sum(count.people for count in counts) - cases - unknown
+    found = {label: rows for label, rows in (("false", controls), ("true", cases)) if rows}
+    return Labels(found, "true", True, cases, controls, unknown, sql.name(study.label))
+
+
+def draw_days(tables: Tables, counts: Sequence[DayCount], as_of: date) -> Wanted:
+    """The case/control sample of entities and days."""
+    study, file = tables.study, tables.new_file("sample")
+    labels, days = total_labels(study, counts), [c.day for c in counts if c.cases is not None]
     with connect(tables.workspace) as con:
-        tables.define_views(con)
-        for values in _labelling(tables, [count.day for count in labelled], as_of):
-            parts.append(tables.new_file("drawn"))
-            write_parquet(con, query, parts[-1], seed=tables.study.seed, **limits, **values)
-        define_view(con, "drawn", parquet(*parts))
-        query = sql.load("past/timeline/lowest_draws")
-        write_parquet(con, query, file, cases=cases, controls=controls)
-    for part in parts:
-        part.unlink()
-    return Wanted(file, cases + controls)
+        draw_rows(con, study.sample, labels, _labelled_rows(tables, days, as_of), file, columns=1)
+    return Wanted(file, sum(study.sample.sizes(cases=labels.cases, controls=labels.controls)))
 
 
 def at_risk_on(tables: Tables, day: date) -> Wanted:
-    file = tables.new_file("at-risk")
-    with connect(tables.workspace) as con:
-        tables.define_views(con)
-        write_parquet(con, sql.load("past/timeline/at_risk"), file, as_of=day)
-    return Wanted(file, count_heads(tables, day).at_risk)
+    query = sql.load("past/timeline/at_risk", stays=tables.stays.rows)
+    return Wanted(tables.write(query, as_of=day), count_heads(tables, day).at_risk)
 
 
-def write_had_event(tables: Tables, *, first_day: date, horizon_days: int, as_of: date) -> Path:
-    """The ids that have a predicted event within a horizon, by what is known on `as_of`."""
-    file = tables.new_file("had-event")
-    with connect(tables.workspace) as con:
-        tables.define_views(con)
-        query = sql.load("past/timeline/had_event")
-        write_parquet(con, query, file, first_day=first_day, horizon_days=horizon_days, as_of=as_of)
-    return file
-
-
-def is_case_from(tables: Tables, day: date, as_of: date, entity_id: str) -> str:
-    """SQL for the label that an id has for the horizon from `day`."""
-    horizon_days = tables.study.data.horizon_days
-    file = write_had_event(tables, first_day=day, horizon_days=horizon_days, as_of=as_of)
-    among = "not in" if tables.timeline.absent else "in"
-    return f"({entity_id} {among} (from {parquet(file)}))"
-
-
-def _labelling(tables: Tables, days: Sequence[date], as_of: date) -> list[dict[str, object]]:
-    """The values of labelled.sql, for each range of shards."""
+def _labelled_rows(tables: Tables, days: Sequence[date], as_of: date) -> list[str]:
+    """A query for each range of shards."""
     rows = count_heads(tables, as_of).entered * len(days) + tables.predicted.activity.events
-    values = {
-        "days": list(days),
-        "horizon_days": tables.study.data.horizon_days,
-        "absent": tables.timeline.absent,
-        "known_before": as_of,
+    slots = {
+        "stays": tables.stays.rows,
+        "predicted": tables.predicted.rows,
+        "days": sql.literal(map(str, days)),
+        "horizon_days": str(tables.study.data.horizon_days),
+        "absent": str(tables.timeline.absent),
+        "known_before": sql.literal(str(as_of)),
+        "draw": draw_of(tables.study.seed, "stays.risklist_digest", "days.as_of"),
     }
-    return [values | shards for shards in shard_ranges(narrow_rows=rows)]
-
-
-def _limit(wanted: int, available: int) -> int:
-    """A draw that enough rows lie under, but for a chance of eight standard deviations."""
-    return min(2**64 - 1, int(2**64 * (wanted + 8 * math.sqrt(wanted) + 64) / max(available, 1)))
+    return [
+        sql.load("past/timeline/labelled", low=str(part["low"]), high=str(part["high"]), **slots)
+        for part in shard_ranges(narrow_rows=rows)
+    ]

@@ -8,7 +8,7 @@ from datetime import date
 from risklist import sql
 from risklist.models.data.features import Kind
 from risklist.models.data.recipes import Recipe
-from risklist.tasks.db import Connection, define_view, execute, fetch_all, fetch_value, select_from
+from risklist.tasks.db import Connection, fetch_all, fetch_value, keep_rows
 from risklist.tasks.past.timeline.event_tables import EventTable
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.types.columns import Column, read_columns
@@ -64,29 +64,26 @@ def survey_events(
             kinds[name] = "category" if is_category else "number"
     columns = read_columns(con, table.known_before(as_of), kinds, warn)
     highest = 2**64 * SURVEYED_EVENTS // max(table.activity.before(as_of).events, 1)
-    define_view(con, "events", table.rows)
-    query = sql.load("past/timeline/surveyed")
-    execute(con, query, as_of=as_of, highest=min(highest, 2**64 - 1))
-    return [_surveyed(con, column, name in table.categorical) for name, column in columns.items()]
+    query = sql.load("past/timeline/surveyed", events=table.rows)
+    rows = keep_rows(con, "surveyed", query, as_of=as_of, highest=min(highest, 2**64 - 1))
+    return [_surveyed(con, rows, c, name in table.categorical) for name, c in columns.items()]
 
 
-def _surveyed(con: Connection, column: Column, is_declared: bool) -> EventColumn:
+def _surveyed(con: Connection, rows: str, column: Column, is_declared: bool) -> EventColumn:
     name, kind, reading = column.name, column.kind, column.reading
     if kind == "date":
         return EventColumn(name, kind, reading, "a second date may have been filled in later")
-    reason = None if is_declared else reason_to_leave_out(con, "risklist_surveyed", column)
+    reason = None if is_declared else reason_to_leave_out(con, rows, column)
     if not is_declared and REFERENCE_NAME.search(name):
-        query = sql.load(
-            "sources/column_summary", cells=select_from("risklist_surveyed", cell=reading)
-        )
-        distinct = fetch_all(con, query)[0]["distinct_count"]
+        distinct = fetch_value(con, f"select count(distinct {reading}) from {rows}")
         reason = Useless.ID if distinct > MOST_CODES else reason
     if kind == "category":
-        query = sql.load("past/timeline/common_categories", cell=reading)
+        query = sql.load("past/timeline/common_categories", surveyed=rows, cell=reading)
         found = tuple(Category(**row) for row in fetch_all(con, query, most=NAMEABLE_CATEGORIES))
         return EventColumn(name, kind, reading, reason, found)
     number = f"if(isfinite({reading}::double), {reading}::double, null)"
-    exponent = fetch_value(con, sql.load("past/timeline/magnitude", cell=number)) or 0
+    query = sql.load("past/timeline/magnitude", surveyed=rows, cell=number)
+    exponent = fetch_value(con, query) or 0
     decimals = min(max(SIGNIFICANT_DIGITS - 1 - exponent, 2), 300)
     return EventColumn(name, kind, number, reason, scale=10.0**decimals)
 
@@ -95,21 +92,21 @@ def useless_among_entities(
     con: Connection, entities: Source, columns: Iterable[Column], entered: int
 ) -> dict[str, str]:
     highest = min(2**64 * SURVEYED_ENTITIES // max(entered, 1), 2**64 - 1)
-    define_view(con, "entered", entities.relation)
-    execute(con, sql.load("past/timeline/surveyed_entities"), highest=highest)
-    reasons = {column.name: _reason_among_entities(con, column) for column in columns}
+    query = sql.load("past/timeline/surveyed_entities", entered=entities.relation)
+    rows = keep_rows(con, "surveyed", query, highest=highest)
+    reasons = {column.name: _reason_among_entities(con, rows, column) for column in columns}
     return {name: reason for name, reason in reasons.items() if reason}
 
 
-def _reason_among_entities(con: Connection, column: Column) -> str | None:
+def _reason_among_entities(con: Connection, rows: str, column: Column) -> str | None:
     # Only a column that is read as dates can be hidden until they have passed.
-    query = sql.load("past/timeline/like_dates", cell=column.reading)
+    query = sql.load("past/timeline/like_dates", surveyed=rows, cell=column.reading)
     if example := fetch_value(con, query, pattern=LIKE_A_DAY):
         return (
             f"{example.removesuffix('.0')[:40]!r} looks like a date, which may lie in the future. "
             "To learn from it, store the column as dates; if it holds codes, add it to "
             "data.categorical"
         )
-    reason = reason_to_leave_out(con, "risklist_surveyed", column)
+    reason = reason_to_leave_out(con, rows, column)
     # A column that is nearly empty or constant may only look so in a sample.
     return None if reason in (Useless.EMPTY, Useless.CONSTANT) else reason

@@ -9,12 +9,11 @@ from risklist.errors import SettingsError
 from risklist.settings.study import Settings
 from risklist.settings.timeline import Timeline
 from risklist.tasks.db import (
-    Connection,
     Workspace,
     aliased,
     connect,
-    define_view,
     parquet,
+    select_from,
     write_parquet,
 )
 from risklist.tasks.past.timeline.event_tables import EventTable
@@ -47,17 +46,14 @@ class Stays:
         return self.source and replace(self.source, relation=f"(from {self.rows} where {entered})")
 
 
-def find_entities(study: Settings, timeline: Timeline) -> Location | None:
-    if not timeline.entities:
-        return None
+def find_entities(study: Settings, timeline: Timeline) -> Location:
     id_name, options = str(study.data.id), study.read.overridden_by(timeline.read)
-    location = locate(Workspace.of(study), timeline.entities, options, [id_name])
+    location = locate(Workspace.of(study), str(timeline.entities), options, [id_name])
     location.require(id_name, "data.id")
     for key, column in (("enters", timeline.enters), ("leaves", timeline.leaves)):
         if column:
             location.require(column, f"timeline.{key}")
-    ranked = [candidate.rank_by for candidate in study.model.candidates if candidate.rank_by]
-    learnt_from = map(location.find, [*(study.data.features or ()), *ranked])
+    learnt_from = map(location.find, [*(study.data.features or ()), *study.model.ranked_by])
     if timeline.leaves and location.find(timeline.leaves) in learnt_from:
         raise SettingsError(
             f"{timeline.leaves} is timeline.leaves, which is often known only afterwards, so "
@@ -73,7 +69,7 @@ def read_stays(
     events: dict[str, EventTable],
     folder: Path,
 ) -> Stays:
-    location = find_entities(study, timeline)
+    location = find_entities(study, timeline) if timeline.entities else None
     stays = Stays(None, (), (), None, None)
     entities = folder / "entities.parquet"
     if location:
@@ -84,14 +80,17 @@ def read_stays(
     # Sorting a row with all of an entity's columns takes far more memory than grouping an event.
     ranges = shard_ranges(narrow_rows=event_rows + entity_rows * (1 + len(stays.columns) // 4))
     files = tuple(folder / f"stays-{part}.parquet" for part in range(len(ranges)))
+    all_events = _all_events(events, timeline.predict)
     with connect(workspace.without_database()) as con:
-        _define_all_events(con, events, timeline.predict)
         for file, shards in zip(files, ranges, strict=True):
             if not location:
-                write_parquet(con, sql.load("past/timeline/event_ids"), entities, **shards)
-            define_view(con, "entities", parquet(entities))
+                query = sql.load("past/timeline/event_ids", all_events=all_events)
+                write_parquet(con, query, entities, **shards)
+            query = sql.load(
+                "past/timeline/stays", entities=parquet(entities), all_events=all_events
+            )
             rules = {"once": timeline.once, "enters_with_events": not timeline.enters}
-            write_parquet(con, sql.load("past/timeline/stays"), file, **shards, **rules)
+            write_parquet(con, query, file, **shards, **rules)
     entities.unlink()
     return replace(stays, files=files)
 
@@ -107,16 +106,16 @@ def _read_entities(timeline: Timeline, source: Source, file: Path) -> Stays:
             "risklist_enters": f"({dates[enters].reading if enters else 'null'})::date",
             "risklist_leaves": f"({dates[leaves].reading if leaves else 'null'})::date",
         } | {f"c{place}": sql.name(column) for place, column in enumerate(columns)}
-        define_view(con, "rows", source.relation, **selected)
-        write_parquet(con, sql.load("past/timeline/entities"), file, shards=SHARDS)
+        query = sql.load("past/timeline/entities", rows=select_from(source.relation, **selected))
+        write_parquet(con, query, file, shards=SHARDS)
     source.require_unchanged()
     return Stays(source, (), columns, enters, leaves)
 
 
-def _define_all_events(con: Connection, events: dict[str, EventTable], predict: str) -> None:
+def _all_events(events: dict[str, EventTable], predict: str) -> str:
     selects = [
         f"select risklist_shard, risklist_id, risklist_known_on, {name == predict} as is_predicted "
         f"from {parquet(table.file)}"
         for name, table in events.items()
     ]
-    define_view(con, "all_events", f"({' union all '.join(selects)})")
+    return f"({' union all '.join(selects)})"

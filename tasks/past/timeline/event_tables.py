@@ -12,9 +12,9 @@ from risklist.tasks.db import (
     Workspace,
     aliased,
     connect,
-    define_view,
     fetch_all,
     parquet,
+    select_from,
     write_parquet,
     write_plain_parquet,
 )
@@ -105,12 +105,11 @@ def read_events(study: Settings, workspace: Workspace, name: str, folder: Path) 
         }
         keys["risklist_known"] = _date(con, chosen, known) if known else keys["risklist_time"]
         stored = {f"c{place}": sql.name(column) for place, column in enumerate(columns)}
-        define_view(con, "rows", chosen.relation, **keys, **stored)
-        (unusable,) = fetch_all(con, sql.load("past/timeline/unusable_events"))
+        rows = select_from(chosen.relation, **keys, **stored)
+        (unusable,) = fetch_all(con, sql.load("past/timeline/unusable_events", rows=rows))
         slots = {"shards": str(SHARDS), "delay_days": str(events.delay_days or 0)}
-        write_plain_parquet(con, sql.load("past/timeline/events", **slots), file)
-        define_view(con, "events", parquet(file))
-        arrivals = fetch_all(con, sql.load("past/timeline/activity"))
+        write_plain_parquet(con, sql.load("past/timeline/events", rows=rows, **slots), file)
+        arrivals = fetch_all(con, sql.load("past/timeline/activity", events=parquet(file)))
     source.require_unchanged()
     file.with_suffix(".chosen").unlink(missing_ok=True)
     activity = Activity(Arrival(**arrival) for arrival in arrivals)

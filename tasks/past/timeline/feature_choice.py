@@ -119,17 +119,7 @@ def choose_features(
     )
 
 
-def words_in(settings: object) -> set[str]:
-    """Every word of a study's settings, in lower case. Any of them may name a feature."""
-    if isinstance(settings, str):
-        return set(re.findall(r"\w+", settings.casefold()))
-    if isinstance(settings, Mapping):
-        settings = list(settings.values())
-    if isinstance(settings, list | tuple):
-        return {word for part in settings for word in words_in(part)}
-    return set()
-
-
-def windows_in(words: Iterable[str]) -> list[int]:
-    found = (re.search(r"_([1-9]\d{0,4})d$", word) for word in words)
+def windows_in(names: Iterable[str]) -> list[int]:
+    """The days that features such as visits_count_45d look back."""
+    found = (re.search(r"_([1-9]\d{0,4})d$", name) for name in names)
     return sorted({int(window[1]) for window in found if window})

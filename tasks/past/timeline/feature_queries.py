@@ -9,7 +9,7 @@ from pathlib import Path
 from risklist import sql
 from risklist.errors import SettingsError
 from risklist.models.data.recipes import Recipe
-from risklist.tasks.db import aliased, connect, define_view, execute, parquet, write_parquet
+from risklist.tasks.db import aliased, connect, keep_rows, parquet, write_parquet
 from risklist.tasks.past.timeline.at_risk import Wanted
 from risklist.tasks.past.timeline.column_survey import EventColumn
 from risklist.tasks.past.timeline.event_tables import EventTable
@@ -21,7 +21,7 @@ WIDE_CELLS = 3_000_000
 
 
 @dataclass
-class Summary:
+class EventFeatures:
     """The expressions of summaries.sql for one event table. Equal ones are worked out once."""
 
     table: EventTable
@@ -34,8 +34,8 @@ class Summary:
     def add(self, alias: str, recipe: Recipe) -> None:
         self.features[alias] = self._feature(recipe)
 
-    @property
-    def query(self) -> str:
+    def added_to(self, wanted: str) -> str:
+        """A query of the wanted rows with these features."""
         steps = {
             "readings": self.readings,
             "daily_totals": self.daily_totals,
@@ -45,7 +45,8 @@ class Summary:
             slot: aliased({alias: expression for expression, alias in step.items()}) or "null"
             for slot, step in steps.items()
         }
-        return sql.load("past/timeline/summaries", features=aliased(self.features), **slots)
+        slots |= {"features": aliased(self.features), "events": self.table.rows}
+        return sql.load("past/timeline/summaries", wanted=wanted, **slots)
 
     def _feature(self, recipe: Recipe) -> str:
         def within(expression: str) -> str:
@@ -124,7 +125,9 @@ def write_features(
 
     `cells` are SQL over the stays and the wanted rows. No wanted day is after `as_of`.
     """
-    summaries = {name: Summary(table, event_columns[name]) for name, table in tables.events.items()}
+    summaries = {
+        name: EventFeatures(table, event_columns[name]) for name, table in tables.events.items()
+    }
     selected = dict(cells)
     for place, (name, recipe) in enumerate(recipes.items()):
         if recipe.events not in summaries:
@@ -143,13 +146,12 @@ def write_features(
     )
     files = [tables.new_file("features") for _ in ranges]
     with connect(tables.workspace) as con:
-        tables.define_views(con)
-        define_view(con, "days", parquet(wanted.file))
         for file, shards in zip(files, ranges, strict=True):
-            execute(con, sql.load("past/timeline/wanted"), **shards)
+            query = sql.load("past/timeline/wanted", days=parquet(wanted.file))
+            rows = keep_rows(con, "wanted", query, **shards)
             for summary in summaries.values():
                 if summary.features:
-                    define_view(con, "events", summary.table.rows)
-                    execute(con, summary.query, as_of=as_of, **shards)
-            write_parquet(con, sql.load("past/timeline/features", selected=stored), file, **shards)
+                    rows = keep_rows(con, "wanted", summary.added_to(rows), as_of=as_of, **shards)
+            slots = {"wanted": rows, "stays": tables.stays.rows, "selected": stored}
+            write_parquet(con, sql.load("past/timeline/features", **slots), file, **shards)
     return files

@@ -1,6 +1,6 @@
 """The columns of a timeline's history and population, as of a day."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -22,9 +22,9 @@ from risklist.tasks.past.timeline.feature_choice import (
     choose_features,
     offer_features,
     windows_in,
-    words_in,
 )
 from risklist.tasks.past.timeline.timeline_tables import Tables
+from risklist.tasks.sources.conditions import columns_in
 from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.source import kinds_of
 from risklist.tasks.sources.types.columns import read_columns
@@ -50,7 +50,7 @@ class EntityColumns:
 
 
 @dataclass(frozen=True)
-class Design:
+class FeatureSet:
     entities: EntityColumns
     event_columns: dict[str, list[EventColumn]]
     catalogue: Catalogue
@@ -63,18 +63,18 @@ class Design:
         return [*plain, *self.catalogue.defaults]
 
 
-def design_columns(
+def choose_columns(
     tables: Tables,
     as_of: date,
     model: Sequence[Feature] = (),
     *,
-    also: Sequence[str] = (),
+    also: Collection[str] = (),
     defaults: bool = True,
-) -> Design:
+) -> FeatureSet:
     """The `defaults`, those that the study or `also` names, and those of a `model`."""
     study, warnings = tables.study, list[str]()
     stored = {feature.name: feature.recipe for feature in model if feature.recipe}
-    words = words_in([study.model_dump(exclude={"events", "timeline"}), list(also)])
+    named = {name.casefold() for name in (*_named_columns(study), *also)}
     with connect(tables.workspace) as con:
         entities = _entity_columns(con, tables, as_of, model, warnings)
         event_columns = {
@@ -84,7 +84,7 @@ def design_columns(
     offers = [Offer(Recipe("days_since", column=name), 0) for name in entities.dates]
     for name, table in tables.events.items():
         found = offer_features(
-            name, event_columns[name], tables.timeline.windows, windows_in(words)
+            name, event_columns[name], tables.timeline.windows, windows_in(named)
         )
         # With `once`, no one at risk has had the event.
         is_blank = not table.activity.before(as_of).arrivals
@@ -99,11 +99,21 @@ def design_columns(
     room = limits.FEATURES - sum(kind != "date" for kind in entities.kinds.values())
     ignored = {name.casefold() for name in study.data.ignore}
     catalogue = choose_features(
-        offers, room=room * defaults, named=words, ignored=ignored, stored=stored
+        offers, room=room * defaults, named=named, ignored=ignored, stored=stored
     )
     if defaults and not study.data.features:
         warnings += _over_limit(catalogue)
-    return Design(entities, event_columns, catalogue, tuple(warnings))
+    return FeatureSet(entities, event_columns, catalogue, tuple(warnings))
+
+
+def _named_columns(study: Settings) -> Iterator[str]:
+    """Those that the study needs, whether or not they are built by default."""
+    data = study.data
+    yield from (*(data.features or ()), *data.carry, *data.audit, *study.model.ranked_by)
+    for campaign in study.campaigns:
+        yield from campaign.columns.values()
+        for condition in (campaign.eligible, *(o.eligible for o in campaign.interventions)):
+            yield from columns_in(condition) if condition else ()
 
 
 def is_offered(study: Settings, recipe: Recipe) -> bool:
@@ -135,8 +145,9 @@ def _entity_columns(
     if (source := stays.entered_by(as_of)) is None:
         return columns
     location = source.location
-    ruled = [candidate.rank_by for candidate in tables.study.model.candidates if candidate.rank_by]
-    chosen = {location.find(name) for name in (*(data.features or ()), *ruled)}
+    chosen = {
+        location.find(name) for name in (*(data.features or ()), *tables.study.model.ranked_by)
+    }
     carried = {location.find(name) for name in data.carry}
     ignored = {location.find(name) for name in data.ignore}
     unused = {*map(location.find, data.set_aside), stays.leaves} - chosen

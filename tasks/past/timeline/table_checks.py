@@ -1,12 +1,12 @@
 """What is wrong or doubtful in a timeline's tables, as of a day."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date
 
 from risklist import sql
 from risklist.errors import RisklistError
-from risklist.tasks.db import Connection, connect, define_view, fetch_all, fetch_value
+from risklist.tasks.db import Connection, connect, fetch_all, fetch_value
+from risklist.tasks.past.rows import Silence
 from risklist.tasks.past.timeline.at_risk import Headcount, count_heads
 from risklist.tasks.past.timeline.calendar import nearest_busy_day
 from risklist.tasks.past.timeline.event_tables import EventTable
@@ -16,16 +16,6 @@ from risklist.tasks.sources.identity.spellings import match_ids
 from risklist.wording import percent
 
 LONG_AGO_DAYS = 31
-
-
-@dataclass(frozen=True)
-class Silence:
-    """The days before a day on which an event table has nothing new."""
-
-    events: str
-    times_usual: float
-    is_steady: bool  # Whether the table has had events often enough to be sure of what is usual.
-    finding: str
 
 
 def find_silences(tables: Tables, as_of: date) -> tuple[Silence, ...]:
@@ -61,7 +51,6 @@ def check_tables(tables: Tables, as_of: date) -> list[str]:
     """Refuse what would give wrong rows, and return warnings of the rows that are left out."""
     heads, warnings = count_heads(tables, as_of), list[str]()
     with connect(tables.workspace) as con:
-        tables.define_views(con)
         warnings += _check_entities(con, tables, heads, as_of)
         for table in tables.events.values():
             warnings += _check_events(con, tables, table, as_of)
@@ -78,7 +67,7 @@ def _check_entities(
             f"{source.id_name} is missing in {heads.without_id:,} rows of {source.title}; every "
             "row needs one."
         )
-    query = sql.load("past/timeline/overlaps")
+    query = sql.load("past/timeline/overlaps", stays=tables.stays.rows)
     ranges = shard_ranges(narrow_rows=heads.stays * 2)
     if overlapping := sum(fetch_value(con, query, as_of=as_of, **shards) for shards in ranges):
         raise RisklistError(
@@ -115,8 +104,7 @@ def _check_events(con: Connection, tables: Tables, table: EventTable, as_of: dat
     if not (known := table.activity.before(as_of).events):
         yield f"There are no {table.name} before {as_of}, so they give no features."
     elif entities := tables.stays.source:
-        define_view(con, "events", table.rows)
-        query = sql.load("past/timeline/strangers")
+        query = sql.load("past/timeline/strangers", stays=tables.stays.rows, events=table.rows)
         ranges = shard_ranges(narrow_rows=entities.row_count)
         strangers = sum(fetch_value(con, query, as_of=as_of, **shards) for shards in ranges)
         if strangers:
@@ -147,8 +135,7 @@ def _near_misses(
 
 def no_one_at_risk(tables: Tables, as_of: date) -> RisklistError:
     with connect(tables.workspace) as con:
-        tables.define_views(con)
-        found = fetch_all(con, sql.load("past/timeline/busy_days"))
+        found = fetch_all(con, sql.load("past/timeline/busy_days", stays=tables.stays.rows))
     changes = [(row["changed_on"], row["people"]) for row in found]
     fix = "No one is on any day: check timeline.enters, leaves and once."
     if day := nearest_busy_day(changes, as_of, tables.timeline.every):

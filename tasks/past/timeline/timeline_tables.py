@@ -8,7 +8,7 @@ from pathlib import Path
 from risklist.errors import RisklistError
 from risklist.settings.study import Settings
 from risklist.settings.timeline import Timeline
-from risklist.tasks.db import Connection, Workspace, define_view
+from risklist.tasks.db import Workspace, connect, write_parquet
 from risklist.tasks.past.timeline.calendar import default_day
 from risklist.tasks.past.timeline.entities import Stays, read_stays
 from risklist.tasks.past.timeline.event_tables import EventTable, read_events
@@ -40,19 +40,20 @@ class Tables:
     def new_file(self, what: str) -> Path:
         return self.folder / f"built-{what}-{secrets.token_hex(4)}.parquet"
 
+    def write(self, query: str, **values: object) -> Path:
+        with connect(self.workspace) as con:
+            write_parquet(con, query, file := self.new_file("rows"), **values)
+        return file
+
     def discard_built(self) -> None:
         for file in self.folder.glob("built-*"):
             file.unlink()
 
-    def define_views(self, con: Connection) -> None:
-        define_view(con, "stays", self.stays.rows)
-        define_view(con, "predicted", self.predicted.rows)
 
-
-def open_tables(study: Settings, workspace: Workspace) -> Tables:
-    if study.timeline is None or workspace.scratch is None:
-        raise ValueError("Opening a timeline needs a [timeline] and a scratch folder.")
-    timeline, folder = study.timeline, workspace.scratch / f"timeline-{secrets.token_hex(4)}"
+def open_tables(study: Settings, timeline: Timeline, workspace: Workspace) -> Tables:
+    if workspace.scratch is None:
+        raise ValueError("Opening a timeline needs a scratch folder.")
+    folder = workspace.scratch / f"timeline-{secrets.token_hex(4)}"
     folder.mkdir()
     events = {name: read_events(study, workspace, name, folder) for name in study.events}
     predicted = events[timeline.predict]

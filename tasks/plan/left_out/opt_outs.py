@@ -15,8 +15,8 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.digests import digest
-from risklist.tasks.past.study_sources import copy_id_list
 from risklist.tasks.sources.identity.spellings import match_ids, respell_ids
+from risklist.tasks.sources.study_sources import copy_id_list
 
 # Each column of ids, and the table that has it for a scoring run.
 SCORED = {"entity_id": "scores", "person_id": "persons"}

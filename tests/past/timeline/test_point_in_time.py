@@ -8,7 +8,6 @@ import pytest
 from timelines import DAY, known_on, made_up, naive_feature, naive_labels, opened, rows_of
 
 from risklist.tasks.past.timeline import feature_queries, shards
-from risklist.tasks.past.timeline.building import build_history, build_population
 
 AS_OF = date(2023, 7, 12)
 MIDNIGHT = pd.Timestamp(AS_OF)
@@ -18,7 +17,7 @@ LATENESS = [{}, {"known": "loaded"}, {"delay_days": 7}]
 @pytest.mark.parametrize(("seed", "lateness"), list(enumerate(LATENESS)))
 def test_features_equal_a_naive_pandas_calculation(tmp_path, seed, lateness):
     frames = made_up(seed, members=20, visits=400)
-    history = build_history(opened(tmp_path, frames, events={"visits": lateness}), AS_OF)
+    history = opened(tmp_path, frames, events={"visits": lateness}).history(AS_OF)
     rows, members = rows_of(history), frames["members"].set_index("id")
     statistics = {recipe.statistic for recipe in history.recipes.values()}
     assert len(rows) > 30
@@ -56,19 +55,19 @@ def test_features_equal_a_naive_pandas_calculation(tmp_path, seed, lateness):
 def test_who_is_at_risk_and_their_labels_equal_a_naive_calculation(tmp_path, rules, every):
     frames = made_up(3, members=40)
     timeline = rules | {"every": every, "history_from": date(2023, 1, 1)}
-    tables = opened(tmp_path, frames, timeline=timeline, sample={"controls_per_case": 10_000})
-    history = build_history(tables, AS_OF)
+    past = opened(tmp_path, frames, timeline=timeline, sample={"controls_per_case": 10_000})
+    history = past.history(AS_OF)
     step = {"month": "MS", "week": "W-MON", "day": "D"}[every]
     labels = naive_labels(frames, pd.date_range("2023-01-01", MIDNIGHT - DAY, freq=step), **rules)
     known = {key: label for key, label in labels.items() if key[1] + 30 * DAY <= MIDNIGHT}
-    found = rows_of(history).set_index(["id", "as_of"])[tables.study.data.label]
+    found = rows_of(history).set_index(["id", "as_of"])[past.study.label]
     assert found.to_dict() == known
     assert len(found) == len(known)
     assert (history.labels.cases, history.labels.unknown) == (
         sum(known.values()),
         len(labels) - len(known),
     )
-    population = rows_of(build_population(tables, AS_OF))
+    population = rows_of(past.population(AS_OF))
     assert sorted(population["id"]) == [key[0] for key in naive_labels(frames, [MIDNIGHT], **rules)]
 
 
@@ -96,8 +95,8 @@ def test_nothing_on_or_after_a_day_changes_its_history_or_features(tmp_path, see
     frames, built = made_up(seed), []
     for name, version in (("one", frames), ("other", with_another_future(frames, seed, lateness))):
         settings = {"events": {"visits": lateness}, "sample": {"controls_per_case": 1}}
-        tables = opened(tmp_path / name, version, timeline={"once": seed == 2}, **settings)
-        built.append((build_history(tables, AS_OF), build_population(tables, AS_OF, defaults=True)))
+        past = opened(tmp_path / name, version, timeline={"once": seed == 2}, **settings)
+        built.append((past.history(AS_OF), past.whole_population(AS_OF, ())))
     for one, other in zip(*built, strict=True):
         pd.testing.assert_frame_equal(rows_of(one), rows_of(other), check_exact=True)
         assert (one.fingerprint, one.columns) == (other.fingerprint, other.columns)
@@ -107,8 +106,8 @@ def test_nothing_on_or_after_a_day_changes_its_history_or_features(tmp_path, see
 def test_working_in_many_small_parts_changes_nothing(tmp_path, monkeypatch):
     def history(name):
         settings = {"timeline": {"entities": None, "enters": None, "leaves": None}}
-        tables = opened(tmp_path / name, made_up(5), sample={"controls_per_case": 1}, **settings)
-        return rows_of(build_history(tables, AS_OF))
+        past = opened(tmp_path / name, made_up(5), sample={"controls_per_case": 1}, **settings)
+        return rows_of(past.history(AS_OF))
 
     whole = history("whole")
     monkeypatch.setattr(shards, "NARROW_ROWS", 500)
@@ -119,10 +118,10 @@ def test_working_in_many_small_parts_changes_nothing(tmp_path, monkeypatch):
 def test_the_sample_has_the_exact_size_and_is_even_over_days(tmp_path):
     frames = made_up(6, members=1500, visits=1200)
     settings = {"timeline": {"every": "week"}, "sample": {"controls_per_case": 5, "max_cases": 200}}
-    tables = opened(tmp_path, frames, **settings)
-    history = build_history(tables, AS_OF)
+    past = opened(tmp_path, frames, **settings)
+    history = past.history(AS_OF)
     rows = rows_of(history)
-    controls = rows[~rows[tables.study.data.label]]
+    controls = rows[~rows[past.study.label]]
     assert history.labels.cases > 200
     assert (len(rows) - len(controls), len(controls)) == (200, 1000)
     members = frames["members"]

@@ -13,11 +13,11 @@ from risklist.models.data.recipes import Recipe
 from risklist.settings.loading import load_study
 from risklist.settings.study import Drift
 from risklist.tasks.checks.stalls import stall_checks
+from risklist.tasks.past.rows import Silence
 from risklist.tasks.past.timeline.at_risk import last_labelled_day
-from risklist.tasks.past.timeline.building import build_history, build_population
 from risklist.tasks.past.timeline.calendar import Activity, Arrival, default_day
 from risklist.tasks.past.timeline.feature_set import is_offered
-from risklist.tasks.past.timeline.table_checks import Silence, doubts_of_default_day
+from risklist.tasks.past.timeline.table_checks import doubts_of_default_day
 
 DAY = date(2023, 3, 1)
 
@@ -65,7 +65,7 @@ def edges(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def population(edges):
-    return build_population(edges, DAY, defaults=True)
+    return edges.whole_population(DAY, ())
 
 
 @pytest.fixture(scope="module")
@@ -99,18 +99,20 @@ def test_events_before_entering_or_between_stays_give_features(people):
 
 
 def test_the_horizon_holds_its_first_midnight_and_events_after_leaving_but_not_its_end(edges):
-    rows = rows_of(build_history(edges, date(2023, 4, 1)))
-    cases = rows[(rows["as_of"] == pd.Timestamp(DAY)) & rows[edges.study.data.label]]
+    rows = rows_of(edges.history(date(2023, 4, 1)))
+    cases = rows[(rows["as_of"] == pd.Timestamp(DAY)) & rows[edges.study.label]]
     assert sorted(cases["id"]) == ["going", "midnight", "ties"]
 
 
 def test_a_label_is_unknown_until_its_horizon_has_passed(edges):
-    assert last_labelled_day(edges, date(2023, 3, 31)) == DAY
-    assert last_labelled_day(edges, date(2023, 3, 30)) < DAY
+    assert last_labelled_day(edges.tables, date(2023, 3, 31)) == DAY
+    assert last_labelled_day(edges.tables, date(2023, 3, 30)) < DAY
 
 
 def test_labels_stop_where_a_stalled_table_of_predicted_events_does(edges):
-    assert last_labelled_day(edges, date(2024, 1, 1)) == date(2023, 4, 1) - timedelta(days=30)
+    assert last_labelled_day(edges.tables, date(2024, 1, 1)) == date(2023, 4, 1) - timedelta(
+        days=30
+    )
 
 
 def test_rows_that_are_left_out_are_counted(population):
@@ -120,9 +122,9 @@ def test_rows_that_are_left_out_are_counted(population):
 
 
 def test_the_default_day_follows_the_last_event_and_is_doubted_if_long_ago(edges):
-    assert edges.default_day == date(2023, 4, 1)
-    assert not list(doubts_of_default_day(edges, date(2023, 4, 20)))
-    assert "91 days ago" in next(doubts_of_default_day(edges, date(2023, 7, 1)))
+    assert edges.tables.default_day == date(2023, 4, 1)
+    assert not list(doubts_of_default_day(edges.tables, date(2023, 4, 20)))
+    assert "91 days ago" in next(doubts_of_default_day(edges.tables, date(2023, 7, 1)))
 
 
 def test_an_event_dated_in_the_future_does_not_move_the_default_day():
@@ -132,15 +134,15 @@ def test_an_event_dated_in_the_future_does_not_move_the_default_day():
 
 def test_a_day_with_no_one_at_risk_suggests_another(edges):
     with pytest.raises(RisklistError, match=r"No one is at risk on 2022-06-01.*--as-of 2023-01-01"):
-        build_population(edges, date(2022, 6, 1))
+        edges.population(date(2022, 6, 1))
 
 
 def test_a_model_gets_its_features_whichever_categories_are_common_by_then(tmp_path):
     frames = made_up(1)
     frames["visits"].loc[frames["visits"]["ward"] == "it's", "ward"] = "A&E"
     recipe = Recipe("count", "visits", "ward", "it's", 30)
-    tables = opened(tmp_path, frames)
-    rows = rows_of(build_population(tables, DAY, [Feature(recipe.name, "number", recipe=recipe)]))
+    past = opened(tmp_path, frames)
+    rows = rows_of(past.population(DAY, [Feature(recipe.name, "number", recipe=recipe)]))
     assert len(rows) > 10
     assert (rows["visits_ward_it_s_count_30d"] == 0).all()
 
@@ -150,8 +152,8 @@ def test_one_source_serves_several_kinds_of_event_and_a_stall_shows(tmp_path):
     visits = frames["visits"]
     where = "cost > 50 and \"at\" < '2023-02-01'"
     dear = {"source": "visits.csv", "time": "at", "where": where}
-    tables = opened(tmp_path, frames, events={"dear": dear}, data={"carry": ["dear_count_45d"]})
-    built = build_population(tables, DAY)
+    past = opened(tmp_path, frames, events={"dear": dear}, data={"carry": ["dear_count_45d"]})
+    built = past.population(DAY)
     rows = rows_of(built).set_index("id")
     chosen = visits[
         (visits["cost"] > 50) & visits["at"].between("2023-01-15", "2023-02-01", "left")
@@ -182,7 +184,7 @@ def test_features_stay_within_the_limit_and_what_is_left_out_is_said(tmp_path, m
     monkeypatch.setattr(limits, "FEATURES", 20)
     frames = made_up(3, members=120)
     frames["members"]["name"] = [f"Member no. {number}" for number in range(120)]
-    history = build_history(opened(tmp_path, frames), date(2023, 7, 1))
+    history = opened(tmp_path, frames).history(date(2023, 7, 1))
     assert len(history.feature_names) == 20
     assert {"age", "visits_days_since_last", "visits_count_90d"} <= set(history.feature_names)
     said = " ".join(history.warnings)
@@ -191,9 +193,9 @@ def test_features_stay_within_the_limit_and_what_is_left_out_is_said(tmp_path, m
 
 
 def test_a_misspelt_column_to_ignore_is_refused(tmp_path):
-    tables = opened(tmp_path, made_up(4), data={"ignore": ["plam", "cost"]})
+    past = opened(tmp_path, made_up(4), data={"ignore": ["plam", "cost"]})
     with pytest.raises(SettingsError, match=r"^data.ignore is 'plam'.*plan.{,3}$"):
-        build_population(tables, DAY)
+        past.population(DAY)
 
 
 def test_a_model_that_used_a_column_that_is_now_ignored_is_ruled_out(tmp_path):

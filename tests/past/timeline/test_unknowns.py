@@ -7,7 +7,6 @@ import pytest
 from timelines import DAY, made_up, opened
 
 from risklist.tasks.past.timeline.at_risk import complete_before
-from risklist.tasks.past.timeline.building import build_history
 from risklist.tasks.past.timeline.calendar import Activity, Arrival, labels_known_before
 from risklist.tasks.past.timeline.table_checks import doubts_of_default_day
 
@@ -26,16 +25,18 @@ def test_labels_wait_for_the_later_of_known_and_delay_days(tmp_path, delay_days,
     frames = made_up(0)
     frames["claims"]["loaded"] = frames["claims"]["at"] + 10 * DAY
     late = {"claims": {"known": "loaded", "delay_days": delay_days}}
-    assert (AS_OF - complete_before(opened(tmp_path, frames, events=late), AS_OF)).days == waited
+    assert (
+        AS_OF - complete_before(opened(tmp_path, frames, events=late).tables, AS_OF)
+    ).days == waited
 
 
 def test_the_default_day_is_doubted_when_only_the_predicted_events_stop(tmp_path):
     frames = made_up(0)
     frames["claims"] = frames["claims"][frames["claims"]["at"] < "2023-08-05"]
     today = date(2023, 8, 29)
-    (doubt,) = doubts_of_default_day(opened(tmp_path / "stalled", frames), today)
+    (doubt,) = doubts_of_default_day(opened(tmp_path / "stalled", frames).tables, today)
     assert "last of the claims, but other events go on" in doubt
-    assert not list(doubts_of_default_day(opened(tmp_path / "loaded", made_up(0)), today))
+    assert not list(doubts_of_default_day(opened(tmp_path / "loaded", made_up(0)).tables, today))
 
 
 def test_entities_dates_that_are_not_read_as_dates_are_not_learnt_from(tmp_path):
@@ -47,9 +48,7 @@ def test_entities_dates_that_are_not_read_as_dates_are_not_learnt_from(tmp_path)
         as_month=left.dt.strftime("%Y-%m"),
         income=20_000_000 + 1237.5 * members["age"],
     ).to_parquet(tmp_path / "members.parquet")
-    history = build_history(
-        opened(tmp_path, frames, timeline={"entities": "members.parquet"}), AS_OF
-    )
+    history = opened(tmp_path, frames, timeline={"entities": "members.parquet"}).history(AS_OF)
     assert {"age", "income", "plan"} <= set(history.feature_names)
     for name in ("as_number", "among_words", "as_month"):
         assert not [feature for feature in history.feature_names if name in feature]

@@ -100,7 +100,7 @@ def test_a_failed_check_exits_1_is_recorded_and_changes_no_result(fault, trained
 def test_a_sample_that_is_not_as_designed_stops_the_run(prefect_api, tmp_path, monkeypatch):
     # Too low a draw leaves the controls short.
     monkeypatch.setattr(
-        "risklist.tasks.train.sampling._limit",
+        "risklist.tasks.past.drawing._limit",
         lambda wanted, available: 2**64 - 1 if wanted == CASES else 2**60,
     )
     study = write_study(tmp_path, GOOD)

@@ -9,8 +9,8 @@ from studies import people, query, write_study
 import risklist
 from risklist.flows import train
 from risklist.settings.loading import load_study
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.runs.lifecycle import open_run
-from risklist.tasks.train.history import count_labels, read_history
 from risklist.tasks.train.sampling import draw_sample
 
 HISTORY = people(6000)
@@ -26,8 +26,7 @@ def drawn(folder, history=HISTORY, *, seed=0, threads=1, ratio=3):
     history.to_parquet(folder / "history.parquet", index=False, row_group_size=500)
     with open_run(load_study(study), "train") as run:
         run.open_stage()
-        source = read_history.fn(run)
-        sample = draw_sample.fn(run, source, count_labels.fn(run, source))
+        sample = draw_sample.fn(run, open_past(run.study, run.scratch).history(None))
         return duckdb.read_parquet(str(sample.file)).df()
 
 

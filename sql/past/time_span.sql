@@ -2,4 +2,4 @@
 select
     max(observed_at)::date as last_day,
     count(*) - count(observed_at) as missing_times
-from risklist_times
+from {dated}

@@ -1,0 +1,8 @@
+-- One row per labelled row whose draw is low enough that it may be sampled.
+select *
+from ({rows}) as labelled
+where
+    draw <= case is_case
+        when true then $case_limit::ubigint
+        when false then $control_limit::ubigint
+    end

@@ -1,0 +1,149 @@
+"""The past as one labelled table, and perhaps another of the people to score."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+
+from risklist import limits
+from risklist.errors import SettingsError
+from risklist.models.data.features import Feature
+from risklist.tasks.db import connect
+from risklist.tasks.past.labels import read_labels
+from risklist.tasks.past.past import Finder, Past
+from risklist.tasks.past.rows import History, Population
+from risklist.tasks.sources.locations import Location, locate
+from risklist.tasks.sources.source import kinds_of, typed
+from risklist.tasks.sources.study_sources import require_columns
+from risklist.tasks.sources.tables import Table, fix_rows
+
+
+class TablePast(Past):
+    def finders(self, *roles: str) -> dict[str, Finder]:
+        finders: dict[str, Finder] = {
+            "history": self._find_history,
+            "population": self._find_population,
+        }
+        return {role: finders[role] for role in roles}
+
+    def history(self, as_of: date | None, also: Collection[str] = ()) -> History:
+        return self._history_of(self._labelled, as_of, warnings=_undated(self._labelled, as_of))
+
+    def population(
+        self, as_of: date | None, features: Sequence[Feature] = (), also: Collection[str] = ()
+    ) -> Population:
+        location = self._find_population([feature.name for feature in features])
+        table = fix_rows(self.workspace, location, as_parquet=bool(self.study.scoring.dask_address))
+        table, warnings = self._current(table, as_of)
+        return self._population_of(table, as_of, features, warnings)
+
+    def _current(self, table: Table, as_of: date | None) -> tuple[Table, list[str]]:
+        """The rows to score, and what to warn of."""
+        return table, _undated(table, as_of)
+
+    @cached_property
+    def _labelled(self) -> Table:
+        return fix_rows(self.workspace, self._find_history())
+
+    def _history_of(
+        self,
+        table: Table,
+        as_of: date | None,
+        *,
+        is_settled: str = "true",
+        warnings: Sequence[str] = (),
+    ) -> History:
+        data, location = self.study.data, table.location
+        features = self._feature_names(location)
+        ruled = [location.require(name, "rank_by") for name in self.study.model.ranked_by]
+        kinds = kinds_of(location, [*features, *ruled], data.categorical)
+        source = typed(table, id_name=data.id and location.find(data.id), kinds=kinds)
+        with connect(table.workspace) as con:
+            label = location.require(self.study.label, "data.label")
+            labels = read_labels(con, table, label, data.positive, is_settled)
+        return History(
+            **vars(replace(source, warnings=(*source.warnings, *warnings))),
+            origin=self.origin,
+            as_of=as_of,
+            labels=labels,
+            population_rate=data.population_rate or labels.rate,
+            feature_names=tuple(name for name in features if name in source.columns),
+            label_advice="",
+            is_settled=is_settled,
+        )
+
+    def _population_of(
+        self, table: Table, as_of: date | None, features: Sequence[Feature], warnings: Sequence[str]
+    ) -> Population:
+        data, location = self.study.data, table.location
+        present = [feature for feature in features if location.find(feature.name)]
+        source = typed(table, id_name=data.id and location.find(data.id), features=present)
+        source = replace(source, warnings=(*source.warnings, *warnings))
+        return Population(**vars(source), origin=data.population or self.origin, as_of=as_of)
+
+    def _find_history(self) -> Location:
+        study, data = self.study, self.study.data
+        wanted = [name for name in (data.label, data.id) if name]
+        location = locate(self.workspace, self.origin, study.read.options("history"), wanted)
+        named: dict[str, Sequence[str | None]] = {
+            "data.label": [data.label],
+            "data.id": [data.id],
+            "data.time": [data.time],
+            "data.features": data.features or (),
+            "rank_by": study.model.ranked_by,
+            "data.person": [data.person],
+            "data.audit": data.audit,
+            "trial.arm": [study.trial.arm] if study.trial else [],
+            "data.ignore": self._not_in_population(location, data.ignore),
+            "data.categorical": self._not_in_population(location, data.categorical),
+        }
+        require_columns(location, named)
+        if (count := len(self._feature_names(location))) > limits.FEATURES:
+            raise SettingsError(
+                f"{location.title} has {count:,} features; the limit is {limits.FEATURES}. Choose "
+                "some with data.features."
+            )
+        if location.find(study.label) in map(location.find, study.model.ranked_by):
+            raise SettingsError(
+                "rank_by names the label, which is not known when people are scored."
+            )
+        return location
+
+    def _not_in_population(self, history: Location, names: tuple[str, ...]) -> tuple[str, ...]:
+        """A column that only a separate population has may be named too."""
+        if not self.study.data.population or all(map(history.find, names)):
+            return names
+        population = self._find_population()
+        return tuple(name for name in names if not population.find(name))
+
+    def _feature_names(self, history: Location) -> list[str]:
+        """The columns that the study allows as features, as history spells them."""
+        data, trial = self.study.data, self.study.trial
+        if data.features:
+            return list(dict.fromkeys(history.require(n, "data.features") for n in data.features))
+        roles = (data.id, data.label, data.time, trial.arm if trial else None, *data.set_aside)
+        taken = {history.find(name) for name in roles if name}
+        return [name for name in history.types if name not in taken]
+
+    def _find_population(self, features: Sequence[str] = ()) -> Location:
+        data = self.study.data
+        if not data.population and data.population_rate:
+            raise SettingsError(
+                "data.population_rate says that history is a sample, so it cannot stand in for the "
+                "population. Set data.population, or use `risklist train` alone."
+            )
+        options = self.study.read.options("population" if data.population else "history")
+        wanted = [data.id] if data.id else [self.study.label, *features]
+        location = locate(self.workspace, data.population or self.origin, options, wanted)
+        named: dict[str, Sequence[str | None]] = {"data.id": [data.id], "data.carry": data.carry}
+        require_columns(location, named | {"data.person": [data.person], "data.audit": data.audit})
+        return location
+
+
+def _undated(table: Table, as_of: date | None) -> list[str]:
+    if not as_of:
+        return []
+    return [
+        f"{table.location.title} has no column of dates (data.time), so it is read as it is today, "
+        f"and not as it was on {as_of}."
+    ]
