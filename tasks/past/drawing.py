@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from risklist import sql
-from risklist.settings.model import Sample
+from risklist.settings.model import SampleSettings
 from risklist.tasks.db import CELL_BYTES, Connection, exactly, write_parquet
 from risklist.tasks.past.labels import Labels
 
@@ -16,7 +16,13 @@ def draw_of(seed: int, *identity: str) -> str:
 
 
 def draw_rows(
-    con: Connection, sample: Sample, labels: Labels, parts: Sequence[str], to: Path, *, columns: int
+    con: Connection,
+    sample: SampleSettings,
+    labels: Labels,
+    parts: Sequence[str],
+    to: Path,
+    *,
+    columns: int,
 ) -> None:
     """Write the cases and the controls with the lowest draws.
 
