@@ -34,10 +34,10 @@ def plan(
         day, campaigns = as_of or date.today(), run.study.campaigns
         scores, used = find_scores(run), used_lists(run.study)
         is_learnt = any(option.is_learnt for c in campaigns for option in c.interventions)
-        trial = find_trial(run, scores) if is_learnt else None
+        trial = find_trial(run.study, scores.model_id) if is_learnt else None
         population = read_population(run, scores, trial.features if trial else ())
-        effects = [find_effects(run, c, trial, population, as_of) for c in campaigns]
-        exclusions = [find_exclusions(run, c, scores, population, used, day) for c in campaigns]
+        effects = [find_effects(run, c, trial, as_of) for c in campaigns]
+        exclusions = [find_exclusions(run, e, scores, population, used, day) for e in effects]
         inputs = [population and population.fingerprint, *(e.fingerprint for e in exclusions)]
         if resumed := run.resume(scores, inputs, day, [e.updates for e in effects]):
             tables = resumed.tables

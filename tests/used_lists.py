@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from risklist.settings.campaigns import Campaign
-from risklist.tasks.store.lists import Scoring, UsedList
+from risklist.tasks.store.lists import ScoringRun, UsedList
 
 
 def day(number):
@@ -24,7 +24,7 @@ def used(number=1, on=0, **fields):
 
 def scoring(number=1, **fields):
     finished_at = datetime(2030, number, 1)
-    return Scoring(
+    return ScoringRun(
         run_id=f"scores{number}", finished_at=finished_at, model_id="m", people=1000, **fields
     )
 

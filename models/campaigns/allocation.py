@@ -27,35 +27,37 @@ OFFSETS = np.unique(np.r_[0:8, np.geomspace(8, 1e10, 40).round()])
 
 
 @dataclass(frozen=True)
-class Bounds:
+class StopRule:
+    """A list ends when the money or the number of people is used up, or contact stops paying."""
+
     budget: Decimal | None = None
     people: int | None = None
     value: Decimal | None = None
 
 
 @dataclass(frozen=True)
-class Queue:
+class RankedRisks:
     """The people who could be contacted, from the highest risk down, in runs of equal risk."""
 
     risks: Floats
     people: Floats
 
     @classmethod
-    def of(cls, ranked_risks: Floats) -> "Queue":
+    def of(cls, ranked_risks: Floats) -> "RankedRisks":
         positive = ranked_risks[: np.count_nonzero(ranked_risks)]
         starts = np.flatnonzero(np.diff(positive, prepend=np.inf))
         return cls(positive[starts], np.diff(starts, append=len(positive)).astype(float))
 
-    def after(self, first: int) -> "Queue":
+    def after(self, first: int) -> "RankedRisks":
         """Those who are left once the first so many are gone."""
         people = np.minimum(self._ends[1:] - first, self.people)
-        return Queue(self.risks[people > 0], people[people > 0])
+        return RankedRisks(self.risks[people > 0], people[people > 0])
 
-    def followed_by(self, rest: "Queue", *, share: float) -> "Queue":
-        """This queue, and then a share of the people in another."""
+    def followed_by(self, rest: "RankedRisks", *, share: float) -> "RankedRisks":
+        """These people, and then a share of some others."""
         people = np.diff((rest._ends * share).round())
         risks = np.minimum.accumulate(np.r_[self.risks, rest.risks[people > 0]])
-        return Queue(risks, np.r_[self.people, people[people > 0]])
+        return RankedRisks(risks, np.r_[self.people, people[people > 0]])
 
     def __len__(self) -> int:
         return int(self._ends[-1])
@@ -91,20 +93,27 @@ def cost_of(options: Sequence[Intervention], counts: Sequence[int]) -> Decimal:
     return sum((o.fixed_cost * count for o, count in zip(options, counts, strict=True)), Decimal(0))
 
 
-def events_prevented(queue: Queue, options: Sequence[Intervention], counts: Sequence[int]) -> float:
-    at_risk = np.diff(queue.events(np.cumsum([0.0, *counts])))
-    return float(at_risk @ [option.effect for option in options])
+def as_money(amount: Decimal) -> Decimal:
+    return amount.quantize(MONEY_UNIT)
 
 
-def allocate(queue: Queue, options: Sequence[Intervention], bounds: Bounds) -> list[int]:
+def at_random(
+    options: Sequence[Intervention], stop: StopRule, *, risk: float, people: int
+) -> tuple[float, Decimal]:
+    """The most events that could be prevented with no ranking of some people, and their cost."""
+    counts = allocate(RankedRisks(np.array([risk]), np.array([float(people)])), options, stop)
+    return risk * float(np.dot(counts, [o.effect for o in options])), cost_of(options, counts)
+
+
+def allocate(ranked: RankedRisks, options: Sequence[Intervention], stop: StopRule) -> list[int]:
     """How many people get each option, which must come strongest first.
 
     Prevents the most events or, given their value, gains the most net of cost.
     """
-    most = [_most(queue, option, bounds) for option in options]
+    most = [_most(ranked, option, stop) for option in options]
     if sum(count > 0 for count in most) <= 1:
         return most
-    counts = _Program(queue, options, bounds, most).solve()
+    counts = _Program(ranked, options, stop, most).solve()
     # No one keeps an option while another, as strong and as cheap, has room.
     for better, worse in combinations(range(len(options)), 2):
         if options[better].fixed_cost <= options[worse].fixed_cost:
@@ -114,16 +123,16 @@ def allocate(queue: Queue, options: Sequence[Intervention], bounds: Bounds) -> l
     return counts
 
 
-def _most(queue: Queue, option: Intervention, bounds: Bounds) -> int:
+def _most(ranked: RankedRisks, option: Intervention, stop: StopRule) -> int:
     """How many people the option would get if it were the only one."""
-    caps = [len(queue), bounds.people, option.capacity]
-    if bounds.budget is not None and option.fixed_cost:
+    caps = [len(ranked), stop.people, option.capacity]
+    if stop.budget is not None and option.fixed_cost:
         # Round down: half a call cannot be bought.
-        caps.append(int(bounds.budget // option.fixed_cost))
-    if bounds.value is not None:
+        caps.append(int(stop.budget // option.fixed_cost))
+    if stop.value is not None:
         # A contact that only breaks even is not made, whichever way the float error falls.
-        gains = queue.risks * option.effect * float(bounds.value)
-        caps.append(int(queue.people[gains > float(option.fixed_cost) * (1 + 1e-12)].sum()))
+        gains = ranked.risks * option.effect * float(stop.value)
+        caps.append(int(ranked.people[gains > float(option.fixed_cost) * (1 + 1e-12)].sum()))
     return min(cap for cap in caps if cap is not None)
 
 
@@ -134,16 +143,16 @@ class _Program:
     """
 
     def __init__(
-        self, queue: Queue, options: Sequence[Intervention], bounds: Bounds, most: list[int]
+        self, ranked: RankedRisks, options: Sequence[Intervention], stop: StopRule, most: list[int]
     ) -> None:
-        self.queue, self.options, self.bounds, self.most = queue, options, bounds, np.array(most)
-        self.people = min(len(queue), sum(most), bounds.people or len(queue))
+        self.ranked, self.options, self.stop, self.most = ranked, options, stop, np.array(most)
+        self.people = min(len(ranked), sum(most), stop.people or len(ranked))
         self.costs = np.array([float(option.fixed_cost) for option in options])
         effects = np.array([option.effect for option in options])
         # Worth counts in ten-thousandths of a middling contact, far above the solver's tolerances.
-        unit = effects[0] * queue.events(np.array([self.people]))[0] / self.people / 1e4
+        unit = effects[0] * ranked.events(np.array([self.people]))[0] / self.people / 1e4
         self.gains = -np.diff(effects, append=0) / unit
-        self.prices = self.costs / (float(bounds.value or math.inf) * unit)
+        self.prices = self.costs / (float(stop.value or math.inf) * unit)
 
     def solve(self) -> list[int]:
         """Close in on the best counts with parts of people allowed, then make them whole."""
@@ -170,11 +179,11 @@ class _Program:
         return max(allowed, key=lambda counts: self._worth(np.array(counts)))
 
     def _worth(self, counts: Floats) -> float:
-        return float(self.gains @ self.queue.events(counts.cumsum()) - self.prices @ counts)
+        return float(self.gains @ self.ranked.events(counts.cumsum()) - self.prices @ counts)
 
     def _affordable(self, guess: Floats) -> list[int]:
         """The solver works in floats. Money does not."""
-        counts, budget = [int(count) for count in guess], self.bounds.budget
+        counts, budget = [int(count) for count in guess], self.stop.budget
         for i, option in reversed(list(enumerate(self.options))):
             if budget is not None and option.fixed_cost:
                 excess = max(cost_of(self.options, counts) - budget, Decimal(0))
@@ -183,15 +192,14 @@ class _Program:
 
     def _best_near(self, guess: Floats, *, whole: bool) -> Floats | None:
         """Variables: the change in each count, then how far its end moves in each piece."""
-        from scipy.optimize import Bounds as Box
-        from scipy.optimize import LinearConstraint, milp
+        from scipy.optimize import Bounds, LinearConstraint, milp
 
         size = len(guess)
         slopes, lows, highs, owners = [], [], [], []
         for owner, end in enumerate(guess.cumsum()):
             knots = np.unique(np.clip(end + np.r_[-OFFSETS, OFFSETS], 0, max(self.people, end)))
             widths, is_ahead = np.diff(knots), knots[1:] > end
-            slopes.append(self.gains[owner] * np.diff(self.queue.events(knots)) / widths)
+            slopes.append(self.gains[owner] * np.diff(self.ranked.events(knots)) / widths)
             lows.append(-widths * ~is_ahead)
             highs.append(widths * is_ahead)
             owners.append(np.full(len(widths), owner))
@@ -201,10 +209,10 @@ class _Program:
             LinearConstraint(np.hstack([np.tri(size), -pieces]), 0, 0),
             LinearConstraint(np.r_[np.ones(size), padding], ub=self.people - guess.sum()),
         ]
-        if self.bounds.budget is not None and self.costs.any():
+        if self.stop.budget is not None and self.costs.any():
             # In the largest coin that pays every cost: change that buys nothing is not on offer.
             coin = MONEY_UNIT * math.gcd(*(int(o.fixed_cost / MONEY_UNIT) for o in self.options))
-            left = self.bounds.budget // coin * coin - cost_of(self.options, [*map(int, guess)])
+            left = self.stop.budget // coin * coin - cost_of(self.options, [*map(int, guess)])
             scale = max(float(coin), self.costs.max() / 1e4)
             limits.append(
                 LinearConstraint(np.r_[self.costs / scale, padding], ub=float(left) / scale)
@@ -213,7 +221,7 @@ class _Program:
             np.r_[self.prices, -np.concatenate(slopes)],
             constraints=limits,
             integrality=np.r_[np.full(size, whole), padding],
-            bounds=Box(
+            bounds=Bounds(
                 np.concatenate([-guess, *lows]), np.concatenate([self.most - guess, *highs])
             ),
             options={"node_limit": MAX_NODES, "presolve": False},

@@ -15,7 +15,7 @@ ARMS = ("contact_people", "contact_events", "control_people", "control_events")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class ArmCounts:
     """The people of one list whose outcome is known."""
 
     contact_people: int
@@ -23,19 +23,23 @@ class Trial:
     control_people: int
     control_events: int
 
+    @staticmethod
+    def total(lists: Sequence["ArmCounts"]) -> "ArmCounts":
+        return ArmCounts(**{key: sum(getattr(arms, key) for arms in lists) for key in ARMS})
+
     @property
     def weight(self) -> float:
         both = self.contact_people * self.control_people
         return both and both / (self.contact_people + self.control_people)
 
 
-class Effect(NamedTuple):
+class RateDrop(NamedTuple):
     drop: float
     low: float
     high: float
 
 
-class Verdict(Enum):
+class EffectVerdict(Enum):
     EMPTY_ARM = "Too few people to tell: one arm has no known outcome."
     UNDECIDED = "Too few people to tell: no effect and the assumed effect both fit these outcomes."
     HARM = "The contact arm had more events than the control arm."
@@ -50,34 +54,34 @@ class Verdict(Enum):
         return self.value.replace("prevented", "gained").replace("more events", "fewer events")
 
 
-def judge(effect: Effect | None, *, assumed: float) -> Verdict:
+def judge(effect: RateDrop | None, *, assumed: float) -> EffectVerdict:
     """Read the interval on the drop in the event rate against the drop that the plan assumed."""
     if effect is None:
-        return Verdict.EMPTY_ARM
+        return EffectVerdict.EMPTY_ARM
     if effect.high < 0:
-        return Verdict.HARM
+        return EffectVerdict.HARM
     if effect.high < assumed:
-        return Verdict.BELOW if effect.low > 0 else Verdict.RULED_OUT
+        return EffectVerdict.BELOW if effect.low > 0 else EffectVerdict.RULED_OUT
     if effect.low > assumed:
-        return Verdict.ABOVE
-    return Verdict.IN_LINE if effect.low > 0 else Verdict.UNDECIDED
+        return EffectVerdict.ABOVE
+    return EffectVerdict.IN_LINE if effect.low > 0 else EffectVerdict.UNDECIDED
 
 
-def intention_to_treat(trials: Sequence[Trial]) -> Effect | None:
+def intention_to_treat(lists: Sequence[ArmCounts]) -> RateDrop | None:
     """The control arm's event rate less the contact arm's, with its 95% interval.
 
     Each list is compared within itself, with Mantel-Haenszel weights, so lists may differ in
     risk and in control share. The interval is Newcombe's, which holds up with few events.
     """
-    trials = [trial for trial in trials if trial.weight]
-    if not trials:
+    lists = [arms for arms in lists if arms.weight]
+    if not lists:
         return None
-    total = sum(trial.weight for trial in trials)
-    shares = [trial.weight / total for trial in trials]
-    contact = _wilson(shares, [(t.contact_events, t.contact_people) for t in trials])
-    control = _wilson(shares, [(t.control_events, t.control_people) for t in trials])
+    total = sum(arms.weight for arms in lists)
+    shares = [arms.weight / total for arms in lists]
+    contact = _wilson(shares, [(t.contact_events, t.contact_people) for t in lists])
+    control = _wilson(shares, [(t.control_events, t.control_people) for t in lists])
     drop = control[0] - contact[0]
-    return Effect(
+    return RateDrop(
         drop,
         drop - math.hypot(control[0] - control[1], contact[2] - contact[0]),
         drop + math.hypot(control[2] - control[0], contact[0] - contact[1]),
@@ -119,18 +123,18 @@ def effect_record(
 
     To cause an event is to prevent its absence, so each drop is then a rise.
     """
-    trials = [Trial(**{key: row[key] for key in ARMS}) for row in lists]
-    effect = intention_to_treat(trials)
+    counts = [ArmCounts(**{key: row[key] for key in ARMS}) for row in lists]
+    effect = intention_to_treat(counts)
     if effect and goal == "cause":
-        effect = Effect(-effect.drop, -effect.high, -effect.low)
+        effect = RateDrop(-effect.drop, -effect.high, -effect.low)
     # What the plans assumed is weighted as the estimate is, so that the two compare.
-    weights = [trial.weight if effect else 1 for trial in trials]
+    weights = [arms.weight if effect else 1 for arms in counts]
     rate, drop = (
         sum(weight * row[key] for weight, row in zip(weights, lists, strict=True)) / sum(weights)
         for key in ("assumed_rate", "assumed_rate_drop")
     )
     verdict, advice = judge(effect, assumed=drop), ""
-    if verdict in (Verdict.EMPTY_ARM, Verdict.UNDECIDED) and drop > 0:
+    if verdict in (EffectVerdict.EMPTY_ARM, EffectVerdict.UNDECIDED) and drop > 0:
         unwanted = 1 - rate if goal == "cause" else rate
         needed = float(f"{people_per_arm(risk=unwanted, drop=drop):.2g}")
         advice = f" To detect the assumed effect, you need about {needed:,.0f} people in each arm."

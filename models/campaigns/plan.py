@@ -1,162 +1,131 @@
-"""From a ranked shortlist to a campaign's list, funnel and budget curve."""
+"""From the list that a solver chose to a campaign's totals, funnel and budget curve."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from datetime import date
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 
-from risklist.models.campaigns.allocation import (
-    MONEY_UNIT,
-    Bounds,
-    Queue,
-    allocate,
-    cost_of,
-    events_prevented,
-    strongest_first,
+from risklist.models.campaigns.allocation import as_money
+from risklist.models.campaigns.arm_comparison import detectable_drop
+from risklist.models.campaigns.forecasting import Effects, Forecast, forecast
+from risklist.models.campaigns.plan_rows import (
+    BudgetRow,
+    CampaignRow,
+    CurveRow,
+    Plan,
+    QuotaRow,
+    UpdateRow,
 )
-from risklist.models.data.arrays import Flags
+from risklist.models.campaigns.pool import binding_quotas
+from risklist.models.campaigns.ranked_list import RankedList
+from risklist.models.campaigns.tailored_list import TailoredList
 from risklist.models.evaluation.forecast import Holdout
-from risklist.settings.study import Campaign, Intervention
 
-# Multiples of the campaign's budget, or of its cost if it has no budget.
-SPENDING_LEVELS = [Decimal(level) / 20 for level in (0, 1, *range(2, 21, 2), *range(24, 41, 4))]
 # Multiples of what the plan spends, which the report sets beside it.
 WHAT_IFS = (Decimal("0.25"), Decimal("0.5"), Decimal(2))
-CURVE_FIGURES = (
-    "cost",
-    "contacted",
-    "events_prevented",
-    "events_prevented_low",
-    "events_prevented_high",
-)
 
-Record = dict[str, Any]
+Chosen = RankedList | TailoredList
 
 
-@dataclass(frozen=True)
-class Plan:
-    campaign: Campaign
-    queue: Queue
-    options: list[Intervention]
-    counts: list[int]
-    bounds: Bounds
+def make_plan(
+    chosen: Chosen,
+    effects: Effects,
+    holdout: Holdout,
+    *,
+    eligible: int,
+    controls: int,
+    position: int,
+    day: date,
+    arm_draw: int,
+) -> Plan:
+    campaign, options = effects.campaign, effects.campaign.interventions
+    whole = forecast(chosen.contacts(), effects, holdout)
+    strongest = sorted(range(len(options)), key=lambda place: -options[place].effect)
+    budgets = [_budget(chosen, place, effects, holdout) for place in strongest]
+    bases = {row.effect_basis for row in budgets if row.contacted or not whole.contacted}
+    mean_risk = whole.expected_events / max(whole.contacted, 1)
+    # To cause an event is to prevent its absence.
+    unwanted = 1 - mean_risk if effects.goal == "cause" else mean_risk
+    is_useless = not whole.contacted and not any(option.effect for option in options)
+    totals = CampaignRow(
+        **vars(whole),
+        campaign=campaign.name,
+        goal=effects.goal,
+        position=position,
+        planned_for=day,
+        arm_draw=arm_draw,
+        bound="effect" if is_useless else chosen.bound,
+        budget=campaign.budget,
+        value=campaign.fixed_value,
+        eligible=eligible,
+        controls=controls,
+        detectable_drop=detectable_drop(risk=unwanted, contacts=whole.contacted, controls=controls),
+        effect_basis=bases.pop() if len(bases) == 1 else "mixed",
+        events_prevented_at_random=chosen.at_random(whole.cost, chosen.most_people)[0],
+    )
+    quotas: list[QuotaRow] = []
+    if isinstance(chosen, TailoredList):
+        totals, quotas = _with_tailoring(totals, chosen)
+    updates = [
+        UpdateRow(**vars(update), campaign=campaign.name, intervention=options[place].name)
+        for place, update in effects.updates.items()
+    ]
+    return Plan(totals, budgets, list(_curve(chosen, whole, effects, holdout)), quotas, updates)
 
-    @classmethod
-    def make(cls, campaign: Campaign, queue: Queue, *, population_events: float) -> "Plan":
-        people = [campaign.contacts]
-        if campaign.recall:
-            people.append(queue.people_for(campaign.recall * population_events))
-        tightest = min((cap for cap in people if cap is not None), default=None)
-        bounds = Bounds(campaign.budget, tightest, campaign.fixed_value)
-        options = strongest_first(campaign.interventions)
-        return cls(campaign, queue, options, allocate(queue, options, bounds), bounds)
 
-    @property
-    def contacted(self) -> int:
-        return sum(self.counts)
+def _budget(chosen: Chosen, place: int, effects: Effects, holdout: Holdout) -> BudgetRow:
+    option = effects.campaign.interventions[place]
+    part, efficacy = forecast(chosen.contacts(place), effects, holdout), float(option.efficacy)
+    if place in effects.arms:
+        at_stake = part.expected_events * option.reach * option.participation
+        efficacy = part.events_prevented / at_stake if at_stake else 0.0
+    people = part.contacted
+    return BudgetRow(
+        **vars(part),
+        campaign=effects.campaign.name,
+        goal=effects.goal,
+        intervention=option.name,
+        unit_cost=as_money(part.cost / people) if people else chosen.unit_cost(place),
+        cost_column=option.cost_column,
+        reach=option.reach,
+        participation=option.participation,
+        efficacy=efficacy,
+        reached=people * option.reach,
+        participating=people * option.reach * option.participation,
+        effect_basis=effects.basis(place),
+    )
 
-    @property
-    def cost(self) -> Decimal:
-        return cost_of(self.options, self.counts)
 
-    def bound(self) -> str:
-        """Name what stopped the list from being longer or stronger."""
-        if self.contacted == self.bounds.people:
-            return "contacts" if self.contacted == self.campaign.contacts else "recall"
-        if self.bounds.budget is not None:
-            unbounded = allocate(self.queue, self.options, replace(self.bounds, budget=None))
-            if cost_of(self.options, unbounded) > self.bounds.budget:
-                return "budget"
-        if self.contacted == len(self.queue):
-            return "eligible"
-        full = [option.capacity == n for option, n in zip(self.options, self.counts, strict=True)]
-        if all(full) or self.bounds.value is None:
-            return "capacity"
-        uncapped = [option.model_copy(update={"capacity": None}) for option in self.options]
-        longer = sum(allocate(self.queue, uncapped, self.bounds)) > self.contacted
-        return "capacity" if longer else "value"
-
-    def ends(self, is_control: Flags) -> list[int]:
-        """The row at which each option ends. A control takes the option of the next contact."""
-        rows = np.r_[0, np.flatnonzero(~is_control) + 1]
-        return [int(row) for row in rows[np.cumsum(self.counts)]]
-
-    def budgets(self, holdout: Holdout) -> Iterator[Record]:
-        ends = np.cumsum([0.0, *self.counts])
-        for option, count, start in zip(self.options, self.counts, ends, strict=False):
-            at_risk = float(np.diff(self.queue.events(np.array([start, start + count]))).item())
-            yield {
-                "intervention": option.name,
-                "unit_cost": option.fixed_cost,
-                "reach": option.reach,
-                "participation": option.participation,
-                "efficacy": option.efficacy,
-                **funnel(option, contacted=count, events=at_risk),
-                **self._worth(
-                    option.fixed_cost * count, at_risk * option.effect, start, count, holdout
-                ),
-            }
-
-    def totals(self, holdout: Holdout) -> Record:
-        prevented = events_prevented(self.queue, self.options, self.counts)
-        return {
-            "contacted": self.contacted,
-            "cost": self.cost,
-            "expected_events": float(self.queue.events(np.array([self.contacted]))[0]),
-            **self._worth(self.cost, prevented, 0, self.contacted, holdout),
-        }
-
-    def curve(self, holdout: Holdout, everyone: Queue) -> Iterator[Record]:
-        """What each spend would buy. The curve passes through the plan."""
-        if not any(option.fixed_cost for option in self.options):
-            return
-        base = self.campaign.budget or self.cost
-        spends = {self.cost, *(as_money(base * level) for level in SPENDING_LEVELS)}
-        spends |= set(what_if_spends(bound=self.bound(), budget=base, cost=self.cost))
-        for spend in sorted(spends):
-            people = self._people_at(spend)
-            counts = allocate(self.queue, self.options, Bounds(spend, people))
-            totals = replace(self, counts=counts).totals(holdout)
-            yield {
-                "spend": spend,
-                **{key: totals[key] for key in CURVE_FIGURES},
-                "events_prevented_at_random": self.at_random(everyone, spend, people),
-            }
-
-    def _people_at(self, spend: Decimal) -> int | None:
-        """A limit on people grows with the money, and shrinks with it if it ended the list."""
-        most = self.bounds.people
-        if most is None or not self.cost or (spend < self.cost and self.contacted < most):
-            return most
-        return math.ceil(most * spend / self.cost)
-
-    def at_random(self, everyone: Queue, spend: Decimal, people: int | None = None) -> float:
-        """The most that the same money could prevent with no ranking."""
-        counts = allocate(everyone, self.options, Bounds(spend, people))
-        return events_prevented(everyone, self.options, counts)
-
-    def _worth(
-        self, cost: Decimal, prevented: float, start: float, count: int, holdout: Holdout
-    ) -> Record:
-        low, high, min_risk = 0.0, 0.0, None
-        if count:
-            top, min_risk = self.queue.risk_at(np.array([start, start + count - 1])).tolist()
-            low, high = holdout.interval(low=min_risk, high=top if start else 1)
-            # No list has more events than people.
-            at_risk = np.diff(self.queue.events(np.array([start, start + count]))).item()
-            high = min(high, count / at_risk) if at_risk else high
-        value = self.campaign.fixed_value
-        return {
-            "min_risk": min_risk,
-            "events_prevented": prevented,
-            "events_prevented_low": prevented * low,
-            "events_prevented_high": prevented * high,
-            "cost_per_event_prevented": cost_per_event(cost, prevented),
-            "net_value": None if value is None else as_money(Decimal(prevented) * value - cost),
-        }
+def _curve(
+    chosen: Chosen, whole: Forecast, effects: Effects, holdout: Holdout
+) -> Iterator[CurveRow]:
+    """What each spend would buy. The curve passes through the plan."""
+    if not chosen.spending_levels:
+        return
+    cost, most = whole.cost, chosen.most_people
+    base = effects.campaign.budget or cost
+    spends = {cost, *(as_money(base * level) for level in chosen.spending_levels)}
+    for spend in sorted({*spends, *what_if_spends(bound=chosen.bound, budget=base, cost=cost)}):
+        people = most
+        # A limit on people grows with the money, and shrinks with it if it ended the list.
+        if most is not None and cost and (spend > cost or whole.contacted == most):
+            people = math.ceil(most * spend / cost)
+        if contacts := chosen.contacts() if spend == cost else chosen.for_spend(spend, people):
+            bought = forecast(contacts, effects, holdout)
+            yield CurveRow(
+                campaign=effects.campaign.name,
+                goal=effects.goal,
+                spend=spend,
+                cost=bought.cost,
+                contacted=bought.contacted,
+                events_prevented=bought.events_prevented,
+                events_prevented_low=bought.events_prevented_low,
+                events_prevented_high=bought.events_prevented_high,
+                events_prevented_at_random=chosen.at_random(spend, people)[0],
+            )
 
 
 def what_if_spends(*, bound: str, budget: Decimal, cost: Decimal) -> list[Decimal]:
@@ -164,20 +133,43 @@ def what_if_spends(*, bound: str, budget: Decimal, cost: Decimal) -> list[Decima
     return [as_money((budget if bound == "budget" else cost) * level) for level in WHAT_IFS]
 
 
-def funnel(option: Intervention, *, contacted: int, events: float) -> Record:
-    return {
-        "contacted": contacted,
-        "cost": option.fixed_cost * contacted,
-        "reached": contacted * option.reach,
-        "participating": contacted * option.reach * option.participation,
-        "expected_events": events,
-        "events_prevented": events * option.effect,
-    }
-
-
-def cost_per_event(cost: Decimal, prevented: float) -> Decimal | None:
-    return as_money(cost / Decimal(prevented)) if prevented > 1e-9 else None
-
-
-def as_money(amount: Decimal) -> Decimal:
-    return amount.quantize(MONEY_UNIT)
+def _with_tailoring(
+    totals: CampaignRow, chosen: TailoredList
+) -> tuple[CampaignRow, list[QuotaRow]]:
+    """Set the list beside a random one, one by risk alone and one without quotas."""
+    campaign, choice, free = chosen.effects.campaign, chosen.choice, chosen.free
+    totals = replace(totals, is_tailored=True, value_column=campaign.value_column)
+    if campaign.value_column and (pool := choice.offered.pool).risk.size and pool.value is not None:
+        prevented, cost = chosen.at_random(totals.cost, chosen.most_people)
+        value = Decimal(prevented * float(np.average(pool.value, weights=pool.risk)))
+        totals = replace(totals, net_value_at_random=as_money(value - cost))
+    if chosen.effects.trial:
+        gains = {option.name: chosen.by_risk(j) for j, option in enumerate(campaign.interventions)}
+        best = max(gains, key=gains.__getitem__)
+        totals = replace(totals, best_by_risk=best, events_prevented_by_risk=gains[best])
+    if not campaign.quotas:
+        return totals, []
+    # Predicted effects are scaled to a trial's claim: two claims would differ mostly by noise.
+    predicted = float(choice.prevented.sum())
+    scale = totals.events_prevented / predicted if predicted else 1
+    lost = (float(free.prevented.sum()) - predicted) * scale
+    totals = replace(totals, quota_column=campaign.quotas.by, events_lost_to_quotas=lost)
+    if free.value is not None and choice.value is not None:
+        value = Decimal((free.value - choice.value) * scale)
+        totals = replace(totals, net_value_lost_to_quotas=as_money(value - free.cost + choice.cost))
+    by_group = np.bincount(choice.offers.group, choice.prevented, len(chosen.groups)) * scale
+    most, least = choice.limits.most, choice.limits.least
+    return totals, [
+        QuotaRow(
+            campaign=campaign.name,
+            group_name=chosen.groups[place].group_name,
+            most=None if math.isinf(most[place]) else int(most[place]),
+            least=int(least[place]) or None,
+            eligible=chosen.groups[place].eligible,
+            contacted=int(choice.by_group[place]),
+            contacted_without_quotas=int(free.by_group[place]),
+            events_prevented=float(by_group[place]),
+            binds=binds,
+        )
+        for place, binds in enumerate(binding_quotas(choice, free))
+    ]

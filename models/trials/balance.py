@@ -9,7 +9,7 @@ import numpy as np
 from risklist.models.data.arrays import Integers
 from risklist.models.data.dataset import Dataset
 from risklist.models.trials.learning import CONTROL
-from risklist.models.trials.terms import binned, leads
+from risklist.models.trials.traits import binned, leads
 
 # How often a trial that was randomised is refused, at most.
 FALSE_ALARMS = 0.001

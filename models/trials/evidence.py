@@ -16,7 +16,7 @@ BANDS = 20
 MOST_STRETCH = 3.0
 
 
-class Gain(NamedTuple):
+class Measured(NamedTuple):
     value: float
     error: float
 
@@ -46,7 +46,7 @@ def bands_of(order: Floats, weights: Floats, folds: Integers, seed: int) -> Inte
 
 
 @dataclass(frozen=True)
-class Evidence:
+class HeldOutEffects:
     """For one way to rank people: a row an arm, and a column a band from the top down."""
 
     measured: Floats  # The mean effect on held-out rows.
@@ -85,13 +85,13 @@ class Evidence:
         covariance = (by_entity.T @ by_entity).toarray()
         return cls(measured.reshape(arms, BANDS), covariance, np.array(cuts), np.array(predicted))
 
-    def top(self, arm: int, bands: int) -> Gain:
+    def top(self, arm: int, bands: int) -> Measured:
         """The mean effect of an arm in its first so many bands."""
         people = np.zeros_like(self.measured)
         people[arm, :bands] = 1 / bands
         return self._total(people)
 
-    def claim(self, listed: Mapping[int, tuple[Floats, Floats]]) -> Gain:
+    def claim(self, listed: Mapping[int, tuple[Floats, Floats]]) -> Measured:
         """A list's gain. By arm, `listed` has its people's ranking values and predicted effects.
 
         Each person counts for what was measured in their band. That is scaled where the list's
@@ -111,9 +111,9 @@ class Evidence:
         steps = np.bincount(first, share, BANDS + 1) - np.bincount(last + 1, share, BANDS + 1)
         return np.asarray(steps.cumsum()[:BANDS])
 
-    def _total(self, people: Floats) -> Gain:
+    def _total(self, people: Floats) -> Measured:
         variance = float(people.ravel() @ self.covariance @ people.ravel())
-        return Gain(float((people * self.measured).sum()), math.sqrt(max(variance, 0)))
+        return Measured(float((people * self.measured).sum()), math.sqrt(max(variance, 0)))
 
     def to_data(self) -> dict[str, Any]:
         return {name: values.tolist() for name, values in asdict(self).items()}

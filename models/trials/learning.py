@@ -12,7 +12,7 @@ from scipy.special import expit
 from risklist.models.data.arrays import Floats, Integers
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.features import Feature
-from risklist.models.trials.evidence import BANDS, Evidence, Gain, bands_of
+from risklist.models.trials.evidence import BANDS, HeldOutEffects, Measured, bands_of
 from risklist.models.trials.response import (
     RISK,
     SHAPES,
@@ -23,7 +23,7 @@ from risklist.models.trials.response import (
     fit_constant,
     fit_shapes,
 )
-from risklist.models.trials.terms import binned
+from risklist.models.trials.traits import binned
 
 CONTROL = -1
 # In standard errors. A shape that only fits noise is expected to lose, so few get even this far.
@@ -39,8 +39,8 @@ class TrialModel:
     direction: int  # 1 if the event is wanted, and -1 if not.
     features: tuple[Feature, ...]  # Only those that some effect varies with.
     responses: tuple[Response, ...]
-    by_effect: Evidence
-    by_risk: Evidence
+    by_effect: HeldOutEffects
+    by_risk: HeldOutEffects
 
     def effects(self, logits: Floats, coded: Floats) -> Floats:
         """A row an arm, from the logits of the risks without contact and the coded `features`."""
@@ -70,15 +70,15 @@ class TrialModel:
             stored["direction"],
             tuple(map(Feature.from_data, stored["features"])),
             tuple(map(Response.from_data, stored["responses"])),
-            Evidence.from_data(stored["by_effect"]),
-            Evidence.from_data(stored["by_risk"]),
+            HeldOutEffects.from_data(stored["by_effect"]),
+            HeldOutEffects.from_data(stored["by_risk"]),
         )
 
 
 @dataclass(frozen=True)
 class Learnt:
     model: TrialModel
-    log_odds_ratios: list[Gain]  # Each arm's, taken as the same for everyone.
+    log_odds_ratios: list[Measured]  # Each arm's, taken as the same for everyone.
 
 
 def learn_effects(
@@ -124,14 +124,14 @@ def learn_effects(
         )
         responses.append(constant.response if shape == "nothing" else fit_shapes(pair)[shape])
         effects.append(predicted[shape])
-        ratios.append(Gain(constant.response.level, float(constant.errors[-1])))
+        ratios.append(Measured(constant.response.level, float(constant.errors[-1])))
 
     final = _beside(final_logits, rows.matrix)
     final_effects = direction * np.array([response.changes(final) for response in responses])
 
-    def evidence(orders: Sequence[Floats], final_order: Floats) -> Evidence:
+    def evidence(orders: Sequence[Floats], final_order: Floats) -> HeldOutEffects:
         bands = np.array([bands_of(order, rows.weights, folds, seed) for order in orders])
-        return Evidence.gather(
+        return HeldOutEffects.gather(
             scores=np.array(scores),
             bands=np.broadcast_to(bands, final_effects.shape),
             weights=rows.weights,

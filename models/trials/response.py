@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from risklist.models.data.arrays import Flags, Floats
-from risklist.models.trials.terms import Binned, Term, Trait, leads, line_through, values_of
+from risklist.models.trials.traits import Binned, Term, Trait, leads, line_through, values_of
 
 # What the odds ratio varies with, from the simplest on.
 Shape = Literal["nothing", "risk", "features"]

@@ -21,7 +21,7 @@ def chances_to_keep(cases: Flags, *, risks: Floats, ratios: Floats) -> Floats:
     return np.asarray(np.where(cases, 1 / odds_ratios, odds_ratios).clip(LEAST_KEPT, 1))
 
 
-def believable(assumed: float, *, events: float, predicted: float, direction: int) -> float:
+def effect_borne_out(assumed: float, *, events: float, predicted: float, direction: int) -> float:
     """No more of an assumed effect than the contacted people's events leave room for.
 
     Else a useless contact would raise the listed people's risks at each retraining.

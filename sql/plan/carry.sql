@@ -7,7 +7,7 @@ carried as (
     select
         entity_id,
         any_value(map($names, list_value(*columns('^c\d+$'))::varchar[])) as carry
-    from risklist_carried
+    from {cells}
     where entity_id in (select listed.entity_id from listed)
     group by all
 )

@@ -8,7 +8,6 @@ select
     ($names::varchar[])[chosen.option + 1] as intervention,
     if(pool.is_control, 'control', 'contact') as arm,
     chosen.effect
-from read_parquet($pool, hive_partitioning = false) as pool
-inner join read_parquet($chosen, hive_partitioning = false) as chosen
-    on pool.file_row_number = chosen.place
+from {pool} as pool
+inner join {chosen} as chosen on pool.file_row_number = chosen.place
 order by chosen.rank

@@ -3,7 +3,7 @@ select
     count(*)::double as people,
     avg(risk) as mean_risk,
     min(risk) as least_risk
-from risklist_people
+from {people}
 where reason is null and risk > 0
 group by floor(ln(risk) * 4096)
 order by least_risk desc

@@ -4,10 +4,10 @@ select
     null::varchar as person_id,
     risk,
     case
-        when $has_condition and entity_id not in (from risklist_eligible) then 'ineligible'
-        when entity_id in (from risklist_excluded) then 'excluded'
-        when entity_id in (from risklist_cooling) then 'cooldown'
-        when entity_id in (from risklist_listed) then 'other_campaign'
+        when $has_condition and entity_id not in (from {eligible}) then 'ineligible'
+        when entity_id in (from {excluded}) then 'excluded'
+        when entity_id in (from {cooling}) then 'cooldown'
+        when entity_id in (from {listed}) then 'other_campaign'
     end as reason
 from scores
 where run_id = $run_id

@@ -2,6 +2,7 @@
 select
     reason,
     count(*) as people,
-    avg(risk) as mean_risk
-from risklist_people
+    avg(risk) as mean_risk,
+    max(risk) as max_risk
+from {people}
 group by reason

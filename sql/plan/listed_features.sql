@@ -3,7 +3,7 @@ select
     listed.entity_id,
     listed.risk,
     features.* exclude (entity_id)
-from risklist_features as features
+from {features} as features
 inner join read_parquet($file, hive_partitioning = false) as listed
     on features.entity_id = listed.entity_id
 qualify count(*) over (partition by listed.entity_id) = 1

@@ -10,7 +10,7 @@ inner join targets
         lists.plan_run_id = targets.run_id
         and members.campaign = targets.campaign
         and members.entity_id = targets.entity_id
-left join risklist_respelt as entities
+left join {respelt} as entities
     on members.entity_id = entities.former_id and not entities.is_person
-left join risklist_respelt as persons on targets.person_id = persons.former_id and persons.is_person
+left join {respelt} as persons on targets.person_id = persons.former_id and persons.is_person
 where members.study = $study and list_contains($list_ids::varchar[], members.list_id)

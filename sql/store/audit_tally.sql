@@ -8,7 +8,7 @@ select
     sum(if(people.is_listed, 1 - people.event, 0)) as listed_controls,
     sum(people.risk) as predicted
 from scored_groups
-inner join risklist_audited as people on scored_groups.entity_id = people.entity_id
+inner join {people} as people on scored_groups.entity_id = people.entity_id
 where
     scored_groups.run_id = $run_id
     and list_contains($columns::varchar[], scored_groups.column_name)

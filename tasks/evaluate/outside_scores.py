@@ -13,8 +13,8 @@ from pydantic import Field, TypeAdapter, ValidationInfo, field_validator
 
 from risklist import limits
 from risklist.errors import RisklistError, SettingsError
-from risklist.models.campaigns.allocation import Queue
-from risklist.models.campaigns.plan import Plan, cost_per_event, funnel
+from risklist.models.campaigns.allocation import StopRule, at_random
+from risklist.models.campaigns.forecasting import cost_per_event
 from risklist.models.correction import prevalence_weights
 from risklist.models.data.arrays import Flags, Floats
 from risklist.models.evaluation.calibration import observed_ratio
@@ -22,7 +22,7 @@ from risklist.models.evaluation.lift import people_for_recall
 from risklist.models.evaluation.measures import Evaluation, compared_strata, evaluate
 from risklist.models.evaluation.metrics import threshold_metrics
 from risklist.models.evaluation.strata import Ranking, people_in_top
-from risklist.settings.campaigns import Campaign, Intervention
+from risklist.settings.campaigns import Intervention
 from risklist.settings.fields import (
     DEFAULT_STRATA,
     Goal,
@@ -214,31 +214,34 @@ def _read(
 def _budget(question: Question, cases: Flags, scores: Floats, weights: Floats) -> Record:
     """A campaign of one intervention, planned on the rows' events in place of risks."""
     option = Intervention(name="contact", **question.model_dump(include={"cost", *FUNNEL}))
-    campaign = Campaign(name="contact", budget=question.budget, interventions=(option,))
     ranking = Ranking.of(scores, people=weights, events=weights * cases)
-    everyone = Queue(ranking.events[-1:] / ranking.people[-1], np.floor(ranking.people[-1:] + 1e-6))
-    plan = Plan.make(campaign, everyone, population_events=ranking.events[-1])
-    events, low, high = float(ranking.events_among(np.array([plan.contacted]))[0]), 0.0, 0.0
-    if plan.contacted:
-        cut = ranking.score_at(np.array([plan.contacted]))
+    rate, people = ranking.events[-1] / ranking.people[-1], int(ranking.people[-1] + 1e-6)
+    unranked, cost = at_random([option], StopRule(question.budget), risk=rate, people=people)
+    contacted = int(cost / option.fixed_cost)
+    events, low, high = float(ranking.events_among(np.array([contacted]))[0]), 0.0, 0.0
+    if contacted:
+        cut = ranking.score_at(np.array([contacted]))
         above, tied = scores > cut, scores == cut
-        listed = weights * (above + tied * (plan.contacted - weights @ above) / (weights @ tied))
+        listed = weights * (above + tied * (contacted - weights @ above) / (weights @ tied))
         on = listed > 0
         _, low, high = observed_ratio(cases[on], np.ones(on.sum()), listed[on], weights[cases][0])
-    row = funnel(option, contacted=plan.contacted, events=events)
-    row["events"] = row.pop("expected_events")
-    ends = np.array([low, min(high, 1)]) * plan.contacted
-    at_random, gains = plan.at_random(everyone, plan.cost), ends * option.effect
+    ends, share = np.array([low, min(high, 1)]) * contacted, option.reach * option.participation
+    prevented, gains = events * option.effect, ends * option.effect
     if question.goal == "cause":
         # No one can have the event twice, so the gain peaks where contact makes it certain.
-        share = option.reach * option.participation
-        ends = np.r_[ends, np.clip(plan.contacted / (1 + question.efficacy), *ends)]
-        gains = np.minimum(ends * option.effect, share * (plan.contacted - ends))
-        row["events_prevented"] = min(row["events_prevented"], share * (plan.contacted - events))
-        at_random = min(at_random, share * (plan.contacted - at_random / option.effect))
-    return row | {
+        ends = np.r_[ends, np.clip(contacted / (1 + question.efficacy), *ends)]
+        gains = np.minimum(ends * option.effect, share * (contacted - ends))
+        prevented = min(prevented, share * (contacted - events))
+        unranked = min(unranked, share * contacted * (1 - rate))
+    return {
+        "contacted": contacted,
+        "cost": cost,
+        "reached": contacted * option.reach,
+        "participating": contacted * option.reach * option.participation,
+        "events_prevented": prevented,
+        "events": events,
         "events_prevented_low": float(gains.min()),
         "events_prevented_high": float(gains.max()),
-        "events_prevented_at_random": at_random,
-        "cost_per_event_prevented": cost_per_event(row["cost"], row["events_prevented"]),
+        "events_prevented_at_random": unranked,
+        "cost_per_event_prevented": cost_per_event(cost, prevented),
     }

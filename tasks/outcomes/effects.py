@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from risklist import sql
-from risklist.models.campaigns.arm_comparison import Trial, effect_record, intention_to_treat
+from risklist.models.campaigns.arm_comparison import ArmCounts, effect_record, intention_to_treat
 from risklist.tasks.db import Connection, Record, define_view, fetch_all, parquet
 from risklist.tasks.outcomes.rounds import Round
 from risklist.tasks.runs.run import Run
@@ -87,7 +87,7 @@ def _warn_of_shared_events(run: Run, trial: Record, overlaps: list[Record]) -> N
 
 def _warn_of_uneven_arms(run: Run, trial: Record) -> None:
     """Unknown outcomes do no harm only if they fall on both arms alike."""
-    known = Trial(
+    known = ArmCounts(
         contact_people=trial["contacted"],
         contact_events=trial["contact_people"],
         control_people=trial["controls"],

@@ -86,8 +86,7 @@ def _audit(run: Run, known: Path, found: Round, *, is_everyone: bool) -> pd.Data
         values = {"run_id": found.scoring.run_id, "study": run.study.name}
         file = run.scratch / "audited.parquet"
         write_parquet(con, sql.load("outcomes/audited"), file, list_ids=found.list_ids, **values)
-        define_view(con, "audited", parquet(file))
-        table = audit_people(con, found.scoring.run_id, run.study.data.audit)
+        table = audit_people(con, parquet(file), found.scoring.run_id, run.study.data.audit)
     unknowable = table.filter(regex="^(share_listed|recall|top_fraction)").columns
     return (table if is_everyone else table.drop(columns=unknowable)).assign(basis="observed")
 

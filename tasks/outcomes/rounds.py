@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from risklist.tasks.store.lists import Scoring, UsedList
+from risklist.tasks.store.lists import ScoringRun, UsedList
 
 # A plan's campaigns are often exported one by one.
 SAME_ROUND_DAYS = 7
@@ -14,7 +14,7 @@ SAME_ROUND_DAYS = 7
 class Round:
     """Lists from the same scores and day, which have the same outcomes on record, if any."""
 
-    scoring: Scoring
+    scoring: ScoringRun
     day: date
     lists: tuple[UsedList, ...] = ()
     recorded_run_id: str | None = None
@@ -48,7 +48,7 @@ def round_day(used: UsedList, lists: Sequence[UsedList]) -> date:
     )
 
 
-def rounds_of(lists: Sequence[UsedList], scorings: Sequence[Scoring]) -> list[Round]:
+def rounds_of(lists: Sequence[UsedList], scorings: Sequence[ScoringRun]) -> list[Round]:
     """Every round, from the oldest on."""
     by_id = {scoring.run_id: scoring for scoring in scorings}
     grouped: dict[tuple[str, date, str | None], list[UsedList]] = {}
@@ -62,7 +62,7 @@ def rounds_of(lists: Sequence[UsedList], scorings: Sequence[Scoring]) -> list[Ro
     return sorted([*_without_lists(lists, scorings), *rounds], key=lambda found: found.day)
 
 
-def _without_lists(lists: Sequence[UsedList], scorings: Sequence[Scoring]) -> Iterator[Round]:
+def _without_lists(lists: Sequence[UsedList], scorings: Sequence[ScoringRun]) -> Iterator[Round]:
     listed = {used.scores_run_id for used in lists}
     for scoring in reversed(scorings):
         if scoring.run_id not in listed:

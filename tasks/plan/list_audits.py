@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from risklist import sql
-from risklist.tasks.db import define_view, fetch_value, parquet
+from risklist.tasks.db import fetch_value, parquet, select_from
 from risklist.tasks.plan.scores import Scores
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
@@ -24,9 +24,9 @@ def audit_lists(run: Run, scores: Scores, lists: Sequence[Path]) -> tuple[Path, 
         scored = f"scores where run_id = {sql.literal(scores.run_id)}"
         is_listed = f"entity_id in (select entity_id from {parquet(*lists)})"
         cells = {"entity_id": "entity_id", "risk": "risk", "event": "risk", "is_listed": is_listed}
-        define_view(con, "audited", scored, **cells)
-        top = fetch_value(con, "select avg(is_listed::double) from risklist_audited")
-        listed = audit_people(con, scores.run_id, columns).assign(basis="expected")
+        people = select_from(scored, **cells)
+        top = fetch_value(con, f"select avg(is_listed::double) from {people}")
+        listed = audit_people(con, people, scores.run_id, columns).assign(basis="expected")
         held = audit_model(con, scores.model_id, columns, top)
     for table, what, fix in (
         (held, "The model was trained", "Train one, and promote it if need be,"),

@@ -10,24 +10,23 @@ import numpy as np
 from risklist import limits
 from risklist.errors import SettingsError
 from risklist.models.campaigns.offers import Limits
-from risklist.models.campaigns.tailored import limits_of
+from risklist.models.campaigns.pool import limits_of
+from risklist.models.campaigns.tailored_list import QuotaGroup
 from risklist.models.evaluation.audits import MISSING
 from risklist.settings.campaigns import Campaign, Quotas
-from risklist.tasks.db import Record, aliased, connect, fetch_all
-from risklist.tasks.runs.run import Run
-from risklist.tasks.runs.step import step
+from risklist.settings.study import Settings
+from risklist.tasks.db import Workspace, aliased, connect, fetch_all
 from risklist.tasks.sources.source import open_source
 from risklist.tasks.sources.study_sources import find_quotas
 
 
-@step
-def read_quotas(run: Run, quotas: Quotas) -> Quotas:
+def read_quotas(workspace: Workspace, study: Settings, quotas: Quotas) -> Quotas:
     """The same quotas, with a source's rows in place of the source."""
     if not quotas.source:
         return quotas
-    location = find_quotas(run.study, quotas.source)
+    location = find_quotas(study, quotas.source)
     sides = {side: name for side in ("most", "least") if (name := location.find(side))}
-    source = open_source(run.workspace, location, kinds=dict.fromkeys(sides.values(), "number"))
+    source = open_source(workspace, location, kinds=dict.fromkeys(sides.values(), "number"))
     if not 0 < source.row_count <= limits.QUOTA_GROUPS:
         raise SettingsError(
             f"{source.title} has {source.row_count:,} rows; expected one a group, and at most "
@@ -54,10 +53,9 @@ def read_quotas(run: Run, quotas: Quotas) -> Quotas:
 
 
 def group_limits(
-    campaign: Campaign, quotas: Quotas, groups: Sequence[Record], warn: Callable[[str], None]
+    campaign: Campaign, quotas: Quotas, groups: Sequence[QuotaGroup], warn: Callable[[str], None]
 ) -> Limits:
-    """`groups` are the population's, each with its `group_name` and whether any `is_eligible`."""
-    subject, names = f"The quotas of {campaign.name}", [group["group_name"] for group in groups]
+    subject, names = f"The quotas of {campaign.name}", [group.group_name for group in groups]
     if len(groups) > limits.QUOTA_GROUPS:
         raise SettingsError(
             f"{subject} are by {quotas.by}, which has {len(groups):,} groups; the limit is "
@@ -67,20 +65,20 @@ def group_limits(
     for side, given, found in (("most", quotas.most, most), ("least", quotas.least, least)):
         if isinstance(given, int):
             # No one owes contacts to a group that the campaign is not for, or to no group.
-            is_owed = [g["is_eligible"] and g["group_name"] != MISSING for g in groups]
+            is_owed = [g.is_eligible and g.group_name != MISSING for g in groups]
             found[np.array(is_owed, bool) | (side == "most")] = given
         elif given:
             table = {normalize("NFC", name).strip(): number for name, number in given.items()}
             _check_names(subject, quotas.by, table, names, warn, is_owed=side == "least")
             found[:] = [table.get(name, usual) for name, usual in zip(names, found, strict=True)]
     for group, high, low in zip(groups, most, least, strict=True):
-        name = group["group_name"]
+        name = group.group_name
         if low > high:
             raise SettingsError(
                 f"{subject} cannot be met: the least for {name!r} is {low:,.0f}, and its most is "
                 f"{high:,.0f}."
             )
-        if math.isinf(high) and group["eligible"] and not campaign.is_bounded:
+        if math.isinf(high) and group.eligible and not campaign.is_bounded:
             raise SettingsError(
                 f"{subject} give {name!r} no most, and nothing else bounds the campaign. Give it "
                 "one, or set a budget."

@@ -18,7 +18,8 @@ from risklist.models.data.features import Feature
 from risklist.models.estimators.risk_model import RiskModel
 from risklist.models.reasons.largest import called, largest_reasons
 from risklist.models.reasons.shapley import Background, NoReasonsError, contributions
-from risklist.tasks.db import Record, as_floats, connect, define_view, exactly, write_parquet
+from risklist.settings.study import Settings
+from risklist.tasks.db import Record, as_floats, connect, exactly, select_from, write_parquet
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.names import fold
@@ -38,6 +39,15 @@ REASONS = pa.schema(
 
 
 @dataclass(frozen=True)
+class DriverRow:
+    campaign: str
+    feature: str
+    description: str
+    people: int
+    mean_contribution: float
+
+
+@dataclass(frozen=True)
 class Explained:
     reasons: pd.DataFrame
     people: int
@@ -54,16 +64,16 @@ def explain_lists(
         return ()
     log.info("Working out reasons")
     stored = stored_model(run.study, model_id)
-    drivers: list[Record] = []
+    drivers: list[DriverRow] = []
     try:
-        model = _load(run, stored)
+        model = _load(run.study, stored)
         background = Background.from_json(stored["background"])
         with pq.ParquetWriter(run.staged("reasons"), REASONS) as writer:
             for campaign in campaigns:
                 targets, given = lists[campaign.name], Counter[str]()
                 explained, totals = 0, np.zeros(len(model.features))
                 for batch in _explain(
-                    run, model, background, population, targets, campaign.reasons
+                    model, background, population, targets, campaign.reasons, run.study.data.audit
                 ):
                     rows = batch.reasons.assign(campaign=campaign.name)
                     writer.write_table(pa.Table.from_pandas(rows, REASONS, preserve_index=False))
@@ -76,10 +86,8 @@ def explain_lists(
                         "they were scored. `risklist score` renews the scores."
                     )
                 drivers += [
-                    {"campaign": campaign.name, "feature": feature.name}
-                    | {"description": called(feature), "people": given[feature.name]}
-                    | {"mean_contribution": total / explained}
-                    for feature, total in zip(model.features, totals, strict=True)
+                    DriverRow(campaign.name, f.name, called(f), given[f.name], total / explained)
+                    for f, total in zip(model.features, totals, strict=True)
                     if explained
                 ]
     except NoReasonsError as error:
@@ -94,25 +102,32 @@ def is_audited(feature: Feature, audit: Sequence[str]) -> bool:
     return any(fold(name) in map(fold, audit) for name in (feature.name, made_from) if name)
 
 
-def _load(run: Run, stored: Record) -> RiskModel:
+def _load(study: Settings, stored: Record) -> RiskModel:
     try:
-        return risk_model(run.study, stored)
+        return risk_model(study, stored)
     except RisklistError as error:
         raise NoReasonsError(f"The lists have no reasons: {error}") from None
 
 
 def _explain(
-    run: Run, model: RiskModel, background: Background, population: Source, targets: Path, most: int
+    model: RiskModel,
+    background: Background,
+    population: Source,
+    targets: Path,
+    most: int,
+    audit: Sequence[str],
 ) -> Iterator[Explained]:
-    features, file = model.features, run.scratch / "listed-features.parquet"
+    features, file = model.features, targets.with_suffix(".features")
     pairs = list(enumerate(zip(features, population.readings(features), strict=True)))
     cells = {f"f{j}": coded(feature, reading) for j, (feature, reading) in pairs}
     cells |= {f"name{j}": reading for j, (feature, reading) in pairs if feature.is_category}
     with connect(population.workspace) as con:
-        define_view(con, "features", population.relation, entity_id=population.entity_id, **cells)
-        write_parquet(con, sql.load("plan/listed_features"), file, file=exactly(targets))
+        rows = select_from(population.relation, entity_id=population.entity_id, **cells)
+        write_parquet(
+            con, sql.load("plan/listed_features", features=rows), file, file=exactly(targets)
+        )
     population.require_unchanged()
-    is_sayable = np.array([not is_audited(feature, run.study.data.audit) for feature in features])
+    is_sayable = np.array([not is_audited(feature, audit) for feature in features])
     with pq.ParquetFile(file) as listed:
         for batch in listed.iter_batches(max(CELLS // len(features), 1)):
             matrix = as_floats([batch[f"f{j}"] for j in range(len(features))]).T

@@ -1,5 +1,6 @@
 """Cuts a list for which each person is weighed alone, by value, cost, eligibility and quota."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,44 +14,55 @@ from risklist import limits, sql
 from risklist.errors import SettingsError
 from risklist.models.campaigns.allocation import MONEY_UNIT
 from risklist.models.campaigns.assignment import InfeasibleError
-from risklist.models.campaigns.tailored import NOT_OFFERED, Market, Pool, limits_of
-from risklist.models.campaigns.tailored_plan import TailoredPlan
+from risklist.models.campaigns.forecasting import Effects
+from risklist.models.campaigns.pool import NOT_OFFERED, Pool, PoolOffers, limits_of
+from risklist.models.campaigns.tailored_list import QuotaGroup, TailoredList
 from risklist.models.campaigns.unmet_quotas import why_unmet
 from risklist.models.data.arrays import Flags, Floats
 from risklist.models.evaluation.audits import MISSING
-from risklist.models.trials.trial_plan import TrialPlan
-from risklist.settings.campaigns import Campaign, Quotas
+from risklist.settings.campaigns import Quotas
 from risklist.settings.fields import MOST_MONEY
+from risklist.settings.study import Settings
 from risklist.tasks.db import (
     Connection,
+    Workspace,
     connect,
-    define_view,
-    exactly,
     fetch_all,
     parquet,
+    select_from,
     write_parquet,
 )
 from risklist.tasks.digests import digest
-from risklist.tasks.plan.efficacies import Effects
 from risklist.tasks.plan.left_out.eligibility import write_eligible
 from risklist.tasks.plan.quotas import group_limits, read_quotas
-from risklist.tasks.runs.run import Run
+from risklist.tasks.plan.shortlist import Candidates
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.tables import content_digest
+from risklist.tasks.sources.types.coding import coded
 from risklist.tasks.sources.types.columns import read_columns
 from risklist.wording import people
 
 
 @dataclass(frozen=True)
-class Terms:
-    file: Path  # A row an entity: group_name, and any of value, cost0, cost1… and may0, may1….
+class Particulars:
+    """What sets people apart, beside their risks."""
+
+    # A row an entity: group_name, and any of value, cost0…, may0… and a trial's features f0….
+    file: Path
     ids: Path  # Those who may have at least one intervention.
     quotas: Quotas | None
     fingerprint: str
 
 
-def read_terms(run: Run, campaign: Campaign, population: Source, eligible: Path | None) -> Terms:
+def read_particulars(
+    workspace: Workspace,
+    study: Settings,
+    effects: Effects,
+    population: Source,
+    eligible: Path | None,
+) -> Particulars:
     """`eligible` has the ids that meet the campaign's own condition."""
+    campaign, features = effects.campaign, effects.trial.features if effects.trial else ()
     location, options = population.location, list(enumerate(campaign.interventions))
     named = {"value": (campaign.value_column, f"The value of {campaign.name}")}
     named |= {f"cost{j}": (o.cost_column, f"The cost of {o.name}") for j, o in options}
@@ -61,81 +73,62 @@ def read_terms(run: Run, campaign: Campaign, population: Source, eligible: Path 
     cells = {"group_name": f"coalesce({group}, {sql.literal(MISSING)})"}
     for j, option in options:
         if option.eligible:
-            ids = write_eligible(run, population, option.eligible, owner=option.name)
+            ids = write_eligible(workspace, study, population, option.eligible, owner=option.name)
             cells[f"may{j}"] = f"{population.entity_id} in (from {parquet(ids)})"
+    for j, feature in enumerate(features):
+        location.require(feature.name, "A feature that the trial's effects vary with")
+        cells[f"f{j}"] = f"({coded(feature, population.columns[feature.name].reading)})::double"
     is_offered = " or ".join(f"may{j}" if option.eligible else "true" for j, option in options)
     if eligible:
         is_offered = f"({is_offered}) and entity_id in (from {parquet(eligible)})"
-    file, ids = (
-        run.scratch / f"{kind}-{digest(campaign.name)}.parquet" for kind in ("terms", "ids")
-    )
+    file = (workspace.scratch or workspace.folder) / f"particulars-{digest(campaign.name)}.parquet"
+    ids = file.with_suffix(".ids")
     with connect(population.workspace) as con:
         columns = read_columns(con, population, dict.fromkeys(names.values(), "number"))
         cells |= {key: columns[name].reading for key, name in names.items()}
-        define_view(con, "terms", population.relation, entity_id=population.entity_id, **cells)
-        write_parquet(con, "from risklist_terms", file)
+        rows = select_from(population.relation, entity_id=population.entity_id, **cells)
+        write_parquet(con, f"from {rows}", file)
         write_parquet(con, f"select entity_id from {parquet(file)} where {is_offered}", ids)
         content = content_digest(con, parquet(file))
     population.require_unchanged()
-    quotas = campaign.quotas and read_quotas(run, campaign.quotas)
-    return Terms(file, ids, quotas, digest(content, quotas))
+    quotas = campaign.quotas and read_quotas(workspace, study, campaign.quotas)
+    return Particulars(file, ids, quotas, digest(content, quotas))
 
 
 def cut_tailored_list(
     con: Connection,
-    run: Run,
     effects: Effects,
-    terms: Terms | None,
-    population_events: float,
-    targets: Path,
-    *,
-    arms: dict[str, object],
-) -> TailoredPlan:
-    """Write the list to `targets`. `con` has the view risklist_people; `arms` draw the controls."""
-    campaign, trial = effects.campaign, effects.trial
-    if not terms:
-        cells = {"entity_id": "entity_id", "group_name": sql.literal(MISSING)}
-        define_view(con, "terms", "risklist_people", **cells)
-    elif effects.features:
-        both = f"(from {parquet(terms.file)} t join {parquet(effects.features)} using (entity_id))"
-        define_view(con, "terms", both)
-    else:
-        define_view(con, "terms", parquet(terms.file))
-    groups = fetch_all(con, sql.load("plan/quota_groups"))
-    names, eligible = [g["group_name"] for g in groups], sum(g["eligible"] for g in groups)
+    particulars: Particulars | None,
+    candidates: Candidates,
+    file: Path,
+    warn: Callable[[str], None],
+) -> tuple[TailoredList, pd.DataFrame]:
+    """Also returns each listed row's place in the pool in `file`, its option and its effect."""
+    campaign = effects.campaign
+    alike = select_from(candidates.people, entity_id="entity_id", group_name=sql.literal(MISSING))
+    own = parquet(particulars.file) if particulars else alike
+    query = sql.load("plan/quota_groups", people=candidates.people, particulars=own)
+    groups = [QuotaGroup(**row) for row in fetch_all(con, query)]
+    names, eligible = [g.group_name for g in groups], sum(g.eligible for g in groups)
     if eligible * len(campaign.interventions) > limits.OFFERS:
         raise SettingsError(
             f"{campaign.name} weighs {people(eligible)} for each of its interventions; the limit "
             f"is {limits.OFFERS:,} in all. Narrow it with eligible."
         )
     bounds = limits_of(campaign, most=np.full(len(names), np.inf), least=np.zeros(len(names)))
-    if terms and terms.quotas:
-        bounds = group_limits(campaign, terms.quotas, groups, run.warn)
-    file, chosen = run.scratch / "pool.parquet", run.scratch / "chosen.parquet"
-    write_parquet(con, sql.load("plan/pool"), file, **arms)
-    market = Market.of(_read_pool(file, effects, names))
+    if particulars and particulars.quotas:
+        bounds = group_limits(campaign, particulars.quotas, groups, warn)
+    query = sql.load("plan/pool", people=candidates.with_arms, particulars=own)
+    write_parquet(con, query, file, seed=str(candidates.seed))
+    offered, events = PoolOffers.of(_read_pool(file, effects, names)), candidates.population_events
     try:
-        plan = TailoredPlan.make(
-            campaign, market, bounds, groups, population_events=population_events
-        )
+        chosen = TailoredList.cut(effects, offered, bounds, groups, population_events=events)
     except InfeasibleError:
-        why = why_unmet(market.offers.take(~market.is_control), bounds, names)
+        why = why_unmet(offered.offers.take(~offered.is_control), bounds, names)
         raise SettingsError(f"The quotas of {campaign.name} cannot be met: {why}.") from None
-    if trial:
-        plan = TrialPlan(campaign, plan.choice, plan.free, groups, trial, effects.arms)
-    places, options = plan.choice.ranked()
-    listed = pd.DataFrame({"place": places, "option": options, "rank": np.arange(len(places)) + 1})
-    listed.assign(effect=market.pool.prevented[places, options]).to_parquet(chosen)
-    write_parquet(
-        con,
-        sql.load("plan/chosen"),
-        targets,
-        pool=exactly(file),
-        chosen=exactly(chosen),
-        campaign=campaign.name,
-        names=[option.name for option in campaign.interventions],
-    )
-    return plan
+    places, given = chosen.choice.ranked()
+    prevented = offered.pool.prevented[places, given]
+    return chosen, pd.DataFrame({"place": places, "option": given, "effect": prevented})
 
 
 def _read_pool(file: Path, effects: Effects, groups: list[str]) -> Pool:

@@ -6,11 +6,11 @@ from risklist import sql
 from risklist.settings.study import Settings
 from risklist.tasks.db import execute
 from risklist.tasks.runs.lock import study_lock
-from risklist.tasks.store.lists import Scoring, UsedList, scoring_runs, used_lists
+from risklist.tasks.store.lists import ScoringRun, UsedList, scoring_runs, used_lists
 from risklist.tasks.store.results_file import reading, writing
 
 
-def prune(study: Settings, *, keep: int) -> tuple[list[Scoring], list[Scoring]]:
+def prune(study: Settings, *, keep: int) -> tuple[list[ScoringRun], list[ScoringRun]]:
     """Return the scoring runs whose scores were dropped, and the older ones still needed."""
     with reading(study):
         pass  # With no results, this refuses before a file would be made.
@@ -30,6 +30,6 @@ def prune(study: Settings, *, keep: int) -> tuple[list[Scoring], list[Scoring]]:
     return dropped, needed
 
 
-def is_needed(scoring: Scoring, lists: Sequence[UsedList]) -> bool:
+def is_needed(scoring: ScoringRun, lists: Sequence[UsedList]) -> bool:
     awaiting = [used.awaits_outcomes for used in lists if used.scores_run_id == scoring.run_id]
     return scoring.is_current or any(awaiting or [scoring.unknown_people])

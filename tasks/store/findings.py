@@ -1,10 +1,10 @@
 """What outcomes have shown of a study's lists, and what that means for its current plan."""
 
 from risklist import sql
-from risklist.models.campaigns.arm_comparison import Effect, Verdict, judge
+from risklist.models.campaigns.arm_comparison import EffectVerdict, RateDrop, judge
 from risklist.tasks.db import Connection, Record, fetch_all
 
-REFUTING = (Verdict.HARM, Verdict.RULED_OUT, Verdict.BELOW)
+REFUTING = (EffectVerdict.HARM, EffectVerdict.RULED_OUT, EffectVerdict.BELOW)
 
 
 def read_lists(con: Connection, study: str) -> tuple[list[Record], list[Record]]:
@@ -43,7 +43,7 @@ def refuting_effect(campaign: Record, effects: list[Record]) -> Record | None:
             needed = (
                 campaign["events_prevented"] / campaign["expected_events"] * row["assumed_rate"]
             )
-            effect = Effect(row["rate_drop"], row["rate_drop_low"], row["rate_drop_high"])
+            effect = RateDrop(row["rate_drop"], row["rate_drop_low"], row["rate_drop_high"])
             if judge(effect, assumed=needed) in REFUTING:
                 return row | {"needed_rate_drop": needed}
     return None

@@ -42,7 +42,7 @@ class UsedList:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scoring:
+class ScoringRun:
     run_id: str
     finished_at: datetime
     model_id: str
@@ -69,9 +69,9 @@ def used_lists(study: Settings) -> tuple[UsedList, ...]:
     return tuple(UsedList(**row) for row in lookup(study, sql.load("store/used_lists")))
 
 
-def scoring_runs(study: Settings) -> tuple[Scoring, ...]:
+def scoring_runs(study: Settings) -> tuple[ScoringRun, ...]:
     """From the newest back."""
-    return tuple(Scoring(**row) for row in lookup(study, sql.load("store/scoring_runs")))
+    return tuple(ScoringRun(**row) for row in lookup(study, sql.load("store/scoring_runs")))
 
 
 def fetch_lists(con: Connection, study: str) -> tuple[UsedList, ...]:

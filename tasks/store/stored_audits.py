@@ -12,9 +12,11 @@ from risklist.models.evaluation.audits import audit, audit_held_out
 from risklist.tasks.db import Connection, fetch_frame
 
 
-def audit_people(con: Connection, scores_run_id: str, columns: Sequence[str]) -> pd.DataFrame:
-    """Of the view risklist_audited: entity_id, risk, event and is_listed. May have no rows."""
-    query = sql.load("store/audit_tally")
+def audit_people(
+    con: Connection, people: str, scores_run_id: str, columns: Sequence[str]
+) -> pd.DataFrame:
+    """`people` has entity_id, risk, event and is_listed. The audit may have no rows."""
+    query = sql.load("store/audit_tally", people=people)
     tally = fetch_frame(con, query, run_id=scores_run_id, columns=list(columns))
     return audit(tally) if len(tally) else pd.DataFrame({"column_name": []})
 

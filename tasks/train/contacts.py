@@ -7,7 +7,7 @@ import pandas as pd
 
 from risklist import sql
 from risklist.models.data.periods import days_between
-from risklist.models.trials.restoring import believable, chances_to_keep
+from risklist.models.trials.restoring import chances_to_keep, effect_borne_out
 from risklist.models.trials.updating import update_effect
 from risklist.tasks.db import Record, exactly, fetch_frame
 from risklist.tasks.past.event import Event
@@ -74,7 +74,7 @@ def _effect(run: Run, given: pd.DataFrame, as_of: date | None) -> Record:
     campaign, name, assumed = given[["campaign", "intervention", "assumed"]].iloc[0]
     typed = {(c.name, o.name): o.effect for c in run.study.campaigns for o in c.interventions}
     weights, direction = given["weight"] * given["overlap"], run.study.data.direction
-    prior = believable(
+    prior = effect_borne_out(
         typed.get((campaign, name), assumed),
         events=float(weights @ given["is_case"]),
         predicted=float(weights @ given["risk"]),

@@ -17,7 +17,7 @@ from risklist.models.estimators.cross_fitting import FOLDS
 from risklist.models.estimators.risk_model import RiskModel
 from risklist.models.trials.balance import worst_imbalance
 from risklist.models.trials.baseline import held_out_logits, trial_folds
-from risklist.models.trials.evidence import BANDS, Gain
+from risklist.models.trials.evidence import BANDS, Measured
 from risklist.models.trials.learning import CONTROL, Learnt, TrialModel, learn_effects
 from risklist.settings.study import Settings, Trial
 from risklist.tasks.checks.enforcing import Check, enforce
@@ -213,5 +213,5 @@ def _gain_records(model: TrialModel) -> Iterator[Record]:
                 yield top | _with_interval("effect", gain)
 
 
-def _with_interval(name: str, gain: Gain) -> dict[str, float]:
+def _with_interval(name: str, gain: Measured) -> dict[str, float]:
     return {name: gain.value, f"{name}_low": gain.low, f"{name}_high": gain.high}

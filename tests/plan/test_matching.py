@@ -11,8 +11,8 @@ from risklist.tasks.db import Workspace, connect, fetch_all
 from risklist.tasks.plan.left_out.opt_outs import (
     copy_exclusion_lists,
     find_respellings,
+    first_ids,
     match_exclusion_lists,
-    offer_respellings,
 )
 
 
@@ -37,30 +37,30 @@ def score(con, run_id, ids, listed=()):
     con.execute(f"insert into targets {rows}", [run_id, list(listed)])
 
 
-def first_ids(con, tmp_path, person=None):
+def drawn_by(con, tmp_path, person=None):
     study = SimpleNamespace(name="s", data=SimpleNamespace(person=person))
-    offer_respellings(con, study, find_respellings(con, study, "today", tmp_path))
-    return {row["id"]: row["first_id"] for row in fetch_all(con, "from risklist_first_ids")}
+    firsts = first_ids(study, find_respellings(con, study, "today", tmp_path))
+    return {row["id"]: row["first_id"] for row in fetch_all(con, f"from {firsts}")}
 
 
 def test_an_arm_is_drawn_by_the_spelling_on_a_persons_first_list(con, tmp_path):
     score(con, "L2", ["a-1", "a-2", "a3"], listed=["a-1", "a3"])
     score(con, "L10", ["A1", "A2", "A3"], listed=["A1", "A2", "A3"])
     score(con, "today", ["a1", "a2", "a3", "a4"])
-    assert first_ids(con, tmp_path) == {"a1": "a-1", "a2": "A2", "a3": "a3"}
-    assert first_ids(con, tmp_path, "owner") == {"Pa1": "Pa-1", "Pa2": "PA2", "Pa3": "Pa3"}
+    assert drawn_by(con, tmp_path) == {"a1": "a-1", "a2": "A2", "a3": "a3"}
+    assert drawn_by(con, tmp_path, "owner") == {"Pa1": "Pa-1", "Pa2": "PA2", "Pa3": "Pa3"}
 
 
 def test_ids_that_were_scored_together_stay_two_people(con, tmp_path):
     score(con, "L1", ["7", "007", "8.000000000"], listed=["7", "8.000000000"])
     score(con, "today", ["007", "8"])
-    assert first_ids(con, tmp_path) == {"8": "8.000000000"}
+    assert drawn_by(con, tmp_path) == {"8": "8.000000000"}
 
 
 def test_an_id_that_lost_digits_is_never_given_to_someone(con, tmp_path):
     score(con, "L1", ["1.23457E+11"], listed=["1.23457E+11"])
     score(con, "today", ["123456789012", "123456789013"])
-    assert first_ids(con, tmp_path) == {}
+    assert drawn_by(con, tmp_path) == {}
 
 
 def test_a_person_who_opted_out_under_another_spelling_stops_the_plan(con, tmp_path):
@@ -93,4 +93,4 @@ def test_no_row_of_an_exclusion_list_is_lost_in_silence(con, tmp_path, text, rea
 def test_a_number_that_a_workbook_shows_with_a_prefix_keeps_its_arm(con, tmp_path):
     score(con, "L1", ["45", "46"], listed=["45"])
     score(con, "today", ["C-0045", "C-0046"])
-    assert first_ids(con, tmp_path) == {"C-0045": "45"}
+    assert drawn_by(con, tmp_path) == {"C-0045": "45"}

@@ -32,7 +32,7 @@ from risklist.tasks.plan.left_out.opt_outs import (
     copy_exclusion_lists,
     find_respellings,
     match_exclusion_lists,
-    offer_respellings,
+    respellings,
 )
 from risklist.tasks.plan.left_out.persons import require_same_person, whole_persons
 from risklist.tasks.runs.lock import study_lock
@@ -167,11 +167,10 @@ def _check_cooldown(
         if other.campaign == campaign.name and other.is_of_round(scores_run_id=scores, day=day)
     ]
 
-    if cooling or same_round:
-        offer_respellings(con, study, find_respellings(con, study, scores, scratch))
+    respelt = find_respellings(con, study, scores, scratch) if cooling or same_round else ()
 
     def also_on(lists: Sequence[UsedList], *arms: str) -> int:
-        members = write_members(con, study.name, lists, scratch / "members")
+        members = write_members(con, study.name, lists, respellings(respelt), scratch / "members")
         file = exactly(whole_persons(con, study, scores, [members], scratch / "persons")[0])
         values = {"run_id": plan["run_id"], "campaign": campaign.name, "arms": list(arms)}
         return int(fetch_value(con, sql.load("plan/too_soon"), file=file, **values))

@@ -41,11 +41,12 @@ def arm_draw(
     return draw + max((day - since).days, 0) // campaign.control_days
 
 
-def write_members(con: Connection, study: str, lists: Sequence[UsedList], to: Path) -> Path:
-    """Both arms: if only contacts waited, controls alone would return and the arms would differ.
-
-    `con` has the view risklist_respelt.
-    """
+def write_members(
+    con: Connection, study: str, lists: Sequence[UsedList], respelt: str, to: Path
+) -> Path:
+    """Both arms: if only contacts waited, controls alone would return and the arms would differ."""
     list_ids = [used.list_id for used in lists]
-    write_parquet(con, sql.load("plan/members"), to, study=study, list_ids=list_ids)
+    write_parquet(
+        con, sql.load("plan/members", respelt=respelt), to, study=study, list_ids=list_ids
+    )
     return to

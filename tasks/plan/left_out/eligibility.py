@@ -3,16 +3,18 @@
 from pathlib import Path
 
 from risklist import sql
-from risklist.tasks.db import aliased, connect, write_parquet
+from risklist.settings.study import Settings
+from risklist.tasks.db import Workspace, aliased, connect, write_parquet
 from risklist.tasks.digests import digest
-from risklist.tasks.runs.run import Run
 from risklist.tasks.sources.conditions import trying_condition, typed_mentions
 from risklist.tasks.sources.source import Source
 
 
-def write_eligible(run: Run, population: Source, condition: str, *, owner: str) -> Path:
+def write_eligible(
+    workspace: Workspace, study: Settings, population: Source, condition: str, *, owner: str
+) -> Path:
     """Return a file of ids. `owner` names whose condition it is."""
-    data = run.study.data
+    data = study.data
     readings = typed_mentions(population, condition, filter(None, (data.id, *data.categorical)))
     query = sql.load(
         "plan/eligible",
@@ -20,10 +22,10 @@ def write_eligible(run: Run, population: Source, condition: str, *, owner: str) 
         source=population.relation,
         is_eligible=condition,
     )
-    file = run.scratch / f"eligible-{digest(condition)}.parquet"
+    file = (workspace.scratch or workspace.folder) / f"eligible-{digest(condition)}.parquet"
     subject = f"The eligible condition of {owner}"
     # The database is attached, so that a condition can look into other tables.
-    with connect(run.workspace) as con, trying_condition(con, population, condition, subject):
+    with connect(workspace) as con, trying_condition(con, population, condition, subject):
         write_parquet(con, query, file)
     population.require_unchanged()
     return file

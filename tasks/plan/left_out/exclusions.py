@@ -6,12 +6,12 @@ from datetime import date
 from pathlib import Path
 
 from risklist import sql
-from risklist.settings.study import Campaign
+from risklist.models.campaigns.forecasting import Effects
 from risklist.tasks.db import (
     Connection,
-    define_view,
     fetch_value,
     parquet,
+    select_from,
     write_parquet,
 )
 from risklist.tasks.digests import digest
@@ -22,11 +22,11 @@ from risklist.tasks.plan.left_out.opt_outs import (
     copy_exclusion_lists,
     find_respellings,
     match_exclusion_lists,
-    offer_respellings,
+    respellings,
 )
 from risklist.tasks.plan.left_out.persons import one_row_a_person, whole_persons
 from risklist.tasks.plan.scores import Scores
-from risklist.tasks.plan.tailoring import Terms, read_terms
+from risklist.tasks.plan.tailoring import Particulars, read_particulars
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
@@ -43,26 +43,28 @@ class Exclusions:
     respelt: tuple[Path, ...]  # The ids on used lists that have been corrected since.
     day: date
     arm_draw: int
-    terms: Terms | None  # If more than their risks sets people apart.
+    particulars: Particulars | None  # If more than their risks sets people apart.
     fingerprint: str
 
 
 @step
 def find_exclusions(
     run: Run,
-    campaign: Campaign,
+    effects: Effects,
     scores: Scores,
     population: Source | None,
     used: Sequence[UsedList],
     day: date,
 ) -> Exclusions:
-    eligible = None
+    campaign, eligible, study = effects.campaign, None, run.study
     if campaign.eligible and population:
-        eligible = write_eligible(run, population, campaign.eligible, owner=campaign.name)
-    terms = None
-    if campaign.is_tailored and population:
-        terms = read_terms(run, campaign, population, eligible)
-        eligible = terms.ids
+        eligible = write_eligible(
+            run.workspace, study, population, campaign.eligible, owner=campaign.name
+        )
+    particulars = None
+    if (campaign.is_tailored or effects.trial) and population:
+        particulars = read_particulars(run.workspace, study, effects, population, eligible)
+        eligible = particulars.ids
     excluded = copy_exclusion_lists(run.study, run.workspace, campaign.exclude)
     cooling = cooling_lists(used, campaign, day=day, scores_run_id=scores.run_id)
     if campaign.cooldown_days and not used:
@@ -79,8 +81,10 @@ def find_exclusions(
             respelt = find_respellings(con, run.study, scores.run_id, run.scratch)
         files = filter(None, [eligible, *excluded.values(), *respelt])
         contents = [content_digest(con, parquet(file)) for file in files]
-    fingerprint = digest(contents, cooling, draw, terms and terms.fingerprint)
-    return Exclusions(eligible, excluded, tuple(cooling), respelt, day, draw, terms, fingerprint)
+    fingerprint = digest(contents, cooling, draw, particulars and particulars.fingerprint)
+    return Exclusions(
+        eligible, excluded, tuple(cooling), respelt, day, draw, particulars, fingerprint
+    )
 
 
 def mark_left_out(
@@ -88,13 +92,16 @@ def mark_left_out(
 ) -> Path:
     """Write every scored entity with the reason to leave it out. `con` is on the results file."""
 
+    def ids(files: Sequence[Path]) -> str:
+        return select_from(parquet(*files), entity_id="entity_id") if files else NO_ONE
+
     def widened(files: Sequence[Path], name: str) -> list[Path]:
         to = run.scratch / f"{name}-persons.parquet"
         return whole_persons(con, run.study, scores.run_id, files, to)
 
     for text, file in exclusions.excluded.items():
-        define_view(con, "excluded", parquet(*widened([file], "excluded")), entity_id="entity_id")
-        if not fetch_value(con, sql.load("plan/matches"), run_id=scores.run_id):
+        query = sql.load("plan/matches", excluded=ids(widened([file], "excluded")))
+        if not fetch_value(con, query, run_id=scores.run_id):
             run.warn(
                 f"The exclusion list {text} matches no scored id. Check its leading zeros and "
                 "its column."
@@ -107,14 +114,17 @@ def mark_left_out(
     }
     if exclusions.cooling:
         members = run.scratch / "cooling.parquet"
-        offer_respellings(con, run.study, exclusions.respelt)
-        groups["cooling"] = [write_members(con, run.study.name, exclusions.cooling, members)]
-    for name, files in groups.items():
-        whole = files if name == "eligible" else widened(files, name)
-        define_view(con, name, parquet(*whole) if whole else NO_ONE, entity_id="entity_id")
+        respelt = respellings(exclusions.respelt)
+        groups["cooling"] = [
+            write_members(con, run.study.name, exclusions.cooling, respelt, members)
+        ]
+    slots = {
+        name: ids(files if name == "eligible" else widened(files, name))
+        for name, files in groups.items()
+    }
     file = run.scratch / "left-out.parquet"
     values = {"run_id": scores.run_id, "has_condition": bool(exclusions.eligible)}
-    write_parquet(con, sql.load("plan/left_out"), file, **values)
+    write_parquet(con, sql.load("plan/left_out", **slots), file, **values)
     return one_row_a_person(con, file, scores.run_id) if run.study.data.person else file
 
 

@@ -9,7 +9,6 @@ from risklist.tasks.db import (
     Connection,
     Workspace,
     column_types,
-    define_view,
     fetch_value,
     parquet,
     write_parquet,
@@ -66,13 +65,14 @@ def find_respellings(
     return tuple(files)
 
 
-def offer_respellings(con: Connection, study: Settings, files: tuple[Path, ...]) -> None:
-    """Define the views risklist_respelt, and risklist_first_ids for the ids that draw the arms."""
-    define_view(con, "respelt", parquet(*files) if files else NOT_RESPELT)
+def respellings(files: tuple[Path, ...]) -> str:
+    return parquet(*files) if files else NOT_RESPELT
+
+
+def first_ids(study: Settings, files: tuple[Path, ...]) -> str:
+    """A relation of today's ids that were spelt otherwise when they drew their arms."""
     drawing = f"is_person = {bool(study.data.person)}"
-    define_view(
-        con, "first_ids", f"(select distinct id, first_id from risklist_respelt where {drawing})"
-    )
+    return f"(select distinct id, first_id from {respellings(files)} where {drawing})"
 
 
 def _scored(column: str, run_id: str) -> str:

@@ -6,8 +6,8 @@ import pytest
 from scipy import sparse
 from scipy.optimize import linprog
 
-from risklist.models.campaigns.allocation import Bounds, Queue, allocate, strongest_first
-from risklist.models.campaigns.plan import Plan, cost_per_event, funnel
+from risklist.models.campaigns.allocation import RankedRisks, StopRule, allocate, strongest_first
+from risklist.models.campaigns.ranked_list import RankedList
 from risklist.settings.study import Campaign, Intervention
 
 RISKS = np.repeat([0.10, 0.04, 0.01], [10, 40, 150])
@@ -27,11 +27,11 @@ def worth(risks, options, counts, value=None):
     return risks[: len(effects)] @ effects - (costs.sum() / float(value) if value else 0)
 
 
-def is_allowed(risks, options, counts, bounds):
+def is_allowed(risks, options, counts, stop):
     pairs = list(zip(options, counts, strict=True))
     return (
-        sum(counts) <= min(len(risks), bounds.people or len(risks))
-        and sum(offer.cost * count for offer, count in pairs) <= bounds.budget
+        sum(counts) <= min(len(risks), stop.people or len(risks))
+        and sum(offer.cost * count for offer, count in pairs) <= stop.budget
         and all(0 <= n <= (n if offer.capacity is None else offer.capacity) for offer, n in pairs)
     )
 
@@ -51,77 +51,71 @@ def problem(seed, people, most_options=10):
             for i, (cost, effect) in enumerate(zip(costs, effects, strict=True))
         ]
     )
-    bounds = Bounds(
+    stop = StopRule(
         Decimal(f"{people * costs.mean() * rng.random() ** 2:.2f}"),
         rng.choice([None, None, int(rng.integers(1, people))]),
         rng.choice([None, None, Decimal(int(rng.uniform(100, 2000) / scale))]),
     )
-    return np.sort(risks)[::-1] * scale, options, bounds
+    return np.sort(risks)[::-1] * scale, options, stop
 
 
-def linear_optimum(risks, options, bounds):
+def linear_optimum(risks, options, stop):
     """A variable for every person and option, with nothing assumed about their order."""
     people, size = len(risks), len(options)
     costs = np.array([float(offer.cost) for offer in options])
     gains = np.outer(risks, [offer.effect for offer in options]) - costs / float(
-        bounds.value or "inf"
+        stop.value or "inf"
     )
     rows = [
         sparse.kron(sparse.eye(people), np.ones((1, size))),
         sparse.kron(np.ones((1, people)), np.vstack([np.eye(size), costs, np.ones(size)])),
     ]
     capacities = [people if offer.capacity is None else offer.capacity for offer in options]
-    limits = [*[1] * people, *capacities, float(bounds.budget), bounds.people or people]
+    limits = [*[1] * people, *capacities, float(stop.budget), stop.people or people]
     solved = linprog(-gains.ravel() / risks[0], sparse.vstack(rows), limits)
     return -solved.fun * risks[0]
 
 
-def plan(options=(CALL,), **bounds):
-    campaign = Campaign(name="outreach", interventions=options, **bounds)
-    return Plan.make(campaign, Queue.of(RISKS), population_events=RISKS.sum())
-
-
-def test_the_published_funnel_is_reproduced():
-    call = Intervention(name="call", cost=2, reach=0.3, efficacy=0.3)
-    assert allocate(Queue.of(np.full(13_840, 32 / 416)), [call], Bounds(Decimal(832))) == [416]
-    row = funnel(call, contacted=416, events=32)
-    assert (row["reached"], row["events_prevented"]) == pytest.approx((124.8, 2.88))
-    assert round(cost_per_event(row["cost"], row["events_prevented"])) == 289
+def plan(options=(CALL,), **stop):
+    campaign = Campaign(name="outreach", interventions=options, **stop)
+    return RankedList.cut(
+        campaign, RankedRisks.of(RISKS), mean_risk=RISKS.mean(), population_events=RISKS.sum()
+    )
 
 
 def test_the_worked_mix_beats_every_single_intervention():
-    options, queue, bounds = [VISIT, CALL, TEXT], Queue.of(RISKS), Bounds(Decimal(300))
-    assert allocate(queue, options, bounds) == [10, 40, 40]
+    options, ranked, stop = [VISIT, CALL, TEXT], RankedRisks.of(RISKS), StopRule(Decimal(300))
+    assert allocate(ranked, options, stop) == [10, 40, 40]
     assert worth(RISKS, options, [10, 40, 40]) == pytest.approx(0.456)
-    alone = [worth(RISKS, [offer], allocate(queue, [offer], bounds)) for offer in options]
+    alone = [worth(RISKS, [offer], allocate(ranked, [offer], stop)) for offer in options]
     assert max(alone) == pytest.approx(0.360)
 
 
 @pytest.mark.parametrize("seed", range(60))
 def test_the_allocation_is_within_one_upgrade_of_the_linear_program(seed):
-    risks, options, bounds = problem(seed, 200)
-    counts = allocate(Queue.of(risks), options, bounds)
-    assert is_allowed(risks, options, counts, bounds)
-    loss = linear_optimum(risks, options, bounds) - worth(risks, options, counts, bounds.value)
+    risks, options, stop = problem(seed, 200)
+    counts = allocate(RankedRisks.of(risks), options, stop)
+    assert is_allowed(risks, options, counts, stop)
+    loss = linear_optimum(risks, options, stop) - worth(risks, options, counts, stop.value)
     assert -1e-6 * risks[0] <= loss <= risks[0] * options[0].effect
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_a_small_allocation_is_the_best_of_all(seed):
-    risks, options, bounds = problem(seed, 8, most_options=3)
+    risks, options, stop = problem(seed, 8, most_options=3)
     best = max(
-        worth(risks, options, counts, bounds.value)
+        worth(risks, options, counts, stop.value)
         for counts in itertools.product(range(9), repeat=len(options))
-        if is_allowed(risks, options, counts, bounds)
+        if is_allowed(risks, options, counts, stop)
     )
-    counts = allocate(Queue.of(risks), options, bounds)
-    assert worth(risks, options, counts, bounds.value) == pytest.approx(best, rel=1e-4, abs=1e-20)
+    counts = allocate(RankedRisks.of(risks), options, stop)
+    assert worth(risks, options, counts, stop.value) == pytest.approx(best, rel=1e-4, abs=1e-20)
 
 
 def test_long_lists_keep_their_bounds_and_the_solver_prints_nothing(capfd):
     for seed in range(25):
-        risks, options, bounds = problem(seed, 200_000)
-        assert is_allowed(risks, options, allocate(Queue.of(risks), options, bounds), bounds)
+        risks, options, stop = problem(seed, 200_000)
+        assert is_allowed(risks, options, allocate(RankedRisks.of(risks), options, stop), stop)
     assert capfd.readouterr() == ("", "")
 
 
@@ -142,7 +136,7 @@ def test_a_free_intervention_reaches_everyone_whom_the_budget_does_not():
 
 
 @pytest.mark.parametrize(
-    ("bounds", "contacted", "name"),
+    ("stop", "contacted", "name"),
     [
         ({"budget": 61, "contacts": 40, "recall": 0.9, "value": 1000}, 30, "budget"),
         ({"budget": 300, "contacts": 40, "recall": 0.9, "value": 1000}, 40, "contacts"),
@@ -157,9 +151,9 @@ def test_a_free_intervention_reaches_everyone_whom_the_budget_does_not():
         ({"value": 0}, 0, "value"),
     ],
 )
-def test_the_tightest_bound_wins_and_is_named(bounds, contacted, name):
-    made = plan(**bounds)
-    assert (made.contacted, made.bound()) == (contacted, name)
+def test_the_tightest_bound_wins_and_is_named(stop, contacted, name):
+    made = plan(**stop)
+    assert (sum(made.counts), made.bound) == (contacted, name)
 
 
 def test_a_contact_that_only_breaks_even_is_not_made():
@@ -169,4 +163,4 @@ def test_a_contact_that_only_breaks_even_is_not_made():
 
 def test_a_control_takes_the_intervention_of_the_next_contact():
     made = plan([option("visit", 20, 0.3, capacity=2), CALL], contacts=3)
-    assert made.ends(np.array([0, 1, 0, 1, 0, 1, 0], dtype=bool)) == [3, 5]
+    assert made.given(np.array([0, 1, 0, 1, 0, 1, 0], dtype=bool)).tolist() == [0, 0, 0, 1, 1]

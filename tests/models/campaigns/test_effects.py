@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from risklist.models.campaigns.arm_comparison import (
-    Trial,
+    ArmCounts,
     detectable_drop,
     effect_record,
     intention_to_treat,
@@ -13,7 +13,7 @@ YEARS = 2000
 
 
 def trial(contact_events, contact_people, control_events, control_people):
-    return Trial(
+    return ArmCounts(
         contact_events=int(contact_events),
         contact_people=int(contact_people),
         control_events=int(control_events),

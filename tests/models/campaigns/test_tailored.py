@@ -1,14 +1,17 @@
+from datetime import date
 from decimal import Decimal
 
 import numpy as np
 import pytest
 
 from risklist.errors import SettingsError
-from risklist.models.campaigns.allocation import Queue
+from risklist.models.campaigns.allocation import RankedRisks
 from risklist.models.campaigns.assignment import InfeasibleError
-from risklist.models.campaigns.plan import Plan
-from risklist.models.campaigns.tailored import Market, Pool
-from risklist.models.campaigns.tailored_plan import TailoredPlan
+from risklist.models.campaigns.forecasting import Effects
+from risklist.models.campaigns.plan import make_plan
+from risklist.models.campaigns.pool import Pool, PoolOffers
+from risklist.models.campaigns.ranked_list import RankedList
+from risklist.models.campaigns.tailored_list import QuotaGroup, TailoredList
 from risklist.models.campaigns.unmet_quotas import why_unmet
 from risklist.models.evaluation.forecast import Holdout
 from risklist.settings.campaigns import Campaign
@@ -21,7 +24,7 @@ HOLDOUT = Holdout(RNG.random(600) < RISKS, RISKS, np.ones(600))
 # The riskiest are all in the north.
 GROUP = np.repeat([0, 1, 2], [300, 200, 100])
 GROUPS = [
-    {"group_name": name, "is_eligible": True, "eligible": people}
+    QuotaGroup(name, True, people)
     for name, people in (("North", 300), ("South", 200), ("Wales", 100))
 ]
 CALL = {"name": "call", "cost": 2, "efficacy": 0.1}
@@ -45,12 +48,27 @@ def prepared(interventions=(CALL,), warn=None, **settings):
         cost=np.tile([int(option.cost * 10_000) for option in options], (600, 1)),
         prevented=np.outer(RISKS, [option.effect for option in options]),
     )
-    return campaign, Market.of(pool), group_limits(campaign, campaign.quotas, GROUPS, warn)
+    return campaign, PoolOffers.of(pool), group_limits(campaign, campaign.quotas, GROUPS, warn)
 
 
 def planned(*arguments, **settings):
-    found = prepared(*arguments, **settings)
-    return TailoredPlan.make(*found, GROUPS, population_events=RISKS.sum())
+    campaign, *found = prepared(*arguments, **settings)
+    return TailoredList.cut(Effects(campaign), *found, GROUPS, population_events=RISKS.sum())
+
+
+def plan_of(chosen, effects):
+    occasion = {"position": 1, "day": date(2030, 1, 1), "arm_draw": 0}
+    return make_plan(chosen, effects, HOLDOUT, eligible=600, controls=0, **occasion)
+
+
+def test_the_published_funnel_is_reproduced():
+    call = {"name": "call", "cost": 2, "reach": 0.3, "efficacy": 0.3}
+    campaign = Campaign(name="c", budget=832, interventions=[call])
+    ranked = RankedRisks.of(np.full(13_840, 32 / 416))
+    chosen = RankedList.cut(campaign, ranked, mean_risk=32 / 416, population_events=1065)
+    (row,) = plan_of(chosen, Effects(campaign)).budgets
+    assert (row.contacted, row.reached, row.events_prevented) == pytest.approx((416, 124.8, 2.88))
+    assert round(row.cost_per_event_prevented) == 289
 
 
 @pytest.mark.parametrize("options", [[CALL], THREE])
@@ -61,27 +79,26 @@ def planned(*arguments, **settings):
 )
 def test_where_people_differ_only_in_risk_it_is_the_plain_plan(options, bound):
     tailored = planned(options, **bound)
-    plain = Plan.make(tailored.campaign, Queue.of(RISKS), population_events=RISKS.sum())
-    ours, theirs = tailored.totals(HOLDOUT), plain.totals(HOLDOUT)
-    for name in ("contacted", "cost", "expected_events", "events_prevented", "net_value"):
-        assert ours[name] == pytest.approx(theirs[name]), name
-    everyone = Queue(RISKS.mean(keepdims=True), np.array([600.0]))
-    at_random = plain.at_random(everyone, plain.cost, plain.bounds.people)
-    assert ours["events_prevented_at_random"] == pytest.approx(at_random)
-    assert tailored.bound == plain.bound()
-    assert "do not bind" in quotas(ours, tailored.quotas())
+    effects, whole = tailored.effects, {"mean_risk": RISKS.mean(), "population_events": RISKS.sum()}
+    plain = RankedList.cut(effects.campaign, RankedRisks.of(RISKS), **whole)
+    ours, theirs = plan_of(tailored, effects), plan_of(plain, effects)
+    same = ["contacted", "cost", "expected_events", "events_prevented", "net_value"]
+    for name in [*same, "events_prevented_at_random", "bound"]:
+        assert getattr(ours.totals, name) == pytest.approx(getattr(theirs.totals, name)), name
+    assert "do not bind" in quotas(vars(ours.totals), map(vars, ours.quotas))
 
 
 def test_quotas_say_which_bind_and_what_they_cost():
     plan = planned(budget=200, quotas={"by": "region", "most": 70, "least": {"Wales": 10}})
-    rows, totals = list(plan.quotas()), plan.totals(HOLDOUT)
+    plan = plan_of(plan, plan.effects)
+    rows, totals = [vars(row) for row in plan.quotas], vars(plan.totals)
     found = [(row["contacted"], row["contacted_without_quotas"], row["binds"]) for row in rows]
     assert found == [(70, 100, "most"), (20, 0, None), (10, 0, "least")]
     lost = 0.1 * (RISKS[70:100].sum() - RISKS[300:320].sum() - RISKS[500:510].sum())
     assert totals["events_lost_to_quotas"] == pytest.approx(lost)
-    said = quotas(totals | {"goal": "prevent"}, rows)
+    said = quotas(totals, rows)
     assert "most for North (70, against 100 without quotas) and the least for Wales" in said
-    curve = {row["spend"]: row["contacted"] for row in plan.curve(HOLDOUT)}
+    curve = {row.spend: row.contacted for row in plan.curve}
     # A spend of 0 has no point, since it cannot buy Wales its ten.
     assert curve == {20: 10, 50: 25, 100: 50, 150: 75, 200: 100, 300: 150, 400: 200}
 
@@ -102,9 +119,9 @@ def test_a_recall_is_reached_by_the_shortest_list_that_the_quotas_allow():
 
 
 def test_no_one_whom_contact_would_harm_is_listed():
-    _, market, limits = prepared(budget=10_000)
-    market.pool.prevented[::2] *= -1
-    rows, _ = Market.of(market.pool).choose(limits).ranked()
+    _, offered, limits = prepared(budget=10_000)
+    offered.pool.prevented[::2] *= -1
+    rows, _ = PoolOffers.of(offered.pool).choose(limits).ranked()
     assert rows.tolist() == list(range(1, 600, 2))
 
 
@@ -118,10 +135,10 @@ def test_no_one_whom_contact_would_harm_is_listed():
     ],
 )
 def test_quotas_that_cannot_be_met_are_refused_with_the_reason(settings, least, why):
-    _, market, limits = prepared(**settings, quotas={"by": "region", "least": least})
+    _, offered, limits = prepared(**settings, quotas={"by": "region", "least": least})
     with pytest.raises(InfeasibleError):
-        market.choose(limits)
-    assert why in why_unmet(market.offers, limits, ["North", "South", "Wales"])
+        offered.choose(limits)
+    assert why in why_unmet(offered.offers, limits, ["North", "South", "Wales"])
 
 
 @pytest.mark.parametrize(

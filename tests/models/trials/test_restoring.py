@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from risklist.models.trials.restoring import believable, chances_to_keep
+from risklist.models.trials.restoring import chances_to_keep, effect_borne_out
 from risklist.tasks.train.contacts import labels_follow_list
 
 
@@ -26,7 +26,7 @@ def test_contact_said_to_prevent_everything_still_leaves_controls():
     ("events", "direction", "effect"), [(50, -1, 0.3), (90, -1, 0.1), (120, -1, 0), (120, 1, 0.2)]
 )
 def test_an_assumed_effect_is_undone_only_as_far_as_it_shows(events, direction, effect):
-    found = believable(0.3, events=events, predicted=100, direction=direction)
+    found = effect_borne_out(0.3, events=events, predicted=100, direction=direction)
     assert found == pytest.approx(effect)
 
 

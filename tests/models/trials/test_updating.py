@@ -2,12 +2,12 @@ import math
 
 import pytest
 
-from risklist.models.campaigns.arm_comparison import Trial, effect_record
+from risklist.models.campaigns.arm_comparison import ArmCounts, effect_record
 from risklist.models.trials.updating import update_effect
 
 
 def arms(contacts, contact_events, controls, control_events):
-    return Trial(
+    return ArmCounts(
         contact_people=contacts,
         contact_events=contact_events,
         control_people=controls,

@@ -1,4 +1,4 @@
-"""A campaign's list when people differ by more than risk: in value, cost, eligibility or quota."""
+"""People who differ by more than risk: in value, cost, eligibility or quota."""
 
 import math
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.optimize import brentq
 
-from risklist.models.campaigns.allocation import MONEY_UNIT, Queue
+from risklist.models.campaigns.allocation import MONEY_UNIT, RankedRisks
 from risklist.models.campaigns.assignment import Assignment, InfeasibleError, assign
 from risklist.models.campaigns.offers import Limits, Offers
 from risklist.models.data.arrays import Flags, Floats, Integers
@@ -33,7 +33,7 @@ class Pool:
 
 
 @dataclass(frozen=True)
-class Market:
+class PoolOffers:
     """A pool as offers. The gain is the events prevented or, given their value, the net value."""
 
     pool: Pool
@@ -61,6 +61,7 @@ class Market:
         found = assign(self.offers, limits, self.is_control, with_controls=with_controls)
         return Choice(self, limits, found)
 
+    @cached_property
     def regardless_of_cost(self) -> Self:
         """For asking what a sum would buy, whether or not each contact pays for itself."""
         if self.pool.value is None:
@@ -73,26 +74,22 @@ class Market:
 class Choice:
     """The offers that are taken. Its figures are those of the contact arm."""
 
-    market: Market
+    offered: PoolOffers
     limits: Limits
     assignment: Assignment
 
     @cached_property
     def _contacts(self) -> Integers:
         taken = self.assignment.taken
-        return taken[~self.market.is_control[taken]]
+        return taken[~self.offered.is_control[taken]]
 
     @cached_property
     def offers(self) -> Offers:
-        return self.market.offers.take(self._contacts)
+        return self.offered.offers.take(self._contacts)
 
     @property
     def contacted(self) -> int:
         return len(self._contacts)
-
-    @property
-    def controls(self) -> int:
-        return len(self.assignment.taken) - self.contacted
 
     @property
     def cost(self) -> Decimal:
@@ -100,20 +97,20 @@ class Choice:
 
     @property
     def risks(self) -> Floats:
-        return self.market.pool.risk[self.market.rows[self._contacts]]
+        return self.offered.pool.risk[self.offered.rows[self._contacts]]
 
     @property
     def prevented(self) -> Floats:
-        return self.market.pool.prevented[self.market.rows[self._contacts], self.offers.option]
+        return self.offered.pool.prevented[self.offered.rows[self._contacts], self.offers.option]
 
     @property
     def value(self) -> float | None:
         """Of all the events that are prevented."""
-        values = self.market.pool.value
-        rows = self.market.rows[self._contacts]
+        values = self.offered.pool.value
+        rows = self.offered.rows[self._contacts]
         return None if values is None else float(self.prevented @ values[rows])
 
-    @property
+    @cached_property
     def by_group(self) -> Integers:
         return np.bincount(self.offers.group, minlength=len(self.limits.most))
 
@@ -123,8 +120,8 @@ class Choice:
 
     def ranked(self) -> tuple[Integers, Integers]:
         """The rows and options of both arms, from the greatest benefit down."""
-        pool, taken = self.market.pool, self.assignment.taken
-        rows, options = self.market.rows[taken], self.market.offers.option[taken]
+        pool, taken = self.offered.pool, self.assignment.taken
+        rows, options = self.offered.rows[taken], self.offered.offers.option[taken]
         benefit = pool.prevented[rows, options] * (1 if pool.value is None else pool.value[rows])
         order = np.lexsort((rows, -benefit))
         return rows[order], options[order]
@@ -141,13 +138,9 @@ def limits_of(campaign: Campaign, *, most: Floats, least: Floats) -> Limits:
     )
 
 
-def without_quotas(limits: Limits) -> Limits:
-    return replace(limits, most=np.full(len(limits.most), np.inf), least=limits.least * 0)
-
-
-def for_recall(market: Market, limits: Limits, events: float) -> Limits:
+def for_recall(offered: PoolOffers, limits: Limits, events: float) -> Limits:
     """Add the limit on contacts at which the best list first holds so many expected events."""
-    wanted, whole = events * (1 - 1e-10), market.choose(limits)
+    wanted, whole = events * (1 - 1e-10), offered.choose(limits)
     if whole.risks.sum() < wanted:
         return limits
     shortfalls = {whole.contacted: wanted - whole.risks.sum()}
@@ -155,14 +148,16 @@ def for_recall(market: Market, limits: Limits, events: float) -> Limits:
     def shortfall(contacts: float) -> float:
         if (count := round(contacts)) not in shortfalls:
             try:
-                risks = market.choose(replace(limits, contacts=count)).risks
+                risks = offered.choose(replace(limits, contacts=count)).risks
             except InfeasibleError:
                 risks = np.zeros(0)
             shortfalls[count] = wanted - risks.sum()
         return float(shortfalls[count])
 
     # No shorter list could do it: these are the highest risks of all.
-    fewest = Queue.of(np.sort(market.pool.risk[~market.pool.is_control])[::-1]).people_for(events)
+    fewest = RankedRisks.of(np.sort(offered.pool.risk[~offered.pool.is_control])[::-1]).people_for(
+        events
+    )
     start = min(max(fewest or 0, int(limits.least.sum())), whole.contacted)
     if shortfall(start) > 0:
         brentq(shortfall, start, whole.contacted, xtol=0.25, disp=False)
@@ -171,19 +166,19 @@ def for_recall(market: Market, limits: Limits, events: float) -> Limits:
 
 def bound_of(campaign: Campaign, choice: Choice) -> str:
     """Name what stopped the list from being longer or stronger."""
-    market, limits = choice.market, choice.limits
+    offered, limits = choice.offered, choice.limits
     if choice.contacted == limits.contacts:
         return "contacts" if choice.contacted == campaign.contacts else "recall"
     if campaign.budget is not None:
-        dearest = int(market.offers.cost.max(initial=0)) * MONEY_UNIT
+        dearest = int(offered.offers.cost.max(initial=0)) * MONEY_UNIT
         is_near = choice.cost + dearest > campaign.budget
-        if is_near and market.choose(replace(limits, budget=math.inf)).cost > campaign.budget:
+        if is_near and offered.choose(replace(limits, budget=math.inf)).cost > campaign.budget:
             return "budget"
-    persons, groups = market.offers.person, market.offers.group
-    is_left = ~market.is_control & ~np.isin(persons, choice.offers.person)
+    persons, groups = offered.offers.person, offered.offers.group
+    is_left = ~offered.is_control & ~np.isin(persons, choice.offers.person)
     if not is_left.any():
         return "eligible"
-    is_wanted = is_left & (market.offers.gain > 0)
+    is_wanted = is_left & (offered.offers.gain > 0)
     if not is_wanted.any():
         return "effect" if campaign.value is None else "value"
     return "quotas" if (choice.by_group >= limits.most)[groups[is_wanted]].any() else "capacity"
