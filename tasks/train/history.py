@@ -12,9 +12,10 @@ from risklist.tasks.checks.drift_limits import graded, run_to_measure_from
 from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks, positive_check
 from risklist.tasks.checks.stalls import stall_checks
-from risklist.tasks.db import Record, connect
+from risklist.tasks.db import Connection, Record, connect
 from risklist.tasks.past.event import Event
 from risklist.tasks.past.past import Past
+from risklist.tasks.past.repeated_people import find_person
 from risklist.tasks.past.rows import History
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
@@ -49,6 +50,7 @@ def check_labels(run: Run, history: History) -> None:
         checks += label_checks(study, history, earlier)
         with connect(history.workspace) as con:
             checks += id_checks(study.data, "history", history.id_faults(con))
+            checks += _person_checks(con, study, history)
     # Labels stop where the predicted events do, so training can go on.
     checks += stall_checks(study.checks.drift, history.silences, may_fail=False)
     enforce(run, "history", checks)
@@ -58,6 +60,19 @@ def check_labels(run: Run, history: History) -> None:
             f"{_rate_finding(study, history)}, which looks like a sample's rate. If history "
             "is a case/control sample, set data.population_rate; if not, set checks.prevalence."
         )
+
+
+def _person_checks(con: Connection, study: Settings, history: History) -> Iterator[Check]:
+    """A column that the study ignores or takes as a code has been decided on."""
+    data, location = study.data, history.location
+    decided = {*map(location.find, (study.label, *data.ignore, *data.categorical))}
+    names = [name for name in location.types if name not in decided]
+    if not data.person and (name := find_person(con, history, history.id_name, names)):
+        repeats = (
+            f"{name} names a person and repeats, so one person could be listed several times. Set "
+            f'data.person = "{name}". To list each row on its own, add it to data.ignore instead.'
+        )
+        yield Check("history_person_named", 0, repeats, low=1)
 
 
 def _may_be_sample(study: Settings, history: History) -> bool:

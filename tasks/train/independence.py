@@ -1,4 +1,4 @@
-"""Keeps repeated people and copied rows from inflating the held-out figures in silence."""
+"""Keeps repeated people and copied rows from inflating the held-out figures."""
 
 from pathlib import Path
 
@@ -7,23 +7,27 @@ import numpy as np
 from risklist.models.data.copies import find_copies
 from risklist.models.data.dataset import Dataset
 from risklist.tasks.db import connect, fetch_frame, parquet
-from risklist.tasks.past.repeated_people import find_repeated_person
+from risklist.tasks.past.repeated_people import find_shared_labels
+from risklist.tasks.past.rows import History
 from risklist.tasks.runs.run import Run
-from risklist.tasks.sources.source import Source
 
 
-def warn_of_repeated_people(run: Run, history: Source, is_case: str) -> None:
-    if run.study.data.person:
-        return
-    names = [name for name in history.location.types if name != history.id_name]
+def key_to_hold_out_by(run: Run, history: History) -> str | None:
+    """The person or else, in rows with no dates, a key whose rows tend to share their label."""
+    data, location = run.study.data, history.location
+    if data.person or history.observed_at:
+        return data.person
+    # The model is meant to learn from a code's other rows, as from a doctor's other patients.
+    codes = {history.id_name, *map(location.find, data.categorical)}
     with connect(history.workspace) as con:
-        found = find_repeated_person(con, history, names, is_case)
-    if found:
-        name, finding = found
+        names = [name for name in location.types if name not in codes]
+        name = find_shared_labels(con, history, names, history.labels.is_case)
+    if name:
         run.warn(
-            f"{finding}. If it names a person, the held-out figures are too good, since the model "
-            f'has seen their other rows. Set data.person = "{name}".'
+            f"Rows with the same {name} tend to share a label, so they are held out together. If "
+            f'it names a person, set data.person = "{name}", and each is listed only once.'
         )
+    return name
 
 
 def join_copies(run: Run, file: Path, readings: list[str], rows: Dataset) -> Path | None:

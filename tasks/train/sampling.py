@@ -37,7 +37,7 @@ from risklist.tasks.runs.step import step
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.tasks.sources.types.columns import Column
 from risklist.tasks.sources.types.usefulness import Useless, reason_to_leave_out
-from risklist.tasks.train.independence import join_copies, warn_of_repeated_people
+from risklist.tasks.train.independence import join_copies, key_to_hold_out_by
 from risklist.wording import percent
 
 log = logging.getLogger(__name__)
@@ -107,7 +107,8 @@ def draw_sample(run: Run, history: History) -> Sample:
     log.info("Sampling %s cases and %s controls", f"{cases:,}", f"{controls:,}")
     if not history.columns:
         raise SettingsError(f"{history.title} has no column that could be a feature.")
-    columns, recipes = _write_sample(study, history, file), history.recipes
+    columns = _write_sample(study, history, key_to_hold_out_by(run, history), file)
+    recipes = history.recipes
     with connect(workspace := run.workspace.without_database()) as con:
         features = _features(con, run, file, [columns[n] for n in history.feature_names], recipes)
         staged_ids = stage_ids(con, run, file, columns)
@@ -122,7 +123,6 @@ def draw_sample(run: Run, history: History) -> Sample:
         workspace, file, staged_ids, columns, features, rules, cases, controls, labels.cases, rate
     )
     if not history.observed_at:
-        warn_of_repeated_people(run, history, labels.is_case)
         readings = [columns[feature.name].reading for feature in features]
         joined = join_copies(run, file, readings, sample.load()) if readings else None
         return replace(sample, joined=joined)
@@ -130,16 +130,16 @@ def draw_sample(run: Run, history: History) -> Sample:
     return replace(sample, holdout_from=start)
 
 
-def _write_sample(study: Settings, history: History, to: Path) -> dict[str, Column]:
+def _write_sample(
+    study: Settings, history: History, person: str | None, to: Path
+) -> dict[str, Column]:
     """Return history's columns as the sample's file holds them."""
     stored = {f"c{j}": column for j, column in enumerate(history.columns.values())}
     data, cells = study.data, {place: column.reading for place, column in stored.items()}
     cells |= {
         f"group{j}": history.as_group(name, "data.audit") for j, name in enumerate(data.audit)
     }
-    cells["person_id"] = (
-        history.as_id(data.person, "data.person") if data.person else "null::varchar"
-    )
+    cells["person_id"] = history.as_id(person, "data.person") if person else "null::varchar"
     if trial := study.trial:
         cells["arm"] = history.as_typed(history.location.require(trial.arm, "trial.arm"))
     history.write_sample(study, cells, to)

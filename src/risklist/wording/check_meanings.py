@@ -5,6 +5,7 @@ CHECK_MEANINGS = {
     "prevalence_drift": "The factor by which the rate of cases has moved since the last training",
     "history_rows": "The number of rows of history",
     "history_times_present": "The number of rows of history with no time",
+    "history_person_named": "Whether data.person names the person who repeats (1 for yes)",
     "label_values": "The number of different labels",
     "positive_label_known": "Whether it is clear which label is a case (1 for yes)",
     "enough_cases": "The number of cases in history",

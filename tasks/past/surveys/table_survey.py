@@ -10,7 +10,7 @@ from risklist.errors import RisklistError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Connection, Record, Workspace, connect
 from risklist.tasks.past.labels import Labels, read_labels
-from risklist.tasks.past.repeated_people import PERSON_NAME, find_repeated_person
+from risklist.tasks.past.repeated_people import Keys, is_key, names_person, sort_keys
 from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days
 from risklist.tasks.past.surveys.suggestions import suggest_expectations
 from risklist.tasks.past.trial_arms import find_arm
@@ -40,7 +40,7 @@ class Survey:
     dates: list[str]
     ignored: dict[str, str]  # Each column with its reason.
     categorical: dict[str, str]
-    person: tuple[str, str] | None  # A column that repeats, and what was found.
+    keys: Keys
     expectations: list[Record]
     snapshot_time: str | None  # The column that dates the rows, if they are snapshots.
     arm: tuple[str, str] | None  # A column that looks like a trial's arm, and its control.
@@ -64,7 +64,10 @@ def survey(
             categorical = {
                 name: "its numbers look like codes" for name in taken if _holds_codes(taken[name])
             }
-            named_id = _first_unique(con, table, [name for name in names if ID_NAME.search(name)])
+            likely = [name for name in names if ID_NAME.search(name) or names_person(name)]
+            named_id = _first_unique(
+                con, table, sorted(likely, key=lambda n: not ID_NAME.search(n))
+            )
             names = [name for name in names if name != named_id]
             columns = read_columns(con, table, kinds_of(location, names, categorical), taken=taken)
             ignored = {
@@ -80,23 +83,21 @@ def survey(
             found_id = named_id or _first_unique(con, table, like_ids)
             dates = [column.name for column in columns.values() if column.kind == "date"]
             undated = [name for name in names if name not in dates]
-            keys = [n for n in undated if ID_NAME.search(n) or PERSON_NAME.fullmatch(n)]
+            named = [name for name in undated if ID_NAME.search(name) or is_key(name)]
             snapshot_time = None
-            if snapshots := _find_snapshots(table, keys or undated[:1], dates):
+            if snapshots := _find_snapshots(table, named or undated[:1], dates):
                 if found_id:
                     ignored[found_id] = Useless.ID
                 found_id, snapshot_time = snapshots
                 ignored.pop(snapshot_time, None)
-            others = [name for name in names if name != found_id]
-            person = find_repeated_person(con, table, others, labels.is_case)
-            unsuited = {found_id, snapshot_time, person and person[0], *ignored}
+            keys = sort_keys(con, table, found_id, columns)
+            ignored, categorical = keys.applied_to(ignored, categorical)
+            unsuited = {found_id, snapshot_time, keys.person, *ignored, *keys.categorical}
             features = [column for name, column in columns.items() if name not in unsuited]
             expectations = suggest_expectations(con, table, features)
             arm = find_arm(con, table, features)
     ignored.pop(found_id or "", None)
-    categorical = {
-        name: why for name, why in categorical.items() if name not in (found_id, *ignored)
-    }
+    categorical.pop(found_id or "", None)
     return Survey(
         bool(location.files),
         label,
@@ -105,7 +106,7 @@ def survey(
         dates,
         ignored,
         categorical,
-        person,
+        keys,
         expectations,
         snapshot_time,
         arm,

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from risklist.errors import RisklistError, SettingsError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Workspace, connect, fetch_value, keep_rows
+from risklist.tasks.past.repeated_people import Keys, sort_keys
 from risklist.tasks.past.surveys.table_survey import SURVEYED_ROWS
 from risklist.tasks.sources.locations import Location, locate
 from risklist.tasks.sources.source import Source, open_source
@@ -33,6 +34,7 @@ class SurveyedTable:
     entities: int
     dates: tuple[str, ...]
     useless: dict[str, str]  # Each column with its reason.
+    keys: Keys
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,11 @@ def survey_timeline(
         ]
         id_name = id_name or _shared_id(locations)
         tables = [
-            _surveyed(open_source(workspace, found, id_name=found.require(id_name, "--id")))
-            for found in locations
+            _surveyed(
+                open_source(workspace, found, id_name=found.require(id_name, "--id")),
+                is_entities=bool(entities) and not place,
+            )
+            for place, found in enumerate(locations)
         ]
     for location, table in list(zip(locations, tables, strict=True))[bool(entities) :]:
         if not table.dates:
@@ -83,7 +88,7 @@ def _shared_id(locations: Sequence[Location]) -> str:
     raise SettingsError(f"The id could be any of {', '.join(likely[:12])}. Name it with --id.")
 
 
-def _surveyed(source: Source) -> SurveyedTable:
+def _surveyed(source: Source, *, is_entities: bool) -> SurveyedTable:
     if not source.row_count:
         raise RisklistError(f"{source.title} has no rows.")
     columns: dict[str, Column] = {}
@@ -100,9 +105,17 @@ def _surveyed(source: Source) -> SurveyedTable:
         }
         counted = f"count({source.entity_id}), count(distinct {source.entity_id})"
         filled, distinct = fetch_value(con, f"select [{counted}] from {source.relation}")
+        keys = sort_keys(con, source, source.id_name, columns)
     useless = {name: str(reason) for name, reason in reasons.items() if reason}
+    if is_entities:
+        useless, _ = keys.applied_to(useless, {})
+    else:
+        # Each value of an event's code becomes features of its own, so a wide key is left out.
+        wide = filter(None, [keys.person, *keys.unsure, *keys.ignored])
+        useless |= {name: "it is a key" for name in wide if columns[name].kind == "number"}
+        keys = Keys(categorical={n: why for n, why in keys.categorical.items() if n not in useless})
     is_file = bool(source.location.files)
-    return SurveyedTable(is_file, filled, distinct, dates, useless)
+    return SurveyedTable(is_file, filled, distinct, dates, useless, keys)
 
 
 def named_like(names: Sequence[str], patterns: Sequence[str]) -> str | None:

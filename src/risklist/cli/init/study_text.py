@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from risklist.settings.reading import ReadOptions
+from risklist.tasks.past.repeated_people import Keys
+from risklist.wording import plain
 
 CAMPAIGN = """
 # An example. Cost, reach and efficacy are assumptions: put in your own.
@@ -36,6 +38,24 @@ def listed(key: str, reasons: Mapping[str, str]) -> list[str]:
     """A list of columns, each with the reason for it."""
     items = [f"    {toml(name)},  {remark(reason)}" for name, reason in reasons.items()]
     return [f"{key} = [", *items, "]"] if items else [f"{key} = []"]
+
+
+def person_lines(keys: Keys) -> Iterator[str]:
+    if keys.person:
+        yield f"person = {toml(keys.person)}  # it repeats, and each person is listed only once"
+    for name in keys.unsure:
+        yield f"# person = {toml(name)}  # it repeats: is it a person? Then remove the first #"
+
+
+def person_finding(keys: Keys) -> str:
+    """What to add to the finding that `init` prints."""
+    if keys.person:
+        return f".\n{plain(keys.person)} repeats, so the study lists each such person only once"
+    return "".join(
+        f".\n{plain(name)} repeats. Is it a person, or something like a postcode or a doctor? If a "
+        "person, set data.person, or one may be listed several times"
+        for name in keys.unsure
+    )
 
 
 def read_section(options: ReadOptions) -> Iterator[str]:

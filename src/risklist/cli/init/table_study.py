@@ -6,7 +6,16 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from risklist.cli.init.study_text import campaign, from_study, listed, read_section, remark, toml
+from risklist.cli.init.study_text import (
+    campaign,
+    from_study,
+    listed,
+    person_finding,
+    person_lines,
+    read_section,
+    remark,
+    toml,
+)
 from risklist.cli.init.timeline_study import timeline_study
 from risklist.cli.options import from_flags, naming_flags
 from risklist.errors import SettingsError
@@ -43,8 +52,7 @@ def _table_study(args: Namespace, options: ReadOptions) -> tuple[list[str], str]
     finding = f"{found.label} is {found.labels.positive} in {percent(rate)} of the labelled rows"
     if found.snapshot_time:
         finding += f".\nThe rows are snapshots of each {found.id}, by {found.snapshot_time}"
-    if found.person:
-        finding += f".\n{found.person[1]}, so the study sets data.person"
+    finding += person_finding(found.keys)
     if found.arm:
         finding += (
             f".\n{plain(found.arm[0])} looks like the arm of a trial. If it was assigned at "
@@ -67,8 +75,7 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
         if found.id
         else "# No column looks like an id, so rows go by their numbers."
     )
-    if found.person:
-        yield f"person = {toml(found.person[0])}  # it repeats; remove this if it names no person"
+    yield from person_lines(found.keys)
     yield (
         f"label = {toml(found.label)}  {remark(labels.listed())}"
         + f"; {labels.unknown:,} unknown" * bool(labels.unknown)

@@ -5,7 +5,16 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from risklist.cli.init.study_text import campaign, from_study, listed, read_section, remark, toml
+from risklist.cli.init.study_text import (
+    campaign,
+    from_study,
+    listed,
+    person_finding,
+    person_lines,
+    read_section,
+    remark,
+    toml,
+)
 from risklist.errors import SettingsError, suggest
 from risklist.models.data.recipes import as_word
 from risklist.settings.reading import ReadOptions
@@ -40,10 +49,14 @@ def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], st
     lines += ["[data]", f"id = {toml(found.id)}", f"horizon_days = {horizon_days}"]
     if found.entities:
         lines += [
+            *person_lines(found.entities.keys),
             "# The entities' other columns are taken to have always been true. Add to ignore any",
             "# that changes over time, such as a status or a balance: it would leak the future.",
             *listed("ignore", found.entities.useless),
         ]
+    tables = filter(None, [found.entities, *found.events])
+    if codes := {name: why for table in tables for name, why in table.keys.categorical.items()}:
+        lines += listed("categorical", codes)
     lines += ["\n[timeline]", *_entity_lines(args, found.entities), f"predict = {toml(predict)}"]
     if args.absent:
         lines.append("absent = true  # a case has none of them within the horizon")
@@ -66,6 +79,7 @@ def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], st
     people = found.entities.entities if found.entities else max(t.entities for t in found.events)
     none = "no " if args.absent else ""
     finding = f"it predicts who will have {none}{predict} within {horizon_days} days"
+    finding += person_finding(found.entities.keys) if found.entities else ""
     return [*lines, *read_section(options), campaign(people)], finding
 
 
