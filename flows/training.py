@@ -70,7 +70,7 @@ def learn(run: Run, history: History, *, is_replay: bool) -> Learnt:
     elif run.study.data.id and used_lists(run.study):
         sample = allow_for_contact(run, history, sample)
     check_sample(run, sample)
-    current = None if is_replay else find_current_model(run, sample, history.as_of)
+    current = None if is_replay else find_current_model(run, sample, history)
     warn_of_leaks(run, sample)
     return Learnt(sample, fit_candidates(run, sample, explain=not is_replay), arms, current)
 

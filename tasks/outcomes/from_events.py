@@ -102,12 +102,12 @@ def find_due(study: Settings, scratch: Path, request: Request, as_of: date | Non
     past = open_past(study, scratch)
     assert isinstance(past, TimelinePast)
     tables = past.tables
-    now = as_of or tables.latest_day
+    now = as_of or tables.default_day
     if not (known := tables.predicted.activity.before(now)).arrivals:
         return []
     events = Coverage(
         label=Event.of(study).label,
-        first_day=first_labelled_day(known, study.data.horizon_days),
+        first_day=first_labelled_day(known, study.data.horizon_days, today=date.today()),
         complete_before=complete_before(tables, now),
     )
     horizons, due = dict(_horizons(study)), []

@@ -89,6 +89,10 @@ class Past(ABC):
         """A file of entity_id and person_id, if it knows of rows that may never be scored."""
         return None
 
+    def leaks(self) -> dict[str, str]:
+        """The columns that are found to know the future, each with what gave it away."""
+        return {}
+
     def allows(self, features: Iterable[Feature]) -> bool:
         """Whether the study still lets a model learn from these features."""
         data, used = self.study.data, {fold(feature.name) for feature in features}

@@ -53,6 +53,7 @@ class History(Rows):
     is_settled: str = "true"  # SQL: whether the row's horizon has passed.
     # Rows that are dear to build are drawn first. `labels` still counts all that they stand for.
     is_drawn: bool = False
+    leaks: Mapping[str, str] = field(default_factory=dict)  # Columns that know the future, and how.
 
     def id_faults(self, con: Connection) -> IdFaults:
         return find_id_faults(con, self, self.id_name, self.observed_at)

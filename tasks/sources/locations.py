@@ -51,6 +51,7 @@ class Location:
     layouts: tuple[Layout, ...] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
     partitions: dict[str, str] = field(default_factory=dict)  # SQL for columns that are folders.
+    zones: dict[str, str] = field(default_factory=dict)  # Of the columns of times that keep one.
 
     @cached_property
     def _by_folded_name(self) -> dict[str, str]:
@@ -163,7 +164,17 @@ def _parquet(
         types = _types(con, title, query)
     if found and "file_index" in map(fold, types):
         raise SettingsError(f"{title} has both partitions and a column file_index. Rename it.")
-    return Location(title, "parquet", types, query, files, options=options, partitions=found)
+    zones = _zones(files[0]) if any("TIME ZONE" in kind for kind in types.values()) else {}
+    return Location(
+        title, "parquet", types, query, files, options=options, partitions=found, zones=zones
+    )
+
+
+def _zones(file: Path) -> dict[str, str]:
+    """pandas and Polars keep a column's time zone where only Arrow reads it."""
+    import pyarrow.parquet as pq
+
+    return {f.name: zone for f in pq.read_schema(file) if (zone := getattr(f.type, "tz", None))}
 
 
 def _checked(workspace: Workspace, text: str) -> str:

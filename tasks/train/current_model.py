@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -14,6 +13,7 @@ from risklist.models.data.arrays import Flags, Floats
 from risklist.models.evaluation.metrics import loss_advantage
 from risklist.settings.study import Settings
 from risklist.tasks.db import Record, exactly, fetch_frame, fetch_value
+from risklist.tasks.past.rows import History
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.store.models import champion_of, first_usable_day, risk_model
@@ -31,6 +31,7 @@ class CurrentModel:
     seen: Flags  # For each row of the new sample, whether the champion's sample held it too.
     held_out_risks: Floats  # For each, the champion's risk if it was held out then, else NaN.
     is_later: bool  # Whether it knows what the new model, trained as of a day, may not.
+    has_leak: bool  # Whether it leans on a column that has been found to know the future.
 
 
 def features_named(champion: Record | None) -> list[str]:
@@ -38,7 +39,7 @@ def features_named(champion: Record | None) -> list[str]:
 
 
 @step
-def find_current_model(run: Run, sample: Sample, as_of: date | None) -> CurrentModel | None:
+def find_current_model(run: Run, sample: Sample, history: History) -> CurrentModel | None:
     """Read before the fits, so that a writer who opens the results file meanwhile loses none."""
     if not (champion := champion_of(run.study)):
         return None
@@ -52,8 +53,9 @@ def find_current_model(run: Run, sample: Sample, as_of: date | None) -> CurrentM
     if 2 * (now & then).sum() < (now | then).sum():
         # The ids are the same but the cases are not: these are another period's rows.
         seen, risks = np.zeros_like(seen), np.full_like(risks, np.nan)
-    is_later = bool(as_of and as_of < first_usable_day(run.study, champion))
-    return CurrentModel(champion, auc, seen, risks, is_later)
+    is_later = bool(history.as_of and history.as_of < first_usable_day(run.study, champion))
+    has_leak = not history.leaks.keys().isdisjoint(features_named(champion))
+    return CurrentModel(champion, auc, seen, risks, is_later, has_leak)
 
 
 def _row_key(settings: Record) -> tuple[str | None, str | None]:

@@ -114,7 +114,7 @@ def _compare(run: Run, sample: Sample, fit: Fit, current: CurrentModel) -> Compa
         return Comparison(is_champion_later=True)
     if not _is_same_trial(run.study, current.stored):
         return Comparison(is_same_trial=False)
-    if not is_allowed(run.study, current.stored):
+    if current.has_leak or not is_allowed(run.study, current.stored):
         return Comparison(is_champion_allowed=False)
     unseen, held_out, auc = leads(run.study, sample, fit, current)
     return Comparison(unseen_lead=unseen, held_out_lead=held_out, auc_lead=auc)

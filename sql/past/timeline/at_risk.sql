@@ -4,5 +4,5 @@ select
     risklist_id as entity_id,
     $as_of::date as observed_at,
     null::boolean as is_case
-from {stays}
+from {spells}
 where risklist_enters <= $as_of and $as_of < risklist_until

@@ -3,7 +3,7 @@ with changes as (
     select
         unnest([risklist_enters, risklist_until]) as changed_on,
         unnest([1, -1]) as change
-    from {stays}
+    from {spells}
     where risklist_enters < risklist_until
 )
 

@@ -3,6 +3,7 @@ select distinct
     risklist_shard,
     risklist_id,
     null::date as risklist_enters,
-    null::date as risklist_leaves
+    null::date as risklist_leaves,
+    false as risklist_is_backwards
 from {all_events}
 where risklist_shard between $low and $high

@@ -4,6 +4,6 @@ select
     count(*) filter (where risklist_id is null) as without_id,
     count(*) filter (where risklist_enters is null) as never_entered,
     count(*) filter (where risklist_enters <= $as_of) as entered,
-    count(*) filter (where risklist_enters <= $as_of and $as_of < risklist_until) as at_risk,
+    count(*) filter (where risklist_enters <= $as_of and risklist_is_backwards) as backwards,
     min(risklist_enters) as first_day
 from {stays}

@@ -210,7 +210,7 @@ def _add_timeline_options(parser: Parser) -> None:
     group = parser.add_argument_group("a timeline, in place of --label")
     _add(group, "--events [NAME=]SOURCE", "tables of dated events", nargs="+", action="extend")
     _add(group, "--predict NAME", "which of them to predict")
-    _add(group, "--horizon-days N", "how far to look ahead; default 30", type=int)
+    _add(group, "--horizon-days N", "how far to look ahead; default 31", type=int)
     _add(group, "--id COL", "the column that joins the tables; by default, the one they share")
     group.add_argument("--absent", action="store_true", help="predict having none, as in churn")
 

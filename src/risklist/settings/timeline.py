@@ -45,10 +45,19 @@ class Timeline(Section):
     predict: Text
     absent: bool = False
     once: bool = False
+    active_days: Days | None = None
+    fixed: Names = ()
     every: Every = "month"
     windows: Windows = (7, 30, 90)
     history_from: date | None = None
     read: ReadOptions | None = None
+
+    def days_active(self, horizon_days: int) -> int:
+        """For how long an event keeps someone at risk, or 0 for no limit."""
+        if self.active_days is not None:
+            return self.active_days
+        # With `once` too, no one at risk has had the event.
+        return horizon_days if self.absent and not self.once else 0
 
     def label(self, horizon_days: int) -> str:
         return f"{'no_' * self.absent}{self.predict}_within_{horizon_days}d"
@@ -77,7 +86,7 @@ def require_consistent(timeline: Timeline | None, events: Mapping[str, Events], 
         mistakes.append("a timeline needs data.horizon_days, the number of days to look ahead")
     if not data.id:
         mistakes.append("a timeline needs data.id, the column that says whose event a row is")
-    if (timeline.enters or timeline.leaves) and not timeline.entities:
-        mistakes.append("timeline.enters and leaves are columns of timeline.entities, so set that")
+    if (timeline.enters or timeline.leaves or timeline.fixed) and not timeline.entities:
+        mistakes.append("enters, leaves and fixed are columns of timeline.entities, so set that")
     if mistakes:
         raise ValueError("; ".join(mistakes))

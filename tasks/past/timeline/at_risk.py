@@ -8,7 +8,7 @@ from pathlib import Path
 
 from risklist import sql
 from risklist.settings.study import Settings
-from risklist.tasks.db import connect, fetch_all
+from risklist.tasks.db import connect, fetch_all, fetch_value, parquet
 from risklist.tasks.past.drawing import draw_of, draw_rows
 from risklist.tasks.past.labels import Labels
 from risklist.tasks.past.timeline.calendar import (
@@ -28,7 +28,7 @@ class Headcount:
     without_id: int
     never_entered: int
     entered: int
-    at_risk: int
+    backwards: int  # Those that end before they begin.
     first_day: date | None
 
 
@@ -71,7 +71,7 @@ def history_days(tables: Tables, as_of: date) -> list[date]:
     if not known.arrivals or not first_entry:
         return []
     start = tables.timeline.history_from or first_labelled_day(
-        known, tables.study.data.horizon_days
+        known, tables.study.data.horizon_days, today=date.today()
     )
     return observation_days(
         max(start, first_entry), as_of - timedelta(days=1), tables.timeline.every
@@ -113,15 +113,16 @@ def draw_days(tables: Tables, counts: Sequence[DayCount], as_of: date) -> Wanted
 
 
 def at_risk_on(tables: Tables, day: date) -> Wanted:
-    query = sql.load("past/timeline/at_risk", stays=tables.stays.rows)
-    return Wanted(tables.write(query, as_of=day), count_heads(tables, day).at_risk)
+    file = tables.write(sql.load("past/timeline/at_risk", spells=tables.stays.spells), as_of=day)
+    with connect(tables.workspace) as con:
+        return Wanted(file, fetch_value(con, f"select count(*) from {parquet(file)}"))
 
 
 def _labelled_rows(tables: Tables, days: Sequence[date], as_of: date) -> list[str]:
     """A query for each range of shards."""
     rows = count_heads(tables, as_of).entered * len(days) + tables.predicted.activity.events
     slots = {
-        "stays": tables.stays.rows,
+        "stays": tables.stays.spells,
         "predicted": tables.predicted.rows,
         "days": sql.literal(map(str, days)),
         "horizon_days": str(tables.study.data.horizon_days),

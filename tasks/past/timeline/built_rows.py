@@ -88,14 +88,19 @@ def _require_named_columns(tables: Tables, columns: FeatureSet) -> None:
 
 
 def feature_names(study: Settings, columns: FeatureSet, location: Location) -> tuple[str, ...]:
-    data = study.data
-    if data.features:
-        return tuple(
-            dict.fromkeys(location.require(name, "data.features") for name in data.features)
+    data, leaky = study.data, columns.leaky_features
+    if ruled := [name for name in study.model.ranked_by if location.find(name) in leaky]:
+        raise SettingsError(
+            f"rank_by is {ruled[0]!r}, which knows the future: "
+            f"{leaky[str(location.find(ruled[0]))]}. Rank by another column or, if it never "
+            "changes, add it to timeline.fixed."
         )
+    if data.features:
+        chosen = dict.fromkeys(location.require(name, "data.features") for name in data.features)
+        return tuple(name for name in chosen if name not in leaky)
     # A feature of the events stays one when it is carried too.
     taken = {location.find(name) for name in data.set_aside} - {*columns.catalogue.defaults}
-    taken |= {location.find(name) for name in data.audit}
+    taken |= {location.find(name) for name in data.audit} | {*leaky}
     names = tuple(name for name in columns.default_features if name not in taken)
     if len(names) > limits.FEATURES:
         raise SettingsError(
@@ -108,4 +113,4 @@ def feature_names(study: Settings, columns: FeatureSet, location: Location) -> t
 def kind_of(columns: FeatureSet, name: str) -> Kind | None:
     if recipe := columns.catalogue.recipes.get(name):
         return "category" if recipe.statistic == "last_category" else "number"
-    return columns.entities.kinds.get(name)
+    return column.kind if (column := columns.entities.typed.get(name)) else None

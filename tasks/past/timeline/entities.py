@@ -20,6 +20,7 @@ from risklist.tasks.past.timeline.event_tables import EventTable
 from risklist.tasks.past.timeline.shards import SHARDS, shard_ranges
 from risklist.tasks.sources.locations import Location, locate
 from risklist.tasks.sources.source import Source, open_source
+from risklist.tasks.sources.study_sources import require_columns
 from risklist.tasks.sources.types.columns import read_columns
 
 
@@ -32,6 +33,12 @@ class Stays:
     columns: tuple[str, ...]  # All but the id.
     enters: str | None
     leaves: str | None
+    spell_files: tuple[Path, ...] = ()
+
+    @property
+    def spells(self) -> str:
+        """A relation of the times at risk: the stays, less what timeline.active_days takes out."""
+        return parquet(*self.spell_files or self.files)
 
     @property
     def rows(self) -> str:
@@ -50,9 +57,8 @@ def find_entities(study: Settings, timeline: Timeline) -> Location:
     id_name, options = str(study.data.id), study.read.overridden_by(timeline.read)
     location = locate(Workspace.of(study), str(timeline.entities), options, [id_name])
     location.require(id_name, "data.id")
-    for key, column in (("enters", timeline.enters), ("leaves", timeline.leaves)):
-        if column:
-            location.require(column, f"timeline.{key}")
+    named = {"timeline.enters": [timeline.enters], "timeline.leaves": [timeline.leaves]}
+    require_columns(location, named | {"timeline.fixed": [*timeline.fixed]})
     learnt_from = map(location.find, [*(study.data.features or ()), *study.model.ranked_by])
     if timeline.leaves and location.find(timeline.leaves) in learnt_from:
         raise SettingsError(
@@ -80,7 +86,8 @@ def read_stays(
     # Sorting a row with all of an entity's columns takes far more memory than grouping an event.
     ranges = shard_ranges(narrow_rows=event_rows + entity_rows * (1 + len(stays.columns) // 4))
     files = tuple(folder / f"stays-{part}.parquet" for part in range(len(ranges)))
-    all_events = _all_events(events, timeline.predict)
+    all_events, spells = _all_events(events, timeline.predict), []
+    active_days = timeline.days_active(study.data.horizon_days)
     with connect(workspace.without_database()) as con:
         for file, shards in zip(files, ranges, strict=True):
             if not location:
@@ -91,8 +98,13 @@ def read_stays(
             )
             rules = {"once": timeline.once, "enters_with_events": not timeline.enters}
             write_parquet(con, query, file, **shards, **rules)
+            if active_days:
+                query = sql.load("past/timeline/spells", stays=parquet(file), all_events=all_events)
+                spells.append(file.with_suffix(".spells"))
+                active = {"active_days": active_days, "absent": timeline.absent}
+                write_parquet(con, query, spells[-1], **shards, **active)
     entities.unlink()
-    return replace(stays, files=files)
+    return replace(stays, files=files, spell_files=tuple(spells))
 
 
 def _read_entities(timeline: Timeline, source: Source, file: Path) -> Stays:
@@ -101,10 +113,12 @@ def _read_entities(timeline: Timeline, source: Source, file: Path) -> Stays:
     columns = tuple(column for column in location.types if column != source.id_name)
     with connect(source.workspace) as con:
         dates = read_columns(con, source, {name: "date" for name in (enters, leaves) if name})
+        start, end = (dates[n].reading if n else "null::timestamp" for n in (enters, leaves))
         selected = {
             "risklist_id": source.entity_id,
-            "risklist_enters": f"({dates[enters].reading if enters else 'null'})::date",
-            "risklist_leaves": f"({dates[leaves].reading if leaves else 'null'})::date",
+            "risklist_enters": _first_whole_day(start),
+            "risklist_leaves": _first_whole_day(end),
+            "risklist_is_backwards": f"{end}::date < {start}::date",
         } | {f"c{place}": sql.name(column) for place, column in enumerate(columns)}
         query = sql.load("past/timeline/entities", rows=select_from(source.relation, **selected))
         write_parquet(con, query, file, shards=SHARDS)
@@ -112,10 +126,15 @@ def _read_entities(timeline: Timeline, source: Source, file: Path) -> Stays:
     return Stays(source, (), columns, enters, leaves)
 
 
+def _first_whole_day(time: str) -> str:
+    """A day starts with what held at its midnight, so a change at 17:00 counts from the next."""
+    return f"(({time} - interval 1 microsecond)::date + 1)"
+
+
 def _all_events(events: dict[str, EventTable], predict: str) -> str:
     selects = [
-        f"select risklist_shard, risklist_id, risklist_known_on, {name == predict} as is_predicted "
-        f"from {parquet(table.file)}"
+        f"select risklist_shard, risklist_id, risklist_day, risklist_known_on, "
+        f"{name == predict} as is_predicted from {parquet(table.file)}"
         for name, table in events.items()
     ]
     return f"({' union all '.join(selects)})"

@@ -1,12 +1,12 @@
 """The columns of a timeline's history and population, as of a day."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
 from risklist import limits, sql
 from risklist.errors import SettingsError
-from risklist.models.data.features import Feature, Kind
+from risklist.models.data.features import Feature
 from risklist.models.data.recipes import Recipe
 from risklist.settings.study import Settings
 from risklist.tasks.db import Connection, connect
@@ -23,11 +23,12 @@ from risklist.tasks.past.timeline.feature_choice import (
     offer_features,
     windows_in,
 )
+from risklist.tasks.past.timeline.leak_screen import find_leaks
 from risklist.tasks.past.timeline.timeline_tables import Tables
 from risklist.tasks.sources.conditions import columns_in
 from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.source import kinds_of
-from risklist.tasks.sources.types.columns import read_columns
+from risklist.tasks.sources.types.columns import Column, read_columns
 from risklist.tasks.sources.types.shapes import as_text, stored_kind
 
 NAMED_FEATURES = 5
@@ -36,7 +37,8 @@ NAMED_FEATURES = 5
 @dataclass
 class EntityColumns:
     cells: dict[str, str] = field(default_factory=dict)  # SQL over a stay and a wanted day.
-    kinds: dict[str, Kind] = field(default_factory=dict)  # Of those that may be learnt from.
+    typed: dict[str, Column] = field(default_factory=dict)  # Those that may be learnt from.
+    leaks: dict[str, str] = field(default_factory=dict)  # Those of them that know the future.
     dates: dict[str, str] = field(default_factory=dict)  # SQL for each date, once it has passed.
 
     def find_date(self, recipe: Recipe) -> str:
@@ -57,9 +59,15 @@ class FeatureSet:
     warnings: tuple[str, ...]
 
     @property
+    def leaky_features(self) -> dict[str, str]:
+        """The columns that know the future, and the days since each that is a date."""
+        leaks = self.entities.leaks
+        return leaks | {Recipe("days_since", column=name).name: why for name, why in leaks.items()}
+
+    @property
     def default_features(self) -> list[str]:
         """A date moves on with the calendar, so models learn from the days since it instead."""
-        plain = [name for name, kind in self.entities.kinds.items() if kind != "date"]
+        plain = [name for name, column in self.entities.typed.items() if column.kind != "date"]
         return [*plain, *self.catalogue.defaults]
 
 
@@ -81,7 +89,14 @@ def choose_columns(
             name: survey_events(con, table, as_of, stored.values(), warnings.append)
             for name, table in tables.events.items()
         }
-    offers = [Offer(Recipe("days_since", column=name), 0) for name in entities.dates]
+        if defaults:
+            entities.leaks = _leaks(con, tables, entities, event_columns)
+    if entities.leaks:
+        warnings.append(leaks_left_out(entities.leaks))
+    offers = [
+        Offer(Recipe("days_since", column=name), None if name in entities.leaks else 0)
+        for name in entities.dates
+    ]
     for name, table in tables.events.items():
         found = offer_features(
             name, event_columns[name], tables.timeline.windows, windows_in(named)
@@ -96,7 +111,7 @@ def choose_columns(
             for column, reason in reasons.items()
             if reason and not is_blank
         ]
-    room = limits.FEATURES - sum(kind != "date" for kind in entities.kinds.values())
+    room = limits.FEATURES - sum(column.kind != "date" for column in entities.typed.values())
     ignored = {name.casefold() for name in study.data.ignore}
     catalogue = choose_features(
         offers, room=room * defaults, named=named, ignored=ignored, stored=stored
@@ -104,6 +119,25 @@ def choose_columns(
     if defaults and not study.data.features:
         warnings += _over_limit(catalogue)
     return FeatureSet(entities, event_columns, catalogue, tuple(warnings))
+
+
+def _leaks(
+    con: Connection,
+    tables: Tables,
+    entities: EntityColumns,
+    event_columns: dict[str, list[EventColumn]],
+) -> dict[str, str]:
+    vouched = set(map(fold, (*tables.timeline.fixed, tables.stays.enters or "")))
+    doubted = [column for name, column in entities.typed.items() if fold(name) not in vouched]
+    return find_leaks(con, tables, doubted, event_columns)
+
+
+def leaks_left_out(leaks: Mapping[str, str]) -> str:
+    found = ", ".join(f"{name} ({why})" for name, why in leaks.items())
+    return (
+        f"Left out for knowing the future: {found}. Add such a column to data.ignore or, if it "
+        "never changes, to timeline.fixed."
+    )
 
 
 def _named_columns(study: Settings) -> Iterator[str]:
@@ -185,5 +219,5 @@ def _entity_columns(
             cell = f"if({as_text(location, name)} is null, null, {cell})"
         columns.cells[name] = cell
         if column and name not in useless:
-            columns.kinds[name] = column.kind
+            columns.typed[name] = column
     return columns

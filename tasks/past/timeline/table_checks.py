@@ -1,6 +1,6 @@
 """What is wrong or doubtful in a timeline's tables, as of a day."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from risklist import sql
@@ -8,7 +8,12 @@ from risklist.errors import RisklistError
 from risklist.tasks.db import Connection, connect, fetch_all, fetch_value
 from risklist.tasks.past.rows import Silence
 from risklist.tasks.past.timeline.at_risk import Headcount, count_heads
-from risklist.tasks.past.timeline.calendar import nearest_busy_day
+from risklist.tasks.past.timeline.calendar import (
+    every_that_covers,
+    missed_events,
+    nearest_busy_day,
+    stray_days,
+)
 from risklist.tasks.past.timeline.event_tables import EventTable
 from risklist.tasks.past.timeline.shards import shard_ranges
 from risklist.tasks.past.timeline.timeline_tables import Tables
@@ -16,6 +21,8 @@ from risklist.tasks.sources.identity.spellings import match_ids
 from risklist.wording import percent
 
 LONG_AGO_DAYS = 31
+MANY_MISSED = 0.1
+MANY_BACKWARDS = 0.2
 
 
 def find_silences(tables: Tables, as_of: date) -> tuple[Silence, ...]:
@@ -24,7 +31,7 @@ def find_silences(tables: Tables, as_of: date) -> tuple[Silence, ...]:
         if (known := table.activity.before(as_of)).arrivals:
             finding = (
                 f"There are no new {name} in the {known.silence(as_of):,} days before {as_of}; the "
-                f"longest such gap in their last year was {known.usual_silence:,} days. If their "
+                f"longest such gap in their last year was {known.longest_silence:,} days. If their "
                 f"load stalled after {known.last_known_on}, everyone looks quiet."
             )
             silences.append(Silence(name, known.stall(as_of), known.is_steady, finding))
@@ -32,18 +39,11 @@ def find_silences(tables: Tables, as_of: date) -> tuple[Silence, ...]:
 
 
 def doubts_of_default_day(tables: Tables, today: date) -> Iterator[str]:
-    day, predicted = tables.default_day, tables.predicted
-    if (today - day).days > LONG_AGO_DAYS:
+    if (today - (day := tables.default_day)).days > LONG_AGO_DAYS:
         yield (
-            f"The day is taken to be {day}, just after the last of the {predicted.name}. That is "
-            f"{(today - day).days:,} days ago: check that they are still being loaded, or name a "
+            f"The day is taken to be {day}, just after the last event. That is "
+            f"{(today - day).days:,} days ago: check that events are still being loaded, or name a "
             "day with --as-of."
-        )
-    elif predicted.activity.before(day).stall(latest := min(tables.latest_day, today)) > 1:
-        yield (
-            f"The day is taken to be {day}, just after the last of the {predicted.name}, but other "
-            f"events go on for {(latest - day).days:,} days more. Check that the {predicted.name} "
-            "are still being loaded, or name a day with --as-of."
         )
 
 
@@ -75,6 +75,17 @@ def _check_entities(
             "same days. Keep one row an entity, or one for each stay, with timeline.enters and "
             "timeline.leaves that do not overlap."
         )
+    if heads.backwards:
+        finding = (
+            f"{heads.backwards:,} rows of {source.title} have {tables.stays.leaves} before "
+            f"{tables.stays.enters}"
+        )
+        if heads.backwards > MANY_BACKWARDS * heads.entered:
+            raise RisklistError(
+                f"{finding}. Check that timeline.enters and leaves are not swapped. If a date such "
+                "as 1900-01-01 means that they have not left, add it to read.missing."
+            )
+        yield f"{finding}, and are never at risk."
     if heads.never_entered and tables.stays.enters:
         yield (
             f"{heads.never_entered:,} rows of {source.title} have no {tables.stays.enters}, and "
@@ -103,7 +114,9 @@ def _check_events(con: Connection, tables: Tables, table: EventTable, as_of: dat
             )
     if not (known := table.activity.before(as_of).events):
         yield f"There are no {table.name} before {as_of}, so they give no features."
-    elif entities := tables.stays.source:
+        return
+    yield from _strays(table)
+    if entities := tables.stays.source:
         query = sql.load("past/timeline/strangers", stays=tables.stays.rows, events=table.rows)
         ranges = shard_ranges(narrow_rows=entities.row_count)
         strangers = sum(fetch_value(con, query, as_of=as_of, **shards) for shards in ranges)
@@ -124,6 +137,31 @@ def _check_events(con: Connection, tables: Tables, table: EventTable, as_of: dat
         yield from _near_misses(con, table, earlier, predicted.source.title, as_of)
 
 
+def _strays(table: EventTable) -> Iterator[str]:
+    covered = table.activity.without_strays(date.today())
+    first, last = covered.first_day, max(arrival.happened_on for arrival in covered.arrivals)
+    if days := stray_days(table.activity, first, last):
+        events = sum(a.events for a in table.activity.arrivals if a.happened_on in days)
+        yield (
+            f"The {table.name} run from {first} to {last}, but for {events:,} with stray dates, "
+            f"such as {', '.join(repr(str(day)) for day in sorted(days)[:3])}. The time between "
+            f"is not taken for time without {table.name}."
+        )
+
+
+def missed_between_days(tables: Tables, days: Sequence[date]) -> list[str]:
+    """A warning, if many events lie after one observed day's horizon and before the next day."""
+    horizon_days, predicted = tables.study.data.horizon_days, tables.predicted
+    missed, events = missed_events(predicted.activity, days, horizon_days)
+    if tables.timeline.absent or missed <= MANY_MISSED * events:
+        return []
+    return [
+        f"{missed:,} of {events:,} {predicted.name} are no one's case: history is observed every "
+        f"{tables.timeline.every}, and they come more than {horizon_days} days after it. Set "
+        f'timeline.every = "{every_that_covers(horizon_days)}", or lengthen data.horizon_days.'
+    ]
+
+
 def _near_misses(
     con: Connection, table: EventTable, known: str, known_title: str, as_of: date
 ) -> Iterator[str]:
@@ -135,9 +173,9 @@ def _near_misses(
 
 def no_one_at_risk(tables: Tables, as_of: date) -> RisklistError:
     with connect(tables.workspace) as con:
-        found = fetch_all(con, sql.load("past/timeline/busy_days", stays=tables.stays.rows))
+        found = fetch_all(con, sql.load("past/timeline/busy_days", spells=tables.stays.spells))
     changes = [(row["changed_on"], row["people"]) for row in found]
-    fix = "No one is on any day: check timeline.enters, leaves and once."
+    fix = "No one is on any day: check timeline.enters, leaves, once and active_days."
     if day := nearest_busy_day(changes, as_of, tables.timeline.every):
         fix = f"Try --as-of {day}."
     return RisklistError(f"No one is at risk on {as_of}. {fix}")

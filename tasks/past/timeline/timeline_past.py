@@ -32,6 +32,7 @@ from risklist.tasks.past.timeline.table_checks import (
     check_tables,
     doubts_of_default_day,
     find_silences,
+    missed_between_days,
     no_one_at_risk,
 )
 from risklist.tasks.past.timeline.timeline_tables import Tables, open_tables
@@ -68,6 +69,7 @@ class TimelinePast(Past):
                 "days (data.horizon_days) in the past, so there is nothing to learn from. Try a "
                 "later --as-of, a shorter horizon, or a shorter timeline.every."
             )
+        missed = missed_between_days(tables, history_days(tables, day))
         wanted, columns = draw_days(tables, counts, day), choose_columns(tables, day, also=also)
         keys = {DAY_COLUMN: "wanted.as_of", study.label: "wanted.is_case"}
         table = write_rows(tables, wanted, day, columns, keys, "the timeline's history")
@@ -77,13 +79,14 @@ class TimelinePast(Past):
         kinds = {name: kind_of(columns, name) for name in (*features, *ruled, *others)}
         source = typed(table, id_name=study.data.id, kinds=kinds)
         return History(
-            **self._fields(source, day, columns, [*warnings, *columns.warnings]),
+            **self._fields(source, day, columns, [*warnings, *columns.warnings, *missed]),
             labels=labels,
             population_rate=labels.rate,
             feature_names=tuple(name for name in features if name in source.columns),
             label_advice="Check [timeline] and data.horizon_days.",
             observed_at=f"{DAY_COLUMN}::timestamp",
             is_drawn=True,
+            leaks=columns.leaky_features,
         )
 
     def population(
@@ -96,7 +99,7 @@ class TimelinePast(Past):
         return self._population(as_of, built, (), defaults=True)
 
     def labelled_days(self) -> LabelledDays:
-        now = self.tables.latest_day
+        now = self.tables.default_day
         counts = count_days(self.tables, history_days(self.tables, now), now)
         return LabelledDays(tuple(count.day for count in counts if count.cases is not None))
 
@@ -104,18 +107,18 @@ class TimelinePast(Past):
         # Else a long replay would keep every day's rows on disk.
         self.tables.discard_built()
         people = self.population(day, features)
-        file = self.what_happened(day, self.study.data.horizon_days, self.tables.latest_day)
+        file = self.what_happened(day, self.study.data.horizon_days, self.tables.default_day)
         among = "not in" if self.timeline.absent else "in"
         return people, f"({people.entity_id} {among} (from {parquet(file)}))"
 
     def coverage(self, as_of: date | None) -> Coverage | None:
         tables = self.tables
-        now = as_of or tables.latest_day
+        now = as_of or tables.default_day
         if not (known := tables.predicted.activity.before(now)).arrivals:
             return None
         return Coverage(
             source=self.study.events[self.timeline.predict].source,
-            first_day=first_labelled_day(known, self.study.data.horizon_days),
+            first_day=first_labelled_day(known, self.study.data.horizon_days, today=date.today()),
             complete_before=complete_before(tables, now),
             as_of=now,
         )
@@ -142,6 +145,9 @@ class TimelinePast(Past):
                 con, f"select distinct * from {select_from(source.relation, **ids)}", file
             )
         return file
+
+    def leaks(self) -> dict[str, str]:
+        return choose_columns(self.tables, self.tables.default_day).entities.leaks
 
     def allows(self, features: Iterable[Feature]) -> bool:
         data, features = self.study.data, list(features)

@@ -29,13 +29,7 @@ class Tables:
 
     @property
     def default_day(self) -> date:
-        return default_day(self.predicted.activity, date.today())
-
-    @property
-    def latest_day(self) -> date:
-        """The day after the last that any table is known to have been loaded for."""
-        filled = [table.activity for table in self.events.values() if table.activity.events]
-        return max(default_day(activity, date.today()) for activity in filled)
+        return default_day((table.activity for table in self.events.values()), date.today())
 
     def new_file(self, what: str) -> Path:
         return self.folder / f"built-{what}-{secrets.token_hex(4)}.parquet"

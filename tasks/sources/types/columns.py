@@ -177,10 +177,19 @@ def _of_type(table: Table, name: str, kind: Kind) -> str:
     if location.options.missing:
         cell = f"if({as_text(location, name)} is null, null, {cell})"
     if kind == "date":
+        if zone := location.zones.get(name):
+            cell = _on_clock(cell, zone)
         return f"if(isfinite({cell}::timestamp), {cell}::timestamp, null)"
     if kind == "boolean" and location.types[name] != "BOOLEAN":
         return f"(nullif({cell}::double, 'nan'::double) != 0)"
     return f"{cell}::{'boolean' if kind == 'boolean' else 'double'}"
+
+
+def _on_clock(instant: str, zone: str) -> str:
+    """SQL for the time that a zone's clocks show. Arrow also allows a zone such as +11:00."""
+    if zone.startswith(("+", "-")):
+        return f"({instant}::timestamp + {sql.literal(zone.removeprefix('+'))}::interval)"
+    return f"timezone({sql.literal(zone)}, {instant})"
 
 
 def _of_booleans(con: Connection, table: Table, name: str) -> str:

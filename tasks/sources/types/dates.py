@@ -13,6 +13,11 @@ DATE_SHAPES = {"formatted_date", "iso_date", "written_date"}
 TIMES: tuple[str, ...] = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", ":%H:%M:%S")
 TIMES += (" %H:%M:%S.%f", ":%H:%M:%S.%f")
 YEARS_AHEAD = 5
+# What may follow a time of day: Z, an offset, or a zone's name or abbreviation (but not AM or PM).
+ZONE = (
+    r"(\d:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?"
+    r"(?:Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[A-Z]{3,5}|[A-Z][a-z]+/[\w/+-]+)$"
+)
 
 
 def unread(con: Connection, table: Table, name: str, reading: str) -> str | None:
@@ -24,10 +29,12 @@ def unread(con: Connection, table: Table, name: str, reading: str) -> str | None
 
 
 def read_dates(con: Connection, table: Table, name: str, census: Census) -> str:
-    cell, where = as_text(table.location, name), f"{name} in {table.location.title}"
+    """A time is read as its writer's clock showed it, so that it keeps its day."""
+    where, written = f"{name} in {table.location.title}", as_text(table.location, name)
+    cell = f"regexp_replace({written}, {sql.literal(ZONE)}, '\\1')"
     # Unguarded, the cast takes 01/02/24 for a day in the year 1.
-    iso = f"if(regexp_matches({cell}, '^\\d{{4}}[-/]'), try_cast({cell} as timestamptz), null)"
-    given = table.location.options.date_format
+    iso = f"if(regexp_matches({cell}, '^\\d{{4}}[-/]'), try_cast({cell} as timestamp), null)"
+    given = re.sub(" ?%[zZ]$", "", table.location.options.date_format or "")
     formats = [[given + time for time in TIMES]] if given else []
     if not formats and "written_date" in census:
         formats = _formats(census["written_date"].example)

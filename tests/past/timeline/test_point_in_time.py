@@ -54,7 +54,7 @@ def test_features_equal_a_naive_pandas_calculation(tmp_path, seed, lateness):
 )
 def test_who_is_at_risk_and_their_labels_equal_a_naive_calculation(tmp_path, rules, every):
     frames = made_up(3, members=40)
-    timeline = rules | {"every": every, "history_from": date(2023, 1, 1)}
+    timeline = rules | {"every": every, "active_days": 0, "history_from": date(2023, 1, 1)}
     past = opened(tmp_path, frames, timeline=timeline, sample={"controls_per_case": 10_000})
     history = past.history(AS_OF)
     step = {"month": "MS", "week": "W-MON", "day": "D"}[every]

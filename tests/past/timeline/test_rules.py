@@ -85,8 +85,8 @@ def test_midnight_belongs_to_the_day_that_it_begins(people):
     assert row["visits_days_since_last"] == 1
 
 
-def test_a_time_with_an_offset_counts_by_its_day_in_utc(people):
-    assert people.loc["zones", "visits_cost_sum"] == 1
+def test_a_time_with_an_offset_counts_by_its_day_as_written(people):
+    assert people.loc["zones", "visits_cost_sum"] == 2
 
 
 def test_events_of_one_day_all_count_and_of_one_instant_the_greatest_is_last(people):
@@ -128,8 +128,9 @@ def test_the_default_day_follows_the_last_event_and_is_doubted_if_long_ago(edges
 
 
 def test_an_event_dated_in_the_future_does_not_move_the_default_day():
-    days = [DAY, date(2099, 1, 1)]
-    assert default_day(Activity(Arrival(day, day, 1) for day in days), DAY) == date(2023, 3, 2)
+    table = Activity(Arrival(day, day, 1) for day in (DAY, date(2099, 1, 1)))
+    assert default_day([table], date(2023, 3, 9)) == date(2023, 3, 2)
+    assert default_day([table], DAY) == DAY
 
 
 def test_a_day_with_no_one_at_risk_suggests_another(edges):

@@ -8,7 +8,6 @@ from timelines import DAY, made_up, opened
 
 from risklist.tasks.past.timeline.at_risk import complete_before
 from risklist.tasks.past.timeline.calendar import Activity, Arrival, labels_known_before
-from risklist.tasks.past.timeline.table_checks import doubts_of_default_day
 
 AS_OF = date(2023, 7, 12)
 
@@ -30,13 +29,16 @@ def test_labels_wait_for_the_later_of_known_and_delay_days(tmp_path, delay_days,
     ).days == waited
 
 
-def test_the_default_day_is_doubted_when_only_the_predicted_events_stop(tmp_path):
-    frames = made_up(0)
-    frames["claims"] = frames["claims"][frames["claims"]["at"] < "2023-08-05"]
-    today = date(2023, 8, 29)
-    (doubt,) = doubts_of_default_day(opened(tmp_path / "stalled", frames).tables, today)
-    assert "last of the claims, but other events go on" in doubt
-    assert not list(doubts_of_default_day(opened(tmp_path / "loaded", made_up(0)).tables, today))
+def test_the_day_follows_any_table_and_labels_stop_with_the_predicted_events(tmp_path):
+    """One long gap in the claims does not make their silence at the end a usual one."""
+    frames = made_up(0, visits=4000)
+    at = frames["claims"]["at"]
+    frames["claims"] = frames["claims"][
+        (at < "2023-08-05") & ~at.between("2023-03-01", "2023-04-10")
+    ]
+    past = opened(tmp_path, frames)
+    assert past.population(None).as_of == (frames["visits"]["at"].max() + DAY).date()
+    assert past.coverage(None).complete_before == date(2023, 8, 5)
 
 
 def test_entities_dates_that_are_not_read_as_dates_are_not_learnt_from(tmp_path):

@@ -46,9 +46,10 @@ def original(tmp_path_factory, prefect_api):
     members, *events = (
         str(folder / f"{n}.parquet") for n in ("members", "visits", "cancellations")
     )
-    options = ["--predict", "cancellations", "-o", str(study)]
+    options = ["--predict", "cancellations", "--horizon-days", "30", "-o", str(study)]
     assert execute(["init", members, "--events", *events, *options]) == 0
     text = study.read_text().replace(f"{folder}/", "").replace('"boosted_trees", "blend", ', "")
+    text = text.replace('"week"', '"month"')
     text = text.replace("ignore = []", f'features = {FEATURES}\ncarry = ["visits_count_7d"]')
     study.write_text(text + 'cooldown_days = 45\neligible = "days_since_joined_on >= 60"\n')
     flows.run(study, as_of=DAY.date())

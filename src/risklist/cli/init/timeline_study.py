@@ -1,9 +1,12 @@
 """`risklist init --events`: a commented timeline study from a look at entities and events."""
 
 import re
+import tomllib
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from risklist.cli.init.study_text import (
     campaign,
@@ -15,19 +18,25 @@ from risklist.cli.init.study_text import (
     remark,
     toml,
 )
-from risklist.errors import SettingsError, suggest
+from risklist.errors import RisklistError, SettingsError, suggest
 from risklist.models.data.recipes import as_word
+from risklist.settings.loading import settings_of
 from risklist.settings.reading import ReadOptions
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.past.surveys.timeline_survey import (
     ENTERS,
     KNOWN,
     LEAVES,
     SurveyedTable,
+    TimelineSurvey,
     named_like,
     survey_timeline,
 )
+from risklist.tasks.past.timeline.calendar import every_that_covers
+from risklist.wording import plain
 
-HORIZON_DAYS = 30
+# With 30, no month's first day would look as far as the 31st.
+HORIZON_DAYS = 31
 
 
 def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], str]:
@@ -44,15 +53,43 @@ def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], st
     if not 1 <= horizon_days <= 36_500:
         raise SettingsError(f"--horizon-days is {horizon_days}; expected 1 to 36,500.")
     found = survey_timeline(args.source, [*sources.values()], args.database, options, args.id)
+    lines = _lines(args, options, found, sources, predict, horizon_days, {})
+    if leaks := _leaks(args, lines):
+        lines = _lines(args, options, found, sources, predict, horizon_days, leaks)
+    none = "no " if args.absent else ""
+    finding = f"it predicts who will have {none}{predict} within {horizon_days} days"
+    finding += person_finding(found.entities.keys) if found.entities else ""
+    finding += "".join(f".\n{plain(name)} is left out: {plain(why)}" for name, why in leaks.items())
+    return lines, finding
+
+
+def _leaks(args: Namespace, lines: list[str]) -> dict[str, str]:
+    """The entities' columns that know the future. Any fault in the tables is left for the run."""
+    with TemporaryDirectory() as scratch, suppress(RisklistError):
+        keys = {"name": "first"} | tomllib.loads("\n".join(lines))
+        study = settings_of(keys, args.output.parent.absolute(), origin=args.output.name)
+        return open_past(study, Path(scratch)).leaks() if args.source else {}
+    return {}
+
+
+def _lines(
+    args: Namespace,
+    options: ReadOptions,
+    found: TimelineSurvey,
+    sources: dict[str, str],
+    predict: str,
+    horizon_days: int,
+    leaks: dict[str, str],
+) -> list[str]:
     events = dict(zip(sources, found.events, strict=True))
     lines = [f"database = {toml(from_study(args, args.database))}\n"] if args.database else []
     lines += ["[data]", f"id = {toml(found.id)}", f"horizon_days = {horizon_days}"]
     if found.entities:
         lines += [
             *person_lines(found.entities.keys),
-            "# The entities' other columns are taken to have always been true. Add to ignore any",
-            "# that changes over time, such as a status or a balance: it would leak the future.",
-            *listed("ignore", found.entities.useless),
+            "# Columns that show what happened later are found and left out. Add any other that",
+            "# changes over time. If one here never changes, move it to timeline.fixed.",
+            *listed("ignore", found.entities.useless | leaks),
         ]
     tables = filter(None, [found.entities, *found.events])
     if codes := {name: why for table in tables for name, why in table.keys.categorical.items()}:
@@ -60,9 +97,11 @@ def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], st
     lines += ["\n[timeline]", *_entity_lines(args, found.entities), f"predict = {toml(predict)}"]
     if args.absent:
         lines.append("absent = true  # a case has none of them within the horizon")
+        lines.append(f"# active_days = {horizon_days}  # whoever had none for so long has lapsed")
     elif events[predict].entities == events[predict].row_count:
         lines.append("once = true  # no id has two, so whoever has had one is no longer at risk")
-    lines.append('every = "month"  # how often history is observed; or "week" or "day"')
+    every = toml(every_that_covers(horizon_days))
+    lines.append(f"every = {every}  # how often history is observed: at least once a horizon")
     for name, table in events.items():
         source = from_study(args, sources[name]) if table.is_file else sources[name]
         lines += [
@@ -77,10 +116,7 @@ def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], st
         ]
         lines.append(f'candidates = ["logistic", "boosted_trees", "blend", {rule}]')
     people = found.entities.entities if found.entities else max(t.entities for t in found.events)
-    none = "no " if args.absent else ""
-    finding = f"it predicts who will have {none}{predict} within {horizon_days} days"
-    finding += person_finding(found.entities.keys) if found.entities else ""
-    return [*lines, *read_section(options), campaign(people)], finding
+    return [*lines, *read_section(options), campaign(people)]
 
 
 def _named(given: str) -> tuple[str, str]:

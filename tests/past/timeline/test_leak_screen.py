@@ -1,0 +1,118 @@
+"""A members' table that holds today's state, beside columns that were always true."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from scored_studies import command
+from timelines import DAY, START, opened
+
+from risklist.errors import SettingsError
+from risklist.models.data.hindsight import Ending, grows_until_the_end, marks_the_ended
+from risklist.settings.loading import load_study
+
+DAYS, MEMBERS = 500, 2500
+HONEST = {"keenness", "trial", "age", "number", "days_since_joined", "days_since_upgraded"}
+HONEST |= {"days_since_gave_notice", "days_since_first_visit"}
+LEAKS = {"status", "reason", "tenure", "paid", "visits_so_far", "days_away"}
+LEAKS |= {"days_since_last_visit", "days_since_last_billed"}
+
+
+def gym():
+    """Keenness and being on trial are strong: together they give a monthly ROC AUC near 0.9."""
+    rng = np.random.default_rng(0)
+    joined = np.sort(rng.integers(-200, DAYS - 30, MEMBERS))
+    keen, on_trial = rng.normal(size=MEMBERS), rng.random(MEMBERS) < 0.1
+    start = np.maximum(joined, 0)
+    quit_ = start + rng.exponential(1200 * np.exp(1.5 * keen - 3 * on_trial)).astype(int)
+    has_quit, end = quit_ < DAYS, np.minimum(quit_, DAYS)
+    ids = np.array([f"m{n}" for n in range(MEMBERS)])
+    who = np.repeat(np.arange(MEMBERS), rng.poisson(0.08 * np.exp(0.4 * keen) * (end - start)))
+    at = START + (start[who] + rng.random(len(who)) * (end - start)[who]).astype(int) * DAY
+    visits = pd.DataFrame({"id": ids[who], "at": at})
+    seen = visits.groupby("id")["at"].agg(["size", "min", "max"]).reindex(ids)
+
+    def day(days, where=True):
+        return pd.Series(START + days * DAY).where(np.broadcast_to(where, MEMBERS))
+
+    members = {
+        "id": ids,
+        "joined": day(joined),
+        "keenness": keen.round(2),
+        "trial": np.where(on_trial, "trial", "full"),
+        "age": rng.integers(18, 80, MEMBERS),
+        "number": np.arange(MEMBERS) // 10,
+        "upgraded": day(rng.integers(start, end + 1), rng.random(MEMBERS) < 0.5),
+        "gave_notice": day(quit_ - 14, has_quit),
+        "first_visit": seen["min"].to_numpy(),
+        "status": np.where(has_quit ^ (rng.random(MEMBERS) < 0.01), "B", "A"),
+        "reason": np.where(has_quit, rng.choice(["price", "moved", None], MEMBERS), None),
+        "tenure": (end - joined) // 30,
+        "paid": ((end - joined) * rng.uniform(0.5, 2, MEMBERS)).round(2),
+        "visits_so_far": seen["size"].fillna(0).to_numpy(),
+        "days_away": (START + DAYS * DAY - seen["max"]).dt.days.to_numpy(),
+        "last_visit": seen["max"].to_numpy(),
+        "last_billed": day(end - (end - joined) % 30),
+    }
+    claims = pd.DataFrame({"id": ids, "at": day(np.minimum(quit_, DAYS))})[has_quit]
+    return {"members": pd.DataFrame(members), "visits": visits, "claims": claims}
+
+
+TABLES, ONCE = gym(), {"leaves": None, "once": True}
+
+
+@pytest.mark.parametrize("as_of", [None, date(2023, 9, 1)])
+def test_columns_that_know_the_future_are_left_out_and_honest_ones_stay(tmp_path, as_of):
+    history = opened(tmp_path, TABLES, timeline=ONCE).history(as_of)
+    assert {name for name in history.feature_names if "visits_" not in name} == HONEST
+    assert history.leaks.keys() >= LEAKS
+    assert "visits_so_far" not in history.feature_names
+    (said,) = (text for text in history.warnings if "future" in text)
+    assert "status (it shows who later has claims)" in said
+
+
+def test_they_are_found_where_the_event_is_to_stop_coming(tmp_path):
+    timeline = {"leaves": None, "predict": "visits", "absent": True}
+    leaks = opened(tmp_path, TABLES, timeline=timeline).leaks()
+    assert leaks.keys() >= {
+        "status",
+        "tenure",
+        "paid",
+        "visits_so_far",
+        "last_visit",
+        "last_billed",
+    }
+    assert leaks.keys().isdisjoint(["keenness", "trial", "age", "number", "upgraded"])
+
+
+def test_only_fixed_vouches_for_a_column(tmp_path):
+    data, timeline = {"features": ["age", "status", "tenure"]}, ONCE | {"fixed": ["Tenure"]}
+    history = opened(tmp_path, TABLES, data=data, timeline=timeline).history(None)
+    assert history.feature_names == ("age", "tenure")
+    ruled = opened(tmp_path, TABLES, timeline=ONCE, model={"candidates": [{"rank_by": "paid"}]})
+    with pytest.raises(SettingsError, match="rank_by is 'paid', which knows the future"):
+        ruled.history(None)
+
+
+def test_init_shows_what_it_left_out(tmp_path, capsys):
+    opened(tmp_path, TABLES, timeline=ONCE)
+    members, *events = (tmp_path / f"{name}.csv" for name in TABLES)
+    study = tmp_path / "first.toml"
+    assert command("init", members, "--events", *events, "--predict", "claims", "-o", study) == 0
+    assert {"status", "tenure", "last_visit"} <= set(load_study(study).data.ignore)
+    assert "tenure is left out: it grows until someone has claims" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_strength_alone_is_no_sign_of_hindsight(seed):
+    rng = np.random.default_rng(seed)
+    watched = rng.integers(5 if seed % 2 else 499, 500, 4000).astype(float)
+    level, group = rng.normal(size=4000), (rng.random(4000) < 0.15) * 1.0
+    lasted = np.floor(rng.exponential(2000 / np.exp((1 + seed % 3) * level + 4 * group)))
+    ending = Ending(np.zeros(4000), watched, np.where(lasted < watched, lasted, np.nan))
+    assert not marks_the_ended(level, False, ending)
+    assert not marks_the_ended(group, True, ending)
+    assert not grows_until_the_end(50 - 10 * level, ending)
+    assert marks_the_ended(ending.has_ended * 1.0, True, ending)
+    assert grows_until_the_end(np.fmin(lasted, watched) * rng.uniform(1, 3, 4000), ending)
