@@ -16,7 +16,7 @@ from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import study_flow
 from risklist.tasks.score.champion import Champion, load_champion
 from risklist.tasks.score.population import check_population, read_population
-from risklist.tasks.store.models import champion_of
+from risklist.tasks.store.models import champion_of, predicts_same_event
 from risklist.tasks.store.records import Results, RunFacts
 from risklist.tasks.train.history import check_labels, read_history
 from risklist.tasks.train.sampling import draw_sample
@@ -61,7 +61,8 @@ def check(study: Path, docs: Path | None = None, as_of: date | None = None) -> s
 
 
 def _usable_champion(run: Run, as_of: date | None) -> Champion | None:
-    champion = load_champion(run) if champion_of(run.study) else None
+    stored = champion_of(run.study)
+    champion = load_champion(run) if stored and predicts_same_event(run.study, stored) else None
     return None if champion and as_of and as_of < champion.first_usable_day else champion
 
 

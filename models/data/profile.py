@@ -15,6 +15,7 @@ QUANTILES = np.linspace(0.05, 0.95, 19)
 NOISE = 4
 # A value is far out when it lies this many widths beyond the whole range.
 FAR_FROM_RANGE = 5
+COINCIDENCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,21 @@ def drift(feature: Feature, trained: Profile, column: Floats) -> dict[str, float
     else:
         distance = np.abs(change).max()
     return gaps | {"distribution": _beyond_noise(distance, trained.rows, now.rows)}
+
+
+def has_gone_flat(feature: Feature, trained: Profile, column: Floats) -> bool:
+    """Whether it is blank or has one value throughout, and training makes that no coincidence."""
+    values = column[~np.isnan(column)]
+    if not len(values):
+        return trained.missing ** len(column) < COINCIDENCE
+    # Everyone in one extract may well share a date, or an age that is counted from one.
+    if np.ptp(values) or not trained.rows or feature.kind == "date" or feature.recipe:
+        return False
+    if feature.is_category:
+        share = trained.shares[int(values[0])]
+    else:
+        share = np.diff(trained.shares, prepend=0)[np.searchsorted(trained.edges, values[0])]
+    return bool(share ** len(values) < COINCIDENCE)
 
 
 def far_out(trained: Profile, column: Floats) -> int:

@@ -55,6 +55,17 @@ def permutation_importances(
         matrix[:, j] = rows.matrix[:, j]
 
 
+def leading_features(model: RiskModel, rows: Floats) -> set[str]:
+    """Those that move the logits of typical rows at least half as much as the strongest does."""
+    donors = np.random.default_rng(0).permutation(len(rows))
+    matrix, before, moves = np.array(rows, order="F"), model.scorer.logits(rows), {}
+    for j, feature in enumerate(model.features):
+        matrix[:, j] = rows[donors, j]
+        moves[feature.name] = np.std(model.scorer.logits(matrix) - before)
+        matrix[:, j] = rows[:, j]
+    return {name for name, move in moves.items() if move >= max(moves.values()) / 2}
+
+
 def likely_leaks(rows: Dataset, seed: int) -> Iterator[tuple[str, float]]:
     """Each feature, or its being missing, that alone almost separates the labels, with its AUC."""
     rows = rows.at_most(LEAK_ROWS, seed)

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from risklist.models.data.arrays import Flags, Floats, scored_rows
+from risklist.models.data.arrays import Flags, Floats, Integers, scored_rows
 
 # A risk of exactly 0 or 1 that proves wrong costs a large loss, not an infinite one.
 EPSILON = float(np.finfo(float).eps)
@@ -121,15 +121,31 @@ def loss_advantage(cases: Flags, weights: Floats, *, risks: Floats, other: Float
     return float(gain.sum() / np.sqrt(variance)) if variance > 1e-20 else 0.0
 
 
-def skill(cases: Flags, weights: Floats, risks: Floats) -> float:
-    """The lead in log-loss over a constant, in standard errors, once both have the rows' rate.
+def levelled(cases: Flags, weights: Floats, risks: Floats, periods: Integers) -> Floats:
+    """The risks, shifted so that each period's sum to its events. Each needs both labels.
 
-    Risks that are all too high, being uncorrected or from another period, can still rank well.
+    Risks that are all too high or too low can still rank well, and a list is drawn in one period.
     """
-    logits = safe_logit(risks)
-    levelled = expit(logits + offset_to_reach(float(weights @ cases), logits, weights))
-    constant = np.full(len(cases), np.average(cases, weights=weights))
-    return loss_advantage(cases, weights, risks=levelled, other=constant)
+    logits, order = safe_logit(risks), np.argsort(periods, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(periods[order])) + 1):
+        events = float(weights[rows] @ cases[rows])
+        logits[rows] += offset_to_reach(events, logits[rows], weights[rows])
+    return np.asarray(expit(logits))
+
+
+def levelled_lead(
+    cases: Flags, weights: Floats, periods: Integers, *, risks: Floats, other: Floats
+) -> float:
+    """The lead in log-loss of `risks` over `other`, in standard errors, once both are levelled."""
+    risks, other = (levelled(cases, weights, each, periods) for each in (risks, other))
+    if np.allclose(risks, other, rtol=1e-4, atol=0):
+        return 0
+    return loss_advantage(cases, weights, risks=risks, other=other)
+
+
+def skill(cases: Flags, weights: Floats, risks: Floats, periods: Integers) -> float:
+    """The lead over giving everyone in a period the same risk."""
+    return levelled_lead(cases, weights, periods, risks=risks, other=np.full(len(cases), 0.5))
 
 
 def offset_to_reach(events: float, logits: Floats, weights: Floats) -> float:

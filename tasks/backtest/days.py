@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from risklist.errors import CheckError, SettingsError
+from risklist.tasks.checks.enforcing import enforce
+from risklist.tasks.checks.settling_checks import settling_checks
 from risklist.tasks.past.event import Event
 from risklist.tasks.past.past import Past
 from risklist.tasks.runs.run import Run
@@ -22,6 +24,7 @@ def find_days(run: Run, past: Past) -> tuple[date, ...]:
     labelled = past.labelled_days()
     for text in labelled.warnings:
         run.warn(text)
+    enforce(run, "days", settling_checks(run.study, labelled.shortfall, has_flag=False))
     return labelled.days
 
 

@@ -9,6 +9,7 @@ from risklist.tasks.store.records import Severity
 # The values past which each check warns, and fails. Shares for features, else fold changes.
 LIMITS = {
     "prevalence": (1.2, 1.5),
+    "recent_events": (1.0, 1.0),
     "population_size": (1.15, 1.5),
     "missing_share": (0.05, 0.3),
     "unseen_categories": (0.05, 0.3),
@@ -53,7 +54,14 @@ def run_to_measure_from(check: str, changes: Sequence[float], found: Sequence[fl
 
 
 def graded(
-    actions: Drift, check: str, observed: float, finding: str, *, name: str, is_known: bool = False
+    actions: Drift,
+    check: str,
+    observed: float,
+    finding: str,
+    *,
+    name: str,
+    is_known: bool = False,
+    has_flag: bool = True,
 ) -> Iterator[Check]:
     """`is_known` says that someone has seen this change already, so by default it only warns."""
     action = getattr(actions, check)
@@ -64,7 +72,6 @@ def graded(
     if action == "auto" and observed > gross and not is_known:
         limit, severity = gross, "fail"
     if severity == "fail":
-        finding += (
-            f' If that is real, run with --accept-drift, or set checks.drift.{check} = "warn".'
-        )
+        once = "run with --accept-drift, or " * has_flag
+        finding += f' If that is real, {once}set checks.drift.{check} = "warn".'
     yield Check(name, observed, finding, high=limit, severity=severity)

@@ -27,6 +27,7 @@ from risklist.settings.fields import (
     DEFAULT_STRATA,
     Goal,
     Label,
+    LabelValues,
     Money,
     PositiveShare,
     Rate,
@@ -53,6 +54,7 @@ class Question(Section):
     label: Text
     score: Annotated[tuple[Text, ...], Field(min_length=1, max_length=limits.CANDIDATES)]
     positive: Label | None = None
+    negative: LabelValues = ()
     population_rate: Rate | None = None
     top: Strata = DEFAULT_STRATA
     threshold: float = 0.5
@@ -195,7 +197,7 @@ def _read(
                 f"expected 1 to {limits.EVALUATED_ROWS:,}."
             )
         with connect(source.workspace) as con:
-            labels = read_labels(con, source, label, question.positive)
+            labels = read_labels(con, source, label, question.positive, question.negative)
             labels.require_two(label)
             columns = read_columns(con, source, dict.fromkeys(names, "number"))
             selected = {"is_case": f"({labels.is_case})::double"}

@@ -34,7 +34,7 @@ def read_outcomes(run: Run, text: str | None, *, is_top_up: bool) -> Arrived:
     source = open_outcomes(run.study, run.workspace, text)
     with connect(source.workspace) as con:
         label = source.location.require(run.study.label, "data.label")
-        labels = read_labels(con, source, label, data.positive)
+        labels = read_labels(con, source, label, data.positive, data.negative)
         list_id, named = _define_labels(con, source, labels.is_case)
         # One person may be on several lists.
         id_faults = find_id_faults(con, source, source.id_name, list_id if any(named) else None)
@@ -45,8 +45,9 @@ def read_outcomes(run: Run, text: str | None, *, is_top_up: bool) -> Arrived:
         f"{found}. People who are not listed count as unknown, so list those with no event too. "
         "To add late events to a list's outcomes, name it with --list."
     )
+    values = f"{found}; expected two values. {labels.too_many() * (labels.kinds > 2)}".strip()
     checks = [
-        Check("label_values", len(labels.counts), f"{found}; expected two values.", low=1, high=2),
+        Check("label_values", labels.kinds, values, low=1, high=2),
         positive_check(data, labels),
         Check("outcomes_controls", labels.controls, no_controls, low=0 if is_top_up else 1),
         *id_checks(data, "outcomes", id_faults),

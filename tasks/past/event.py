@@ -55,6 +55,10 @@ class Event:
             return self.name
         return f"{'no_' * (self.case == NONE)}{self.name}_within_{self.horizon_days}d"
 
+    @property
+    def in_words(self) -> str:
+        return self.label if self.is_of_events else f"{self.name} = {self.case!r}"
+
     def known_on(self, day: date) -> date:
         """The first day on which the label of a row of `day` can be known."""
         return day + timedelta(days=self.horizon_days or 1)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from risklist import sql
@@ -32,15 +33,36 @@ class Labels:
     controls: int
     unknown: int
     is_case: str  # SQL: true, false, or NULL if unknown.
+    unnamed: tuple[str, ...] = ()  # Beside named controls, the labels that are none of those.
+    has_named_controls: bool = False
 
     @property
     def rate(self) -> float:
         return self.cases / max(self.cases + self.controls, 1)
 
+    @property
+    def kinds(self) -> int:
+        """How many different labels there are, once the named controls count as one."""
+        if not self.has_named_controls:
+            return len(self.counts)
+        return 2 + len(self.unnamed) if self.unnamed else bool(self.cases) + bool(self.controls)
+
+    def too_many(self, prefix: str = "data.") -> str:
+        """What to do about more than two kinds. `prefix` is "--" where the settings are flags."""
+        unknown = "If one means unknown, add it to read.missing."
+        if len(self.counts) > LISTED_LABELS and not 0 < len(self.unnamed) <= LISTED_LABELS:
+            return f"Check {prefix}label."
+        if self.unnamed:
+            values = ", ".join(repr(label[:40]) for label in self.unnamed)
+            return f"Neither {prefix}positive nor {prefix}negative has {values}. {unknown}"
+        case = "" if self.cases else f"the one that means a case in {prefix}positive, and "
+        return f"Name {case}all that are no event in {prefix}negative. {unknown}"
+
     def require_two(self, name: str) -> None:
         """For commands that run no checks of their own."""
-        if len(self.counts) != 2:
-            raise RisklistError(f"{name} has {self.listed()}; expected exactly two values.")
+        if self.kinds != 2:
+            fix = f" {self.too_many('--')}" if self.kinds > 2 else ""
+            raise RisklistError(f"{name} has {self.listed()}; expected exactly two values.{fix}")
         if not self.is_understood:
             raise SettingsError(
                 f"{name} has {self.listed()}. Name the one that means a case with --positive."
@@ -58,27 +80,38 @@ class Labels:
 
 
 def read_labels(
-    con: Connection, table: Table, name: str, positive: str | None, is_settled: str = "true"
+    con: Connection,
+    table: Table,
+    name: str,
+    positive: str | None,
+    negative: Sequence[str] = (),
+    is_settled: str = "true",
 ) -> Labels:
     """Count the labels. Rows that are not settled, being too recent, count as unknown."""
     cell, wanted = as_text(table.location, name), canonical(positive or "1")
+    if wanted in (named := set(map(canonical, negative))):
+        raise SettingsError(f"{positive or '1'!r} means a case, so it cannot also be negative.")
     slots = {"column_name": sql.name(name), "cell": cell, "is_settled": is_settled}
     found = fetch_all(
         con, sql.load("past/labels", source=table.relation, **slots), most=MOST_LABELS
     )
-    # "none" is missing beside two labels, but is a label beside one.
-    marks = {None, *MARKS} - {wanted}
+    marks = {None, *MARKS} - {wanted, *named}
     plain = {canonical(row["label"] or "") for row in found} - {"", *marks}
-    if len(plain) < 2 and (positive or plain - {"0", "1"}):
-        marks -= {"none", "-"}
+    # "none" is missing beside yes and no. Beside "minor" and "major" it is a label.
+    if plain - {"0", "1"} or (positive and len(plain) < 2):
+        marks -= {"none", "-"} if len(plain) < 2 and not named else {"none"}
     spellings: dict[str, list[str]] = {}
     settled: Counter[str] = Counter()
     for row in found:
         if row["settled_count"] and (label := row["label"]) and canonical(label) not in marks:
             spellings.setdefault(canonical(label), []).append(label)
             settled[canonical(label)] += row["settled_count"]
-    cases, controls = settled[wanted], settled.total() - settled[wanted]
-    others = [label for key, written in spellings.items() if key != wanted for label in written]
+    control_keys = [key for key in spellings if key != wanted and (key in named or not named)]
+    cases, controls = settled[wanted], sum(settled[key] for key in control_keys)
+    others = [label for key in control_keys for label in spellings[key]]
+    is_understood = (
+        (bool(cases) or len(spellings) < 2) if positive else set(spellings) <= {"0", "1"}
+    )
     is_among = [
         f"list_contains({sql.literal(written)}::varchar[], {cell})"
         for written in (spellings.get(wanted, []), others)
@@ -87,11 +120,11 @@ def read_labels(
     return Labels(
         counts={written[0]: settled[key] for key, written in spellings.items()},
         positive=spellings.get(wanted, [None])[0],
-        is_understood=(bool(cases) or len(spellings) < 2)
-        if positive
-        else set(spellings) <= {"0", "1"},
+        is_understood=is_understood or bool(named),
         cases=cases,
         controls=controls,
         unknown=table.row_count - cases - controls,
         is_case=is_case,
+        unnamed=tuple(spellings[key][0] for key in spellings if key not in (wanted, *control_keys)),
+        has_named_controls=bool(named),
     )

@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from risklist.models.data.features import Feature
+from risklist.models.data.settling import Shortfall
 from risklist.settings.study import Settings
 from risklist.tasks.db import Workspace
 from risklist.tasks.past.event import Event
@@ -23,6 +24,7 @@ class LabelledDays:
 
     days: tuple[date, ...] = ()
     warnings: tuple[str, ...] = ()
+    shortfall: Shortfall | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

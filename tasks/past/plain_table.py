@@ -9,7 +9,7 @@ from risklist import limits
 from risklist.errors import SettingsError
 from risklist.models.data.features import Feature
 from risklist.tasks.db import connect
-from risklist.tasks.past.labels import read_labels
+from risklist.tasks.past.labels import Labels, read_labels
 from risklist.tasks.past.past import Finder, Past
 from risklist.tasks.past.rows import History, Population
 from risklist.tasks.sources.locations import Location, locate
@@ -58,9 +58,7 @@ class TablePast(Past):
         ruled = [location.require(name, "rank_by") for name in self.study.model.ranked_by]
         kinds = kinds_of(location, [*features, *ruled], data.categorical)
         source = typed(table, id_name=data.id and location.find(data.id), kinds=kinds)
-        with connect(table.workspace) as con:
-            label = location.require(self.study.label, "data.label")
-            labels = read_labels(con, table, label, data.positive, is_settled)
+        labels = self._labels(table, is_settled)
         return History(
             **vars(replace(source, warnings=(*source.warnings, *warnings))),
             origin=self.origin,
@@ -71,6 +69,11 @@ class TablePast(Past):
             label_advice="",
             is_settled=is_settled,
         )
+
+    def _labels(self, table: Table, is_settled: str = "true") -> Labels:
+        data, label = self.study.data, table.location.require(self.study.label, "data.label")
+        with connect(table.workspace) as con:
+            return read_labels(con, table, label, data.positive, data.negative, is_settled)
 
     def _population_of(
         self, table: Table, as_of: date | None, features: Sequence[Feature], warnings: Sequence[str]

@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from risklist.models.data.recipes import Recipe
+from risklist.models.data.settling import Shortfall
 from risklist.settings.study import Settings
 from risklist.tasks.db import Connection, aliased, connect, write_parquet
 from risklist.tasks.past.drawing import draw_of, draw_rows
@@ -50,6 +51,7 @@ class History(Rows):
     label_advice: str  # What to check if there are no cases, or no controls.
     observed_at: str | None = None  # SQL for the row's time.
     missing_times: int = 0
+    shortfall: Shortfall | None = None  # Of events in the last periods whose labels count.
     is_settled: str = "true"  # SQL: whether the row's horizon has passed.
     # Rows that are dear to build are drawn first. `labels` still counts all that they stand for.
     is_drawn: bool = False

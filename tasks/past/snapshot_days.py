@@ -4,8 +4,11 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Self
 
+import numpy as np
+
 from risklist import sql
-from risklist.tasks.db import connect, fetch_all, fetch_value, select_from
+from risklist.models.data.settling import Shortfall, find_shortfall
+from risklist.tasks.db import Record, connect, fetch_all, fetch_value, select_from
 from risklist.tasks.digests import digest
 from risklist.tasks.sources.identity.ids import entity_id
 from risklist.tasks.sources.tables import Table
@@ -45,6 +48,12 @@ class Dated:
             (span,) = fetch_all(con, sql.load("past/time_span", dated=self.keys))
         return span["last_day"], span["missing_times"]
 
+    def count_labels(self, is_case: str) -> list[Record]:
+        """Each day's labelled rows, cases and unlabelled rows, in order."""
+        labels = select_from(self.table.relation, observed_at=self.observed_at, is_case=is_case)
+        with connect(self.table.workspace) as con:
+            return fetch_all(con, sql.load("past/labelled_days", labels=labels))
+
     def where(self, condition: str) -> Self:
         """Nothing is copied, and each row keeps its number."""
         table, relation = self.table, f"(from {self.table.relation} where {condition})"
@@ -53,6 +62,17 @@ class Dated:
         fingerprint = digest(table.fingerprint, condition)
         kept = replace(table, relation=relation, row_count=row_count, fingerprint=fingerprint)
         return replace(self, table=kept)
+
+
+def shortfall_of(counts: list[Record]) -> Shortfall | None:
+    """From `Dated.count_labels`."""
+    days, rows, cases = (
+        [count[key] for count in counts if count["labelled"]]
+        for key in ("observed_on", "labelled", "cases")
+    )
+    if not days:
+        return None
+    return find_shortfall(np.array(days, "datetime64[D]"), np.array(rows), np.array(cases))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,17 +4,17 @@ import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import cached_property
 from pathlib import Path
 
 from risklist import sql
 from risklist.errors import CheckError
 from risklist.models.data.features import Feature
-from risklist.tasks.db import connect, fetch_all, select_from, write_parquet
-from risklist.tasks.past.labels import read_labels
+from risklist.tasks.db import Record, connect, fetch_all, write_parquet
 from risklist.tasks.past.past import LabelledDays
 from risklist.tasks.past.plain_table import TablePast
 from risklist.tasks.past.rows import History, Population
-from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days
+from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days, shortfall_of
 from risklist.tasks.sources.tables import Table, snapshot
 
 log = logging.getLogger(__name__)
@@ -33,21 +33,22 @@ class SnapshotPast(TablePast):
             last = min(last, self.event.last_known(as_of))
         history = self._history_of(dated.table, as_of, is_settled=dated.is_on("<=", last))
         recent = "Rows within data.horizon_days of the last date count as unknown."
+        # Only the table's own end can be unsettled: an earlier dip has been seen to be real.
+        short = shortfall_of(self._settled_days)
         return replace(
             history,
             observed_at=dated.observed_at,
             missing_times=missing_times,
+            shortfall=short if short and last > short.last_full_day else None,
             label_advice=recent if self.event.horizon_days else "",
         )
 
     def labelled_days(self) -> LabelledDays:
-        dated, warnings = self._dated(self._labelled), []
-        cells = {"observed_at": dated.observed_at, "is_case": self._is_case()}
-        labels = select_from(dated.table.relation, **cells)
-        with connect(dated.table.workspace) as con:
-            counts = fetch_all(con, sql.load("past/labelled_days", labels=labels))
-        last = self._last_settled_day(counts[-1]["observed_on"] if counts else None)
-        counts = [count for count in counts if count["observed_on"] <= last and count["labelled"]]
+        dated, counts, warnings = self._dated(self._labelled), self._settled_days, []
+        if counts:
+            labels = self._labels(dated.table, dated.is_on("<=", counts[-1]["observed_on"]))
+            if labels.kinds > 2:
+                raise CheckError(f"{self.study.label} has {labels.listed()}. {labels.too_many()}")
         if not self.event.horizon_days:
             warnings.append(
                 "data.horizon_days is not set, so every label is taken to be known on the day "
@@ -58,10 +59,11 @@ class SnapshotPast(TablePast):
             warnings.append(
                 f"{unknown:,} rows have no {self.study.label}, and are on none of the lists."
             )
-        return LabelledDays(tuple(count["observed_on"] for count in counts), tuple(warnings))
+        days = tuple(count["observed_on"] for count in counts)
+        return LabelledDays(days, tuple(warnings), shortfall_of(counts))
 
     def labelled_on(self, day: date, features: Sequence[Feature]) -> tuple[Population, str]:
-        dated, is_case = self._dated(self._labelled), self._is_case()
+        dated, is_case = self._dated(self._labelled), self._is_case
         rows = dated.where(f"{dated.is_on('=', day)} and ({is_case}) is not null")
         return self._population_of(rows.table, day, features, ()), is_case
 
@@ -120,11 +122,16 @@ class SnapshotPast(TablePast):
             )
         return kept
 
+    @cached_property
     def _is_case(self) -> str:
-        table = self._labelled
-        with connect(table.workspace) as con:
-            label = table.location.require(self.study.label, "data.label")
-            return read_labels(con, table, label, self.study.data.positive).is_case
+        return self._labels(self._labelled).is_case
+
+    @cached_property
+    def _settled_days(self) -> list[Record]:
+        """The counts of each day of the whole table that has labels, and whose horizon is over."""
+        counts = self._dated(self._labelled).count_labels(self._is_case)
+        last = self._last_settled_day(counts[-1]["observed_on"] if counts else None)
+        return [count for count in counts if count["observed_on"] <= last and count["labelled"]]
 
     def _last_settled_day(self, last_day: date | None) -> date:
         """The last day whose horizon lies within the days for which events are recorded."""

@@ -15,7 +15,7 @@ from risklist.tasks.plan.left_out.persons import require_same_person
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
-from risklist.tasks.store.models import stored_model
+from risklist.tasks.store.models import require_same_event, stored_model
 from risklist.tasks.store.results_file import lookup
 
 
@@ -41,6 +41,7 @@ def find_scores(run: Run) -> Scores:
             f"The study {study.name} has no scores yet. Run `risklist score` first."
         )
     scores = Scores(**current[0])
+    require_same_event(study, stored_model(study, scores.model_id))
     require_same_person(study, scores.person, "scores were")
     if not scores.is_champion:
         run.warn(

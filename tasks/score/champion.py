@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from risklist import sql
 from risklist.models.data.features import Feature
 from risklist.models.data.profile import Profile
 from risklist.tasks.digests import digest
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.store.models import first_usable_day, require_champion, risk_model
-from risklist.tasks.store.results_file import lookup
+from risklist.tasks.store.models import (
+    first_usable_day,
+    require_champion,
+    require_same_event,
+    risk_model,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +26,6 @@ class Champion:
     features: tuple[Feature, ...]
     stored_profiles: str  # As JSON, which Prefect passes on without walking through it.
     population_rate: float | None  # None if its risks were left at the sample's rate.
-    history_people: float  # The rows of history or, with dates, those of one day.
     first_usable_day: date
 
     def profiles(self) -> list[Profile]:
@@ -33,10 +35,10 @@ class Champion:
 @step
 def load_champion(run: Run) -> Champion:
     stored, file = require_champion(run.study), run.scratch / "model.json"
+    require_same_event(run.study, stored)
     file.write_text(stored["model"], encoding="utf-8")
     if not stored["has_skill"]:
         run.warn("NO SKILL: the champion was no better than a constant on held-out rows.")
-    days = lookup(run.study, sql.load("score/history_days"), run_id=stored["run_id"])[0]["days"]
     return Champion(
         model_id=stored["model_id"],
         digest=digest(stored["model"]),
@@ -44,6 +46,5 @@ def load_champion(run: Run) -> Champion:
         features=risk_model(run.study, stored).features,
         stored_profiles=stored["profile"],
         population_rate=None if stored["correction"] == "none" else stored["population_rate"],
-        history_people=stored["people"] / max(days, 1),
         first_usable_day=first_usable_day(run.study, stored),
     )

@@ -1,7 +1,7 @@
 """Whether the population and its risks have drifted, from training and from the previous run."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,9 +15,6 @@ from risklist.tasks.checks.enforcing import Check
 from risklist.tasks.score.cut_offs import RiskSummary
 from risklist.wording import percent
 
-# No segment is taken on trust at more than so many times the rate, or less than its inverse.
-SEGMENT_MEAN_RISK = 10
-
 
 @dataclass(frozen=True, kw_only=True)
 class PreviousRun:
@@ -25,16 +22,10 @@ class PreviousRun:
 
     sizes: Sequence[tuple[int, float]] = ()  # From the last back: its people, and their change.
     is_new_source: bool = False
-    is_segment: bool = False
     accepted: Mapping[str, float] = field(default_factory=dict)
 
     def knows(self, name: str, observed: float) -> bool:
-        check = name.partition(":")[0]
-        # A segment has other people, who may all lack a value, but no reason for new codes.
-        is_absurd = check == "mean_risk" and observed > SEGMENT_MEAN_RISK
-        if self.is_segment and check != "unseen_categories" and not is_absurd:
-            return True
-        return is_accepted(check, observed, earlier=self.accepted.get(name, 0))
+        return is_accepted(name.partition(":")[0], observed, earlier=self.accepted.get(name, 0))
 
 
 def size_drift(actions: Drift, previous: PreviousRun, people: int) -> Iterator[Check]:
@@ -56,10 +47,14 @@ def feature_drift(
     features: Sequence[Feature],
     profiles: Sequence[Profile],
     matrix: Floats,
+    lost: Collection[str],
 ) -> Iterator[Check]:
-    """`matrix` is a coded sample of the population."""
+    """`matrix` is a coded sample of the population. `lost` are leading features gone flat."""
     for feature, trained, column in zip(features, profiles, matrix.T, strict=True):
-        for check, gap in drift(feature, trained, column).items():
+        gaps = drift(feature, trained, column)
+        if feature.name in lost:
+            gaps["missing_share" if np.isnan(column).all() else "distribution"] = 1
+        for check, gap in gaps.items():
             name, finding = (
                 f"{check}:{feature.name}",
                 _finding(check, gap, feature, trained, column),
@@ -95,6 +90,8 @@ def _finding(check: str, gap: float, feature: Feature, trained: Profile, column:
             f"{feature.name} has a category that the model does not know in "
             f"{percent((column == feature.other).mean())} of the population."
         )
+    if np.nanmin(column) == np.nanmax(column):
+        return f"{feature.name} has one value for the whole population, and varied in training."
     return (
         f"{feature.name} is distributed unlike in training: at least {percent(gap, 2)} of the "
         "population has moved."

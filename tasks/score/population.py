@@ -5,7 +5,9 @@ from datetime import date
 
 from risklist.errors import RisklistError, suggest
 from risklist.models.data.arrays import Floats
-from risklist.models.data.profile import far_out
+from risklist.models.data.profile import far_out, has_gone_flat
+from risklist.models.evaluation.importances import leading_features
+from risklist.models.reasons.shapley import Background
 from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks
 from risklist.tasks.checks.stalls import stall_checks
@@ -19,6 +21,7 @@ from risklist.tasks.score.drift import feature_drift, risk_drift, size_drift
 from risklist.tasks.score.earlier_runs import find_previous_run
 from risklist.tasks.score.population_scans import check_ids, draw_rows
 from risklist.tasks.sources.types.coding import coded_columns
+from risklist.tasks.store.models import risk_model, stored_model
 from risklist.wording import percent
 
 DRIFT_ROWS = 50_000
@@ -60,7 +63,7 @@ def check_population(run: Run, population: Population, champion: Champion | None
 
 def _against_champion(run: Run, population: Population, champion: Champion) -> Iterator[Check]:
     actions, features = run.study.checks.drift, champion.features
-    previous = find_previous_run(run.study, population, champion)
+    previous = find_previous_run(run.study, population)
     absent = [feature.name for feature in features if not population.location.find(feature.name)]
     hint = suggest(absent[0], population.location.types) if absent else ""
     lacking = f"{population.title} lacks the model's features: {', '.join(absent)}. {hint}"
@@ -68,9 +71,21 @@ def _against_champion(run: Run, population: Population, champion: Champion) -> I
     if population.row_count and not absent:
         selected = coded_columns(features, population.readings(features))
         matrix = draw_rows(run, population, selected, DRIFT_ROWS)
-        yield from feature_drift(actions, previous, features, champion.profiles(), matrix)
+        lost = _lost_features(run, champion, matrix)
+        yield from feature_drift(actions, previous, features, champion.profiles(), matrix, lost)
         _warn_of_far_values(run, champion, matrix)
     yield from size_drift(actions, previous, population.row_count)
+
+
+def _lost_features(run: Run, champion: Champion, matrix: Floats) -> set[str]:
+    """The features that the model leans on most, and that no longer tell anyone apart."""
+    columns = zip(champion.features, champion.profiles(), matrix.T, strict=True)
+    flat = {f.name for f, trained, column in columns if has_gone_flat(f, trained, column)}
+    if not flat:
+        return flat
+    stored = stored_model(run.study, champion.model_id)
+    background = Background.from_json(stored["background"]).matrix
+    return flat & leading_features(risk_model(run.study, stored), background)
 
 
 def _warn_of_far_values(run: Run, champion: Champion, matrix: Floats) -> None:
@@ -91,6 +106,6 @@ def check_risks(run: Run, population: Population, champion: Champion, risks: Ris
     unscored = f"The model gave no risk to {risks.unscored:,} people. Check for extreme values."
     checks = [Check("risks_present", risks.unscored, unscored, high=0)]
     if champion.population_rate and not risks.unscored:
-        previous = find_previous_run(run.study, population, champion)
+        previous = find_previous_run(run.study, population)
         checks += risk_drift(run.study.checks.drift, previous, risks, champion.population_rate)
     enforce(run, "risks", checks)

@@ -34,6 +34,25 @@ def require_champion(study: Settings) -> Record:
     )
 
 
+def predicts_same_event(study: Settings, model: Record) -> bool:
+    then, now = _event_of(study, model), Event.of(study)
+    return (then.label, then.case) == (now.label, now.case)
+
+
+def require_same_event(study: Settings, model: Record) -> None:
+    if not predicts_same_event(study, model):
+        then, now = _event_of(study, model), Event.of(study)
+        raise RisklistError(
+            f"The model {model['model_id']} predicts {then.in_words}, but the study is now about "
+            f"{now.in_words}. `risklist run` trains and scores anew."
+        )
+
+
+def _event_of(study: Settings, model: Record) -> Event:
+    (found,) = lookup(study, sql.load("store/first_usable_day"), run_id=model["run_id"])
+    return Event.of_run(found["settings"])
+
+
 def first_usable_day(study: Settings, model: Record) -> date:
     """As of an earlier day, the model would know the future."""
     (found,) = lookup(study, sql.load("store/first_usable_day"), run_id=model["run_id"])

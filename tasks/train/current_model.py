@@ -10,7 +10,8 @@ from risklist import sql
 from risklist.errors import RisklistError
 from risklist.models.correction import prevalence_weights
 from risklist.models.data.arrays import Flags, Floats
-from risklist.models.evaluation.metrics import loss_advantage
+from risklist.models.data.periods import level_periods
+from risklist.models.evaluation.metrics import levelled_lead
 from risklist.settings.study import Settings
 from risklist.tasks.db import Record, exactly, fetch_frame, fetch_value
 from risklist.tasks.past.rows import History
@@ -90,10 +91,9 @@ def leads(
         cases = held.cases[rows]
         if min(cases.sum(), (~cases).sum()) < FEWEST_COMPARED:
             return None
-        if np.allclose(risks[rows], other[rows], rtol=1e-4, atol=0):
-            return 0
         # The champion's sample took more cases than controls, so the rows are weighted anew.
         weights = prevalence_weights(cases, population_rate=held.population_rate)
-        return loss_advantage(cases, weights, risks=risks[rows], other=other[rows])
+        periods = level_periods(sample.days()[is_held][rows], cases)
+        return levelled_lead(cases, weights, periods, risks=risks[rows], other=other[rows])
 
     return lead(unseen), lead(~np.isnan(other)), auc

@@ -11,6 +11,7 @@ import numpy as np
 from risklist.errors import RisklistError
 from risklist.models.data.arrays import Floats
 from risklist.models.data.dataset import Dataset
+from risklist.models.data.periods import level_periods
 from risklist.models.data.profile import Profile
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.cross_fitting import BLENDED, FOLDS, CrossFit, cross_fit
@@ -22,7 +23,7 @@ from risklist.models.evaluation.importances import (
     likely_leaks,
     permutation_importances,
 )
-from risklist.models.evaluation.metrics import row_losses, skill
+from risklist.models.evaluation.metrics import levelled, row_losses, skill
 from risklist.models.reasons.shapley import Background
 from risklist.settings.model import BUILT_IN, Candidate, Model
 from risklist.tasks.past.event import Event
@@ -42,7 +43,8 @@ class Fit:
     model_id: str
     name: str
     has_skill: bool
-    log_loss: float
+    is_corrected: bool
+    levelled_log_loss: float
     folder: Path
 
     def risks(self) -> Floats:
@@ -62,7 +64,8 @@ def warn_of_leaks(run: Run, sample: Sample) -> None:
 
 
 def best_of(fits: list[Fit]) -> Fit:
-    return min(fits, key=lambda fit: fit.log_loss)
+    """An error in level does not count, but uncorrected risks would mislead every budget."""
+    return min(fits, key=lambda fit: (not fit.is_corrected, fit.levelled_log_loss))
 
 
 def fit_candidates(run: Run, sample: Sample, *, explain: bool) -> list[Fit]:
@@ -133,11 +136,15 @@ def fit_candidate(
         importances = list(coefficients(stored, stored.scorer, rows))
     else:
         importances = list(permutation_importances(explained, unseen, seed))
+    levels = level_periods(sample.days()[sample.held_out()], held.cases)
+    losses = row_losses(held.cases, levelled(held.cases, held.weights, risks, levels))
+    correction = candidate.correction or study.model.correction
     fit = Fit(
         secrets.token_hex(4),
         candidate.name,
-        skill(held.cases, held.weights, risks) > CLEARLY,
-        float(np.average(row_losses(held.cases, risks), weights=held.weights)),
+        skill(held.cases, held.weights, risks, levels) > CLEARLY,
+        correction != "none",
+        float(np.average(losses, weights=held.weights)),
         folder,
     )
     profiles = [Profile.of(f, rows.matrix[:, j], rows.weights) for j, f in enumerate(features)]
@@ -148,7 +155,7 @@ def fit_candidate(
         "population_rate": sample.population_rate,
         "has_skill": fit.has_skill,
         "estimator": candidate.estimator or "rule",
-        "correction": candidate.correction or study.model.correction,
+        "correction": correction,
         "resampler": candidate.resampler,
         "params": json.dumps(fitted.params, default=str),
         "holdout_from": sample.holdout_from,

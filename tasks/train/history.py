@@ -11,6 +11,7 @@ from risklist.settings.study import Settings
 from risklist.tasks.checks.drift_limits import graded, run_to_measure_from
 from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks, positive_check
+from risklist.tasks.checks.settling_checks import settling_checks
 from risklist.tasks.checks.stalls import stall_checks
 from risklist.tasks.db import Connection, Record, connect
 from risklist.tasks.past.event import Event
@@ -87,15 +88,16 @@ def label_checks(study: Settings, history: History, earlier: list[Record]) -> It
         untimed = f"{data.time} is missing in {history.missing_times:,} rows; every row needs one."
         yield Check("history_times_present", history.missing_times, untimed, high=0)
     fix = f"History needs both cases and controls. {history.label_advice}".strip()
-    if len(labels.counts) > 2:
-        fix = "If one means unknown, add it to read.missing."
+    if labels.kinds > 2:
+        fix = labels.too_many()
     values = f"{study.label} has {labels.listed()}; expected exactly two values. {fix}"
-    yield Check("label_values", len(labels.counts), values, low=2, high=2)
-    if len(labels.counts) != 2:
+    yield Check("label_values", labels.kinds, values, low=2, high=2)
+    if labels.kinds != 2:
         return
     yield positive_check(data, labels)
     if not labels.is_understood:
         return
+    yield from settling_checks(study, history.shortfall)
     fewest = study.checks.min_cases
     fix = f"expected at least {fewest:,}. Add history, or lower checks.min_cases."
     for kind, found in (("cases", labels.cases), ("controls", labels.controls)):

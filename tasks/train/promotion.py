@@ -32,6 +32,7 @@ class Promote(Enum):
     FIRST = "first model"
     CHAMPION_RULED_OUT = "the study no longer allows the champion's label or features"
     OTHER_TRIAL = "the champion was not trained on this trial, with its goal and arms"
+    RIGHT_RATE = "shows skill; the champion is not corrected to the study's population rate"
     NOT_COMPARED = "shows skill; no rows to compare it with the champion on"
     NOT_WORSE = "shows skill; not clearly worse than the champion on rows that neither saw"
     AS_GOOD = "shows skill; no worse than the champion on the same held-out rows"
@@ -43,6 +44,7 @@ class Keep(Enum):
     MANUAL = "Promotion is manual, so {model} does not score yet."
     EARLIER = "The champion {champion} stays: it was trained on later days than {model}."
     NO_SKILL = "The champion {champion} stays: {model} shows no skill."
+    UNCORRECTED = "The champion {champion} stays: the risks of {model} are not corrected."
     WORSE = "The champion {champion} stays: {model} is clearly worse on rows that neither saw."
     WORSE_HELD_OUT = "The champion {champion} stays: {model} is worse on the same held-out rows."
     RANKS_WORSE = "The champion {champion} stays: {model} has a far lower held-out ROC AUC."
@@ -53,7 +55,9 @@ class Comparison:
     is_champion_later: bool = False
     is_champion_allowed: bool = True
     is_same_trial: bool = True
-    # The new model's lead in log-loss, in standard errors, on rows that neither saw.
+    is_champion_corrected: bool = True  # To the rate that the study now declares, if it does.
+    is_corrected: bool = True
+    # The new model's lead in levelled log-loss, in standard errors, on rows that neither saw.
     unseen_lead: float | None = None
     # The same with the rows that the champion saw, at the risks that it gave them when held out.
     held_out_lead: float | None = None
@@ -74,6 +78,8 @@ def decide(comparison: Comparison | None, *, has_skill: bool, is_manual: bool) -
         return Promote.OTHER_TRIAL
     if not has_skill:
         return Keep.NO_SKILL
+    if comparison.is_corrected != comparison.is_champion_corrected:
+        return Promote.RIGHT_RATE if comparison.is_corrected else Keep.UNCORRECTED
     unseen, held_out = comparison.unseen_lead, comparison.held_out_lead
     if unseen is not None and unseen < -CLEARLY:
         return Keep.WORSE
@@ -117,7 +123,15 @@ def _compare(run: Run, sample: Sample, fit: Fit, current: CurrentModel) -> Compa
     if current.has_leak or not is_allowed(run.study, current.stored):
         return Comparison(is_champion_allowed=False)
     unseen, held_out, auc = leads(run.study, sample, fit, current)
-    return Comparison(unseen_lead=unseen, held_out_lead=held_out, auc_lead=auc)
+    declared = json.loads(current.stored["settings"])["data"]["population_rate"]
+    is_same_rate = declared == run.study.data.population_rate
+    return Comparison(
+        is_champion_corrected=current.stored["correction"] != "none" and is_same_rate,
+        is_corrected=fit.is_corrected,
+        unseen_lead=unseen,
+        held_out_lead=held_out,
+        auc_lead=auc,
+    )
 
 
 def _is_same_trial(study: Settings, champion: Record) -> bool:

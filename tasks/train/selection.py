@@ -31,7 +31,7 @@ class Selection:
 
 @step
 def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
-    """Stage every candidate with its held-out figures, and select that of the lowest log-loss."""
+    """Stage every candidate with its held-out figures, and select the best."""
     log.info("Measuring the candidates on held-out rows")
     study = run.study
     best = best_of(fits)
@@ -50,13 +50,13 @@ def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
     stored = {fit.model_id: read_json(fit.folder / "fit.json") for fit in fits}
     threshold = study.model.threshold or sample.population_rate
     at_threshold = pd.DataFrame(
-        {"model": model_id, "metric": metric, "value": measure}
-        for model_id in risks
+        {"model": fit.model_id, "metric": metric, "value": measure}
+        for fit in fits
         for metric, measure in (
             threshold_metrics(
-                held.cases, risks[model_id], threshold=threshold, sample_weight=held.weights
+                held.cases, risks[fit.model_id], threshold=threshold, sample_weight=held.weights
             )
-            | {"threshold": threshold}
+            | {"threshold": threshold, "levelled_log_loss": fit.levelled_log_loss}
         ).items()
     )
     metrics = pd.concat([measured.metrics, at_threshold])
@@ -100,7 +100,8 @@ def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
     if not low <= 1 <= high and not 0.9 < ratio < 1.1:
         run.warn(
             f"Held-out rows had {figure(ratio, 2)} times the events that {best.name} predicted "
-            f"({span(low, high)}), so its risks may be off by as much."
+            f"({span(low, high)}), so its risks and forecasts may be off by as much. That does not "
+            "change who is ranked first."
         )
     return Selection(best, staged)
 

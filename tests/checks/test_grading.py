@@ -1,5 +1,8 @@
+import numpy as np
 import pytest
 
+from risklist.models.data.features import Feature
+from risklist.models.data.profile import Profile, has_gone_flat
 from risklist.settings.study import Drift
 from risklist.tasks.checks.drift_limits import accepted_levels, graded, is_accepted
 from risklist.tasks.score.drift import PreviousRun, size_drift
@@ -45,6 +48,18 @@ def test_changes_in_size_that_each_only_warn_add_up(sizes, people, severity, cha
     assert (check.severity, check.observed) == (severity, pytest.approx(change))
 
 
-def test_a_segment_does_not_excuse_an_absurd_mean_risk():
-    assert PreviousRun(is_segment=True).knows("mean_risk", 4)
-    assert not PreviousRun(is_segment=True).knows("mean_risk", 29)
+@pytest.mark.parametrize(
+    ("trained", "now", "is_flat"),
+    [
+        (np.arange(1000.0), np.full(500, 480.0), True),
+        (np.arange(1000.0), np.r_[np.full(500, 480.0), np.nan], True),
+        (np.arange(1000.0), np.array([480.0, 481.0] * 250), False),
+        (np.r_[np.arange(200.0), np.full(800, np.nan)], np.full(500, np.nan), True),
+        (np.arange(1000) < 20, np.zeros(5000), True),
+        (np.arange(1000) < 20, np.zeros(100), False),
+    ],
+)
+def test_a_feature_has_gone_flat_only_beyond_chance(trained, now, is_flat):
+    feature = Feature("x", "number")
+    profile = Profile.of(feature, trained.astype(float), np.ones(1000))
+    assert has_gone_flat(feature, profile, now) == is_flat

@@ -17,6 +17,8 @@ from risklist.tasks.train.promotion import Comparison, Keep, Promote, decide
         (Comparison(held_out_lead=0), True, Promote.AS_GOOD),
         (Comparison(unseen_lead=0, held_out_lead=-1.9), True, Promote.NOT_WORSE),
         (Comparison(unseen_lead=0, held_out_lead=-2.1), True, Keep.WORSE_HELD_OUT),
+        (Comparison(is_corrected=False, unseen_lead=5), True, Keep.UNCORRECTED),
+        (Comparison(is_champion_corrected=False, held_out_lead=-1), True, Promote.RIGHT_RATE),
         (Comparison(auc_lead=-0.19), True, Keep.RANKS_WORSE),
     ],
 )

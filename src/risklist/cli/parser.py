@@ -210,7 +210,7 @@ def _add_timeline_options(parser: Parser) -> None:
     group = parser.add_argument_group("a timeline, in place of --label")
     _add(group, "--events [NAME=]SOURCE", "tables of dated events", nargs="+", action="extend")
     _add(group, "--predict NAME", "which of them to predict")
-    _add(group, "--horizon-days N", "how far to look ahead; default 31", type=int)
+    _add(group, "--horizon-days N", "how far to look ahead (snapshots too); default 31", type=int)
     _add(group, "--id COL", "the column that joins the tables; by default, the one they share")
     group.add_argument("--absent", action="store_true", help="predict having none, as in churn")
 
@@ -225,6 +225,8 @@ def _add_backtest(parser: Parser) -> None:
 def _add_source_options(parser: Parser, *, needs_label: bool = True) -> None:
     _add(parser, "--label COL", "the column that holds the event", required=needs_label)
     _add(parser, "--positive VALUE", "the label of a case")
+    about = "the labels that are no event, if there are several"
+    _add(parser, "--negative VALUE", about, nargs="+", action="extend")
     group = parser.add_argument_group("reading the file")
     for name, about in READ_OPTIONS.items():
         _add(group, f"--{name} VALUE", about)

@@ -20,6 +20,7 @@ DriftAction = Literal["auto", "fail", "warn", "off"]
 
 class Drift(Section):
     prevalence: DriftAction = "auto"
+    recent_events: DriftAction = "auto"
     population_size: DriftAction = "auto"
     missing_share: DriftAction = "auto"
     unseen_categories: DriftAction = "auto"

@@ -10,6 +10,7 @@ from risklist import limits
 from risklist.settings.fields import (
     Goal,
     Label,
+    LabelValues,
     Names,
     Rate,
     Section,
@@ -35,6 +36,7 @@ class Data(Section):
     id: Text | None = None
     label: OfTable = None
     positive: Label | None = None
+    negative: LabelValues = ()
     goal: Goal = "prevent"
     population_rate: Rate | None = None
     time: Text | None = None

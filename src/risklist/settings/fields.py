@@ -48,6 +48,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Names = Annotated[tuple[Text, ...], BeforeValidator(listed)]
 Marks = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(listed)]
 Label = Annotated[Text, BeforeValidator(_as_text)]
+LabelValues = Annotated[tuple[Label, ...], BeforeValidator(listed)]
 Share = Annotated[float, Field(ge=0, le=1)]
 PositiveShare = Annotated[float, Field(gt=0, le=1)]
 # A wanted event may more than double. Past this, a percentage is the likelier meaning.

@@ -24,7 +24,7 @@ Windows = Annotated[
 
 # The keys of [data] that are about a labelled table.
 TABLE_KEYS: tuple[str, ...] = ("history", "label", "time", "population", "outcomes")
-TABLE_KEYS += ("positive", "population_rate", "outcomes_through")
+TABLE_KEYS += ("positive", "negative", "population_rate", "outcomes_through")
 
 
 class Events(Section):

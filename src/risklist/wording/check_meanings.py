@@ -3,6 +3,7 @@
 CHECK_MEANINGS = {
     "prevalence": "The share of history's known labels that are cases",
     "prevalence_drift": "The factor by which the rate of cases has moved since the last training",
+    "recent_events": "The fewest events that the last periods should have, over those they have",
     "history_rows": "The number of rows of history",
     "history_times_present": "The number of rows of history with no time",
     "history_person_named": "Whether data.person names the person who repeats (1 for yes)",

@@ -1,17 +1,21 @@
 """A first look at a source: its label, its likely id and the columns that need a decision."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
 
 from risklist.errors import RisklistError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Connection, Record, Workspace, connect
 from risklist.tasks.past.labels import Labels, read_labels
 from risklist.tasks.past.repeated_people import Keys, is_key, names_person, sort_keys
-from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days
+from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days, shortfall_of
 from risklist.tasks.past.surveys.suggestions import suggest_expectations
 from risklist.tasks.past.trial_arms import find_arm
 from risklist.tasks.sources.identity.ids import IdFaults, find_id_faults
@@ -29,6 +33,8 @@ FEWEST_CASES = 10
 MOST_MISSING_MARKS = 3
 FEW_NUMBERS = 20
 TRIED_COLUMNS = 5
+# With fewer, none can be spared on a guess.
+FEWEST_SNAPSHOTS = 4
 
 
 @dataclass(frozen=True)
@@ -43,11 +49,18 @@ class Survey:
     keys: Keys
     expectations: list[Record]
     snapshot_time: str | None  # The column that dates the rows, if they are snapshots.
+    horizon: tuple[int, str] | None  # For snapshots: its days, and what they were guessed from.
     arm: tuple[str, str] | None  # A column that looks like a trial's arm, and its control.
 
 
 def survey(
-    text: str, database: str | None, options: ReadOptions, label: str, positive: str | None
+    text: str,
+    database: str | None,
+    options: ReadOptions,
+    label: str,
+    positive: str | None,
+    negative: Sequence[str] = (),
+    horizon_days: int | None = None,
 ) -> Survey:
     with TemporaryDirectory() as scratch:
         workspace = Workspace.here(Path(scratch), database)
@@ -57,7 +70,7 @@ def survey(
         if not table.row_count:
             raise RisklistError(f"{location.title} has no rows.")
         with connect(table.workspace) as con:
-            labels = _labels(con, table, label, positive)
+            labels = _labels(con, table, label, positive, negative)
             names = [name for name in location.types if name != label]
             is_text = location.kind == "text"
             taken = {name: take_census(con, table, name) for name in names if is_text}
@@ -84,12 +97,20 @@ def survey(
             dates = [column.name for column in columns.values() if column.kind == "date"]
             undated = [name for name in names if name not in dates]
             named = [name for name in undated if ID_NAME.search(name) or is_key(name)]
-            snapshot_time = None
+            snapshot_time, horizon = None, None
             if snapshots := _find_snapshots(table, named or undated[:1], dates):
                 if found_id:
                     ignored[found_id] = Useless.ID
                 found_id, snapshot_time = snapshots
                 ignored.pop(snapshot_time, None)
+                dated = Dated.of(table, id_name=found_id, time_name=snapshot_time)
+                counts = dated.count_labels(labels.is_case)
+                horizon = _horizon(counts) if horizon_days is None else (horizon_days, "")
+                last = counts[-1]["observed_on"] - timedelta(days=horizon[0])
+                settled = read_labels(
+                    con, table, label, positive, negative, dated.is_on("<=", last)
+                )
+                labels = settled if settled.kinds == 2 else labels
             keys = sort_keys(con, table, found_id, columns)
             ignored, categorical = keys.applied_to(ignored, categorical)
             unsuited = {found_id, snapshot_time, keys.person, *ignored, *keys.categorical}
@@ -109,6 +130,7 @@ def survey(
         keys,
         expectations,
         snapshot_time,
+        horizon,
         arm,
     )
 
@@ -124,8 +146,22 @@ def _find_snapshots(table: Table, names: list[str], dates: list[str]) -> tuple[s
     return None
 
 
-def _labels(con: Connection, table: Table, label: str, positive: str | None) -> Labels:
-    labels = read_labels(con, table, label, positive)
+def _horizon(counts: list[Record]) -> tuple[int, str]:
+    """Days enough to leave out the snapshots whose labels may not have settled."""
+    days, short = [count["observed_on"] for count in counts], shortfall_of(counts)
+    if short and short.factor > 1:
+        why = f"the snapshots after {short.last_full_day} are short of events"
+        return (days[-1] - short.last_full_day).days, why
+    if len(days) < FEWEST_SNAPSHOTS:
+        return 0, "the last snapshot has its share of events"
+    gaps = np.diff([day.toordinal() for day in days])
+    return int(np.quantile(gaps, 0.25)), "that is the time between snapshots"
+
+
+def _labels(
+    con: Connection, table: Table, label: str, positive: str | None, negative: Sequence[str]
+) -> Labels:
+    labels = read_labels(con, table, label, positive, negative)
     labels.require_two(label)
     if min(labels.cases, labels.controls) < FEWEST_CASES:
         raise RisklistError(

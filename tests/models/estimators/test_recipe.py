@@ -99,7 +99,10 @@ def test_interactions_get_larger_trees_that_keep_the_users_params():
 
 def test_random_labels_show_no_skill():
     rows, _ = draw(3000, 3, signal=0)
-    assert all(skill(rows.cases, rows.weights, fit.risks) < 1 for fit in fit_all(rows).values())
+    assert all(
+        skill(rows.cases, rows.weights, fit.risks, np.zeros(len(rows), int)) < 1
+        for fit in fit_all(rows).values()
+    )
 
 
 @pytest.mark.parametrize(("true", "found"), [((0.3, 0.9), (0.3, 0.9)), ((-0.5, 1), (0, 0.95))])

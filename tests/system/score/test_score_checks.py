@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scored_studies import command, latest, population, risks, scored_study, warnings_of
-from studies import people, query
+from studies import CAMPAIGN, people, query
 
 from risklist import CheckError, flows
 
@@ -44,6 +44,25 @@ def test_a_gross_fault_fails_and_leaves_the_last_scores(tmp_path_factory, capsys
     assert message in capsys.readouterr().err
     assert missed(study)[check] == "fail"
     assert risks(study).equals(before)
+
+
+@pytest.mark.parametrize(("age", "said"), [(np.nan, "age is missing"), (55, "age has one value")])
+def test_a_small_new_population_without_its_best_feature_stops(tmp_path_factory, age, said):
+    study = scored_study(tmp_path_factory)
+    TODAY[:900].assign(age=age).to_parquet(study.parent / "few.parquet")
+    study.write_text(study.read_text().replace("today.parquet", "few.parquet"))
+    with pytest.raises(CheckError, match=said):
+        flows.score(study)
+    flows.score(study, accept_drift=True)
+    assert len(risks(study)) == 900
+
+
+def test_a_model_of_another_event_neither_scores_nor_plans(tmp_path_factory, capsys):
+    study = scored_study(tmp_path_factory, CAMPAIGN)
+    study.write_text(study.read_text().replace('label = "event"', 'label = "event"\npositive = 0'))
+    for stage in ("score", "plan"):
+        assert command(stage, study) == 1
+        assert "predicts event = '1', but the study is now about" in capsys.readouterr().err
 
 
 def test_a_stationary_population_raises_nothing(tmp_path_factory):

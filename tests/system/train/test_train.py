@@ -145,8 +145,9 @@ def test_metrics_are_scikit_learns_on_the_weighted_rows(study, held_out):
         assert stored[model_id]["observed_expected"] == pytest.approx(1, abs=0.1)
 
 
-def test_the_lowest_held_out_log_loss_is_selected(study):
-    losses = query(study, "from risklist.metrics where metric = 'log_loss' order by value")
+@pytest.mark.parametrize("metric", ["log_loss", "levelled_log_loss"])
+def test_the_lowest_held_out_log_loss_is_selected(study, metric):
+    losses = query(study, f"from risklist.metrics where metric = '{metric}' order by value")
     assert losses["is_selected"].tolist() == [True, False]
 
 

@@ -44,14 +44,24 @@ def _table_study(args: Namespace, options: ReadOptions) -> tuple[list[str], str]
     """The study's lines, and what was found."""
     if not args.source or not args.label:
         raise SettingsError("Name a table and its --label, or tables of --events.")
-    for flag in ("predict", "horizon_days", "absent", "id"):
+    for flag in ("predict", "absent", "id"):
         if getattr(args, flag):
             raise SettingsError(f"--{flag.replace('_', '-')} is for a study with --events.")
-    found = survey(args.source, args.database, options, args.label, args.positive)
+    if not 0 <= (args.horizon_days or 0) <= 36_500:
+        raise SettingsError(f"--horizon-days is {args.horizon_days}; expected 0 to 36,500.")
+    labelling = args.label, args.positive, args.negative or (), args.horizon_days
+    found = survey(args.source, args.database, options, *labelling)
+    if args.horizon_days is not None and not found.horizon:
+        raise SettingsError("--horizon-days is for snapshots, or for a study with --events.")
     rate = found.labels.cases / (found.labels.cases + found.labels.controls)
     finding = f"{found.label} is {found.labels.positive} in {percent(rate)} of the labelled rows"
     if found.snapshot_time:
         finding += f".\nThe rows are snapshots of each {found.id}, by {found.snapshot_time}"
+    if found.horizon and found.horizon[1]:
+        finding += (
+            f".\nHow far does {plain(found.label)} look ahead? The study guesses horizon_days = "
+            f"{found.horizon[0]}, as {found.horizon[1]}"
+        )
     finding += person_finding(found.keys)
     if found.arm:
         finding += (
@@ -82,12 +92,16 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
     )
     if args.positive:
         yield f"positive = {toml(args.positive)}"
+    if args.negative:
+        yield f"negative = {toml(args.negative)}"
     yield '# goal = "cause"  # if the event is wanted, as a purchase is'
     if rate >= 0.1:
         yield "# population_rate = 0.01  # set it if these rows are a case/control sample"
-    if found.snapshot_time:
+    if found.horizon:
+        days, guessed = found.horizon
         yield f"time = {toml(found.snapshot_time)}  # the rows are snapshots; the last is scored"
-        yield "# horizon_days = 30  # how far the label looks ahead; later labels count as unknown"
+        yield "# How far the label looks ahead. Rows within so many days of the last are unknown."
+        yield f"horizon_days = {days}" + f"  # a guess: {guessed}" * bool(guessed)
     elif found.dates:
         yield f"# time = {toml(found.dates[0])}  # if it dates the rows: validates out of time"
     yield "# Add to ignore any column that is known only after the event."

@@ -41,7 +41,7 @@ HORIZON_DAYS = 31
 
 def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], str]:
     """The study's lines, and what it predicts."""
-    if args.label or args.positive:
+    if args.label or args.positive or args.negative:
         raise SettingsError("A timeline makes its own labels. Name the events with --predict.")
     sources = dict(map(_named, args.events))
     if len({name.casefold() for name in sources}) < len(args.events):

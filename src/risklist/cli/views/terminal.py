@@ -28,12 +28,13 @@ def _model(summary: Summary) -> None:
     lines = []
     for candidate in summary.models:
         metrics = summary.metrics(candidate["model_id"])
-        figures = (figure(metrics[name]) for name in ("roc_auc", "log_loss"))
+        losses = (metrics["log_loss"], metrics.get("levelled_log_loss"))
+        figures = (figure(metrics["roc_auc"]), *(figure(loss, 4) for loss in losses))
         ratio = metrics["observed_expected"]
         lines.append(
             (candidate["name"], *figures, figure(ratio, 2 if ratio and ratio < 0.995 else 3))
         )
-    table(("Held out", "ROC AUC", "Log-loss", "Observed/expected"), lines)
+    table(("Held out", "ROC AUC", "Log-loss", "At the right level", "Observed/expected"), lines)
     names = {candidate["model_id"]: candidate["name"] for candidate in summary.models}
     for contest in wording.contests(summary.tables["comparisons"], summary.headline_top, names):
         say(contest["verdict"])
