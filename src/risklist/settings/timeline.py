@@ -77,7 +77,7 @@ def require_consistent(timeline: Timeline | None, events: Mapping[str, Events], 
     if timeline.predict not in events:
         hint = suggest(timeline.predict, events).removesuffix(".")
         mistakes.append(f"timeline.predict needs an [events.{timeline.predict}] section. {hint}")
-    if replaced := [f"data.{key}" for key in TABLE_KEYS if getattr(data, key) is not None]:
+    if replaced := [f"data.{key}" for key in TABLE_KEYS if getattr(data, key)]:
         mistakes.append(
             "a study with [timeline] builds its history, labels, population and outcomes from "
             f"events; remove {', '.join(replaced)}"
