@@ -14,6 +14,7 @@ from risklist.tasks.past.event import Event
 from risklist.tasks.past.rows import History, Population
 from risklist.tasks.sources.locations import Location
 from risklist.tasks.sources.names import fold
+from risklist.tasks.sources.source import Source
 
 Finder = Callable[[], Location]
 
@@ -85,6 +86,15 @@ class Past(ABC):
 
     def gone_before(self, day: date, as_of: date | None = None) -> Path | None:
         """A file of each entity_id that is known to be no longer at risk by a day."""
+        return None
+
+    @property
+    def scores_known_cases(self) -> bool:
+        """Whether its population may hold people whose event has already happened."""
+        return False
+
+    def known_cases(self, population: Source, day: date) -> Path | None:
+        """A file of each entity_id in the population whose event is known to precede a list."""
         return None
 
     def persons(self) -> Path | None:

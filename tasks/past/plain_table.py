@@ -4,16 +4,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
+from pathlib import Path
 
 from risklist import limits
 from risklist.errors import SettingsError
 from risklist.models.data.features import Feature
-from risklist.tasks.db import connect
+from risklist.tasks.db import connect, write_parquet
 from risklist.tasks.past.labels import Labels, read_labels
 from risklist.tasks.past.past import Finder, Past
 from risklist.tasks.past.rows import History, Population
 from risklist.tasks.sources.locations import Location, locate
-from risklist.tasks.sources.source import kinds_of, typed
+from risklist.tasks.sources.source import Source, kinds_of, typed
 from risklist.tasks.sources.study_sources import require_columns
 from risklist.tasks.sources.tables import Table, fix_rows
 
@@ -27,19 +28,37 @@ class TablePast(Past):
         return {role: finders[role] for role in roles}
 
     def history(self, as_of: date | None, also: Collection[str] = ()) -> History:
-        return self._history_of(self._labelled, as_of, warnings=_undated(self._labelled, as_of))
+        return self._history_of(self._labelled, as_of, warnings=undated(self._labelled, as_of))
 
     def population(
         self, as_of: date | None, features: Sequence[Feature] = (), also: Collection[str] = ()
     ) -> Population:
-        location = self._find_population([feature.name for feature in features])
-        table = fix_rows(self.workspace, location, as_parquet=bool(self.study.scoring.dask_address))
-        table, warnings = self._current(table, as_of)
-        return self._population_of(table, as_of, features, warnings)
+        table = self._population_table(features)
+        return self._population_of(table, as_of, features, undated(table, as_of))
 
-    def _current(self, table: Table, as_of: date | None) -> tuple[Table, list[str]]:
-        """The rows to score, and what to warn of."""
-        return table, _undated(table, as_of)
+    @property
+    def scores_known_cases(self) -> bool:
+        # A trial's labels follow its own contact, and its list is judged on all of its rows.
+        return not self.study.data.population and not self.study.trial
+
+    def known_cases(self, population: Source, day: date) -> Path | None:
+        scratch = self.workspace.scratch
+        if not (self.scores_known_cases and scratch and population.location.find(self.study.label)):
+            return None
+        is_known = f"({self._labels(population).is_case}) and {self._is_known(population, day)}"
+        query = f"select {population.entity_id} as entity_id from {population.relation}"
+        with connect(population.workspace) as con:
+            write_parquet(con, f"{query} where {is_known}", file := scratch / "known-cases.parquet")
+        population.require_unchanged()
+        return file
+
+    def _is_known(self, table: Table, day: date) -> str:
+        """SQL for whether a row's label was known before a day."""
+        return "true"
+
+    def _population_table(self, features: Sequence[Feature]) -> Table:
+        location = self._find_population([feature.name for feature in features])
+        return fix_rows(self.workspace, location, as_parquet=bool(self.study.scoring.dask_address))
 
     @cached_property
     def _labelled(self) -> Table:
@@ -143,7 +162,7 @@ class TablePast(Past):
         return location
 
 
-def _undated(table: Table, as_of: date | None) -> list[str]:
+def undated(table: Table, as_of: date | None) -> list[str]:
     if not as_of:
         return []
     return [

@@ -40,6 +40,9 @@ class Rows(Source):
 class Population(Rows):
     """Everyone to be scored, with their features."""
 
+    # If it is a snapshot of under half the one before: by what factor, and a sentence that says so.
+    thinning: tuple[float, str] | None = None
+
 
 @dataclass(frozen=True, kw_only=True)
 class History(Rows):

@@ -12,9 +12,9 @@ from risklist.errors import CheckError
 from risklist.models.data.features import Feature
 from risklist.tasks.db import Record, connect, fetch_all, write_parquet
 from risklist.tasks.past.past import LabelledDays
-from risklist.tasks.past.plain_table import TablePast
+from risklist.tasks.past.plain_table import TablePast, undated
 from risklist.tasks.past.rows import History, Population
-from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days, shortfall_of
+from risklist.tasks.past.snapshot_days import Dated, Day, are_snapshots, count_days, shortfall_of
 from risklist.tasks.sources.tables import Table, snapshot
 
 log = logging.getLogger(__name__)
@@ -42,6 +42,31 @@ class SnapshotPast(TablePast):
             shortfall=short if short and last > short.last_full_day else None,
             label_advice=recent if self.event.horizon_days else "",
         )
+
+    def population(
+        self, as_of: date | None, features: Sequence[Feature] = (), also: Collection[str] = ()
+    ) -> Population:
+        """Unless one is named: history's last snapshot, or else each entity's latest row."""
+        data, table = self.study.data, self._population_table(features)
+        if data.population:
+            if as_of and table.location.find(str(data.time)):
+                return self._population_of(self._dated(table, as_of).table, as_of, features, ())
+            return self._population_of(table, as_of, features, undated(table, as_of))
+        dated, warnings, thinning = self._dated(table, as_of), [], None
+        days = count_days(dated) if data.id else []
+        if is_snapshot := are_snapshots(days):
+            last = dated.span()[0] or date.min
+            log.info("%s holds snapshots, so the population is that of %s", dated.title, last)
+            dated = dated.where(f"{dated.is_on('<', last)} is not true")
+            thinning = _thinning(dated.title, days, last)
+        if data.id:
+            keys = {"entity_id": dated.entity_id, "observed_at": dated.observed_at}
+            latest = sql.load("past/latest_rows", source=dated.table.relation, **keys)
+            dated = self._dated(snapshot(table.workspace, table.location, latest))
+        if not is_snapshot and dated.table.row_count:
+            warnings = _ages(dated, max(data.horizon_days, STALE_DAYS))
+        population = self._population_of(dated.table, as_of, features, warnings)
+        return replace(population, thinning=thinning)
 
     def labelled_days(self) -> LabelledDays:
         dated, counts, warnings = self._dated(self._labelled), self._settled_days, []
@@ -79,33 +104,12 @@ class SnapshotPast(TablePast):
             write_parquet(con, sql.load("past/gone", dated=dated.keys), file)
         return file
 
-    def _current(self, table: Table, as_of: date | None) -> tuple[Table, list[str]]:
-        """Of history: the last snapshot, or else each entity's latest row."""
-        data = self.study.data
-        if data.population:
-            if as_of and table.location.find(str(data.time)):
-                return self._dated(table, as_of).table, []
-            return super()._current(table, as_of)
-        dated, warnings = self._dated(table, as_of), []
-        days = count_days(dated) if data.id else []
-        if is_snapshot := are_snapshots(days):
-            last = dated.span()[0] or date.min
-            log.info("%s holds snapshots, so the population is that of %s", dated.title, last)
-            dated = dated.where(f"{dated.is_on('<', last)} is not true")
-            # A day with very few rows may have none in the sample.
-            before = next(sampled for sampled in reversed(days) if sampled.day != last)
-            if before is days[-1] or 2 * days[-1].people < before.people:
-                warnings.append(
-                    f"The last snapshot in {dated.title}, of {last}, has under half the people of "
-                    f"the one before, of {before.day}. Check that it is fully loaded."
-                )
-        if data.id:
-            keys = {"entity_id": dated.entity_id, "observed_at": dated.observed_at}
-            latest = sql.load("past/latest_rows", source=dated.table.relation, **keys)
-            dated = self._dated(snapshot(table.workspace, table.location, latest))
-        if not is_snapshot and dated.table.row_count:
-            warnings += _ages(dated, max(data.horizon_days, STALE_DAYS))
-        return dated.table, warnings
+    def _is_known(self, table: Table, day: date) -> str:
+        last, today = self.event.last_known(day), date.today()
+        if day >= today:
+            # An event that the table already holds has happened, though its horizon is not over.
+            last = max(last, today - timedelta(days=1))
+        return self._dated(table).is_on("<=", last)
 
     def _dated(self, table: Table, through: date | None = None) -> Dated:
         """Without the rows dated after a day. Rows with no time stay, for the checks to find."""
@@ -139,6 +143,17 @@ class SnapshotPast(TablePast):
         return through - timedelta(days=self.study.data.horizon_days)
 
 
+def _thinning(title: str, days: list[Day], last: date) -> tuple[float, str] | None:
+    # A day with very few rows may have none in the sample.
+    before = next(sampled for sampled in reversed(days) if sampled.day != last)
+    factor = before.people / (1 if before is days[-1] else days[-1].people)
+    finding = (
+        f"The last snapshot in {title}, of {last}, has under half the people of the one before, of "
+        f"{before.day}. Check that it is fully loaded."
+    )
+    return (factor, finding) if factor > 2 else None
+
+
 def _ages(dated: Dated, stale_days: int) -> list[str]:
     with connect(dated.table.workspace) as con:
         (ages,) = fetch_all(con, sql.load("past/row_ages", dated=dated.keys), stale_days=stale_days)
@@ -153,6 +168,6 @@ def _ages(dated: Dated, stale_days: int) -> list[str]:
         return []
     return [
         f"{said} {ages['stale']:,} of {dated.table.row_count:,} are more than {stale_days} days "
-        "older, and those people may have left or had the event. Set data.population to those who "
+        "older, and those people may have left. Set data.population to those who "
         "are there today."
     ]

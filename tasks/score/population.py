@@ -8,6 +8,7 @@ from risklist.models.data.arrays import Floats
 from risklist.models.data.profile import far_out, has_gone_flat
 from risklist.models.evaluation.importances import leading_features
 from risklist.models.reasons.shapley import Background
+from risklist.tasks.checks.drift_limits import graded
 from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks
 from risklist.tasks.checks.stalls import stall_checks
@@ -75,6 +76,10 @@ def _against_champion(run: Run, population: Population, champion: Champion) -> I
         yield from feature_drift(actions, previous, features, champion.profiles(), matrix, lost)
         _warn_of_far_values(run, champion, matrix)
     yield from size_drift(actions, previous, population.row_count)
+    if population.thinning:
+        name, (factor, finding) = "population_size:last_snapshot", population.thinning
+        is_known = previous.knows(name, factor)
+        yield from graded(actions, "population_size", factor, finding, name=name, is_known=is_known)
 
 
 def _lost_features(run: Run, champion: Champion, matrix: Floats) -> set[str]:

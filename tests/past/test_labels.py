@@ -1,4 +1,4 @@
-"""A label with more than two values."""
+"""Labels with more than two values, and columns that give a label away."""
 
 import pandas as pd
 import pytest
@@ -58,3 +58,11 @@ def test_init_and_evaluate_lead_to_the_flag_and_take_it(tmp_path, capsys):
         assert "all that are no event in --negative" in capsys.readouterr().err
         assert command(*words, "--negative", "NO", ">30") == 0
     assert load_study(tmp_path / "s.toml").data.negative == ("NO", ">30")
+
+
+def test_init_leaves_out_a_column_that_is_filled_just_for_cases(tmp_path):
+    table = rows(0, 0, 1).assign(age=lambda t: t.age % 40, bmi=[None, 20, 30, 25] * 150)
+    table["left_on"] = table["event"].map({1: "2024-01-13"})
+    table.to_csv(file := tmp_path / "rows.csv", index=False)
+    assert command("init", file, "--label", "event", "-o", tmp_path / "s.toml") == 0
+    assert load_study(tmp_path / "s.toml").data.ignore == ("left_on",)

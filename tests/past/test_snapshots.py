@@ -3,6 +3,7 @@ import pytest
 from scored_studies import command
 from studies import write_study
 
+from risklist import CheckError, flows
 from risklist.settings.loading import load_study
 from risklist.tasks.db import connect, fetch_frame
 from risklist.tasks.past.opening import open_past
@@ -24,7 +25,7 @@ def population(folder, history, as_of=None):
     found = open_past(study, folder).population(as_of)
     with connect(found.workspace) as con:
         ids = fetch_frame(con, f"select {found.entity_id} as id from {found.relation}")["id"]
-    return sorted(ids), " ".join(found.warnings)
+    return sorted(ids), " ".join([*found.warnings, *(found.thinning or ())[1:]])
 
 
 @pytest.mark.parametrize("as_of", [None, MONTHS[3].date()])
@@ -34,9 +35,12 @@ def test_the_population_of_snapshots_is_the_last_one(tmp_path, as_of):
     assert population(tmp_path, history, as_of=as_of) == (sorted(there), "")
 
 
-def test_a_last_snapshot_that_is_half_loaded_is_warned_of(tmp_path):
-    history = snapshots().query("day < '2030-06-01' or age < 50")
-    assert "under half the people" in population(tmp_path, history)[1]
+def test_a_last_snapshot_that_is_half_loaded_stops_scoring(prefect_api, tmp_path):
+    history = snapshots().query("day < '2030-06-01' or age < 80")
+    flows.train(study := write_study(tmp_path, history, data='time = "day"'))
+    with pytest.raises(CheckError, match="under half the people"):
+        flows.score(study)
+    flows.score(study, accept_drift=True)
 
 
 def test_other_dated_rows_are_all_scored_and_their_age_is_told(tmp_path):
@@ -57,7 +61,7 @@ def test_init_writes_the_id_and_time_of_snapshots(tmp_path, extra):
     assert (data.id, data.time, data.ignore) == ("id", "day", tuple(extra))
 
 
-def test_a_stray_last_day_is_warned_of_though_the_sample_misses_it(tmp_path, monkeypatch):
+def test_a_stray_last_day_is_found_though_the_sample_misses_it(tmp_path, monkeypatch):
     monkeypatch.setattr("risklist.tasks.past.snapshot_days.SAMPLED_ROWS", 100)
     stray = pd.DataFrame([{"id": "p1", "day": pd.Timestamp("2031-01-01"), "age": 1, "event": 0}])
     ids, warning = population(tmp_path, pd.concat([snapshots(), stray]))

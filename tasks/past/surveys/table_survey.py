@@ -1,7 +1,7 @@
 """A first look at a source: its label, its likely id and the columns that need a decision."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import product
@@ -12,7 +12,7 @@ import numpy as np
 
 from risklist.errors import RisklistError
 from risklist.settings.study import ReadOptions
-from risklist.tasks.db import Connection, Record, Workspace, connect
+from risklist.tasks.db import Connection, Record, Workspace, connect, fetch_value
 from risklist.tasks.past.labels import Labels, read_labels
 from risklist.tasks.past.repeated_people import Keys, is_key, names_person, sort_keys
 from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days, shortfall_of
@@ -24,7 +24,7 @@ from risklist.tasks.sources.source import kinds_of
 from risklist.tasks.sources.tables import Table, fix_rows, some_rows
 from risklist.tasks.sources.types.columns import read_columns
 from risklist.tasks.sources.types.numbers import NUMBER_SHAPES
-from risklist.tasks.sources.types.shapes import Census, count, take_census
+from risklist.tasks.sources.types.shapes import Census, as_text, count, take_census
 from risklist.tasks.sources.types.usefulness import ID_NAME, Useless, reason_to_leave_out
 
 SURVEYED_ROWS = 200_000
@@ -33,6 +33,8 @@ FEWEST_CASES = 10
 MOST_MISSING_MARKS = 3
 FEW_NUMBERS = 20
 TRIED_COLUMNS = 5
+# Between the shares of cases and of controls in which a column is filled.
+TELLING_GAP = 0.9
 # With fewer, none can be spared on a guess.
 FEWEST_SNAPSHOTS = 4
 
@@ -94,7 +96,8 @@ def survey(
                     ignored[column.name] = reason
             like_ids = [n for n in ignored if ignored[n] in (Useless.ID, Useless.ALL_DIFFERENT)]
             found_id = named_id or _first_unique(con, table, like_ids)
-            dates = [column.name for column in columns.values() if column.kind == "date"]
+            ignored |= (telling := _filled_by_label(con, table, columns, labels))
+            dates = [n for n in columns if columns[n].kind == "date" and n not in telling]
             undated = [name for name in names if name not in dates]
             named = [name for name in undated if ID_NAME.search(name) or is_key(name)]
             snapshot_time, horizon = None, None
@@ -144,6 +147,24 @@ def _find_snapshots(table: Table, names: list[str], dates: list[str]) -> tuple[s
         if faults == IdFaults() and are_snapshots(count_days(dated)):
             return id_name, time_name
     return None
+
+
+def _filled_by_label(
+    con: Connection, table: Table, names: Iterable[str], labels: Labels
+) -> dict[str, str]:
+    """The columns, such as a date of cancelling, whose being blank gives the label away."""
+    filled = {name: f"({as_text(table.location, name)} is not null)::int" for name in names}
+    gaps = [
+        f"avg({cell}) filter (where risklist_case) - avg({cell}) filter (where not risklist_case)"
+        for cell in filled.values()
+    ]
+    rows = f"(select *, {labels.is_case} as risklist_case from {table.relation})"
+    found = fetch_value(con, f"select [{', '.join(gaps)}] from {rows}")
+    return {
+        name: f"it is {'filled' if gap > 0 else 'blank'} just for cases, so it follows the event"
+        for name, gap in zip(filled, found, strict=True)
+        if abs(gap or 0) >= TELLING_GAP
+    }
 
 
 def _horizon(counts: list[Record]) -> tuple[int, str]:

@@ -79,7 +79,7 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
         yield f"database = {toml(from_study(args, args.database))}\n"
     yield "[data]"
     yield f"history = {toml(from_study(args, args.source) if found.is_file else args.source)}"
-    yield '# population = "…"  # the rows to score, if they are not history itself'
+    yield '# population = "…"  # the rows to score; by default history, less its known cases'
     yield (
         f"id = {toml(found.id)}"
         if found.id
