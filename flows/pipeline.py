@@ -29,4 +29,4 @@ def _refresh(study: Path, accept_drift: bool, as_of: date | None) -> None:
     if open_past(settings).records_events and used_lists(settings):
         flows.outcomes(study, as_of=as_of)
     if settings.campaigns:
-        flows.plan(study, as_of=as_of)
+        flows.plan(study, as_of=as_of, accept_drift=accept_drift)

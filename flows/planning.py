@@ -5,16 +5,18 @@ from decimal import Decimal
 from pathlib import Path
 
 from risklist.settings.overrides import with_budgets
+from risklist.tasks.lists.export import use_plan
+from risklist.tasks.lists.ledger import usual_day
+from risklist.tasks.past.opening import open_past
 from risklist.tasks.plan.campaign_plans import Planned, plan_campaign, stage_plan
 from risklist.tasks.plan.efficacies import find_effects, find_trial
-from risklist.tasks.plan.left_out.exclusions import find_exclusions
+from risklist.tasks.plan.exclusions import find_exclusions, screen_people
 from risklist.tasks.plan.list_audits import audit_lists
 from risklist.tasks.plan.reasons import explain_lists
 from risklist.tasks.plan.scores import find_scores, read_population
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.runs.study_flow import study_flow
-from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.records import Results, RunFacts
 
 
@@ -24,20 +26,25 @@ def plan(
     budget: Decimal | dict[str, Decimal] | None = None,
     as_of: date | None = None,
     use: bool = False,
+    accept_drift: bool = False,
 ) -> str:
     """Turn the current scores into each campaign's list. Returns the run's id.
 
     `budget` replaces the only campaign's, or those of the campaigns that it names. `as_of` is
-    the day to count cool-downs to, by default today. `use` records the lists as used.
+    the day of contact, by default today. `use` records the lists as used. `accept_drift` lets
+    an exclusion list that has shrunk pass.
     """
-    with open_run(with_budgets(read_study(study), budget), "plan") as run:
-        day, campaigns = as_of or date.today(), run.study.campaigns
-        scores, used = find_scores(run), used_lists(run.study)
+    with open_run(
+        with_budgets(read_study(study, accept_drift=accept_drift), budget), "plan"
+    ) as run:
+        scores, past = find_scores(run), open_past(run.study, run.scratch)
+        day, campaigns = as_of or usual_day(scores.as_of, date.today()), run.study.campaigns
         is_learnt = any(option.is_learnt for c in campaigns for option in c.interventions)
         trial = find_trial(run.study, scores.model_id) if is_learnt else None
-        population = read_population(run, scores, trial.features if trial else ())
+        population = read_population(run, past, scores, trial.features if trial else ())
         effects = [find_effects(run, c, trial, as_of) for c in campaigns]
-        exclusions = [find_exclusions(run, e, scores, population, used, day) for e in effects]
+        screening = screen_people(run, past, scores, day)
+        exclusions = [find_exclusions(run, e, screening, population, day) for e in effects]
         inputs = [population and population.fingerprint, *(e.fingerprint for e in exclusions)]
         if resumed := run.resume(scores, inputs, day, [e.updates for e in effects]):
             tables = resumed.tables
@@ -51,5 +58,7 @@ def plan(
             if run.study.data.audit:
                 tables += audit_lists(run, scores, list(lists.values()))
         facts = RunFacts(model_id=scores.model_id, scores_run_id=scores.run_id, as_of=as_of)
-        publish(run, Results(facts, tables, used_on=day if use else None))
+        publish(run, Results(facts, tables))
+    if use:
+        use_plan(run.study, run.run_id)
     return run.run_id

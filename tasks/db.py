@@ -326,12 +326,6 @@ def select_from(relation: str, /, **columns: str) -> str:
     return f"(select {aliased(columns)} from {relation})"
 
 
-def define_view(con: Connection, name: str, relation: str, /, **columns: str) -> None:
-    """Offer a relation, or expressions over it, to query files as the view risklist_NAME."""
-    selected = aliased(columns) or "*"
-    con.execute(f"create or replace temp view risklist_{name} as select {selected} from {relation}")
-
-
 def column_types(con: Connection, query: str) -> dict[str, str]:
     relation = con.sql(query)
     return dict(zip(relation.columns, map(str, relation.types), strict=True))

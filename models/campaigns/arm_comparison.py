@@ -1,11 +1,11 @@
 """What a randomised control arm can say of a campaign's effect."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from statistics import NormalDist
-from typing import Any, NamedTuple
+from statistics import NormalDist, fmean
+from typing import NamedTuple
 
 from risklist.settings.fields import Goal
 
@@ -31,6 +31,27 @@ class ArmCounts:
     def weight(self) -> float:
         both = self.contact_people * self.control_people
         return both and both / (self.contact_people + self.control_people)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListArms(ArmCounts):
+    unknown_people: int
+    assumed_rate: float
+    assumed_rate_drop: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class EffectRow(ListArms):
+    campaign: str
+    goal: Goal
+    lists: int
+    rate_drop: float | None
+    rate_drop_low: float | None
+    rate_drop_high: float | None
+    verdict: str
+    scope: str = "pooled"
+    plan_run_id: str | None = None
+    list_id: str | None = None
 
 
 class RateDrop(NamedTuple):
@@ -116,39 +137,30 @@ def people_per_arm(*, risk: float, drop: float) -> int:
     return math.ceil((Z + Z_POWER) ** 2 * (risk * (1 - risk) + treated * (1 - treated)) / drop**2)
 
 
-def effect_record(
-    lists: Sequence[Mapping[str, Any]], *, scope: str, goal: Goal = "prevent"
-) -> dict[str, Any]:
-    """The row of `effects` for one list, or for a campaign's lists together.
-
-    To cause an event is to prevent its absence, so each drop is then a rise.
-    """
-    counts = [ArmCounts(**{key: row[key] for key in ARMS}) for row in lists]
-    effect = intention_to_treat(counts)
+def effect_row(lists: Sequence[ListArms], *, campaign: str, goal: Goal) -> EffectRow:
+    """To cause an event is to prevent its absence, so each drop is then a rise."""
+    effect = intention_to_treat(lists)
     if effect and goal == "cause":
         effect = RateDrop(-effect.drop, -effect.high, -effect.low)
     # What the plans assumed is weighted as the estimate is, so that the two compare.
-    weights = [arms.weight if effect else 1 for arms in counts]
-    rate, drop = (
-        sum(weight * row[key] for weight, row in zip(weights, lists, strict=True)) / sum(weights)
-        for key in ("assumed_rate", "assumed_rate_drop")
-    )
+    weights = [arms.weight if effect else 1 for arms in lists]
+    rate = fmean([arms.assumed_rate for arms in lists], weights)
+    drop = fmean([arms.assumed_rate_drop for arms in lists], weights)
     verdict, advice = judge(effect, assumed=drop), ""
     if verdict in (EffectVerdict.EMPTY_ARM, EffectVerdict.UNDECIDED) and drop > 0:
         unwanted = 1 - rate if goal == "cause" else rate
         needed = float(f"{people_per_arm(risk=unwanted, drop=drop):.2g}")
         advice = f" To detect the assumed effect, you need about {needed:,.0f} people in each arm."
-    return {
-        "campaign": lists[0]["campaign"],
-        "scope": scope,
-        **{key: lists[0][key] if scope == "run" else None for key in ("plan_run_id", "list_id")},
-        "lists": len(lists),
-        **{key: sum(row[key] for row in lists) for key in (*ARMS, "unknown_people")},
-        "rate_drop": effect and effect.drop,
-        "rate_drop_low": effect and effect.low,
-        "rate_drop_high": effect and effect.high,
-        "assumed_rate_drop": drop,
-        "assumed_rate": rate,
-        "verdict": verdict.in_words(goal) + advice,
-        "goal": goal,
-    }
+    return EffectRow(
+        **vars(ArmCounts.total(lists)),
+        campaign=campaign,
+        goal=goal,
+        lists=len(lists),
+        unknown_people=sum(arms.unknown_people for arms in lists),
+        rate_drop=effect.drop if effect else None,
+        rate_drop_low=effect.low if effect else None,
+        rate_drop_high=effect.high if effect else None,
+        assumed_rate=rate,
+        assumed_rate_drop=drop,
+        verdict=verdict.in_words(goal) + advice,
+    )

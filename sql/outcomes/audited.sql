@@ -3,10 +3,7 @@ select
     scores.entity_id,
     scores.risk,
     known.is_case::double as event,
-    scores.entity_id in (
-        select members.entity_id from list_members as members
-        where members.study = $study and list_contains($list_ids::varchar[], members.list_id)
-    ) as is_listed
+    scores.entity_id in (select members.entity_id from {members} as members) as is_listed
 from scores
-inner join risklist_known as known on scores.entity_id = known.entity_id
-where scores.run_id = $run_id
+inner join {known} as known on scores.entity_id = known.entity_id
+where scores.run_id = {run_id}

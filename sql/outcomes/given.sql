@@ -2,6 +2,6 @@
 select
     entity_id,
     bool_or(is_case) as is_case
-from read_parquet($file, hive_partitioning = false)
-where list_id is null or list_contains($list_ids::varchar[], list_id)
+from {labels}
+where is_case is not null and (list_name is null or list_contains($names::varchar[], list_name))
 group by entity_id

@@ -8,7 +8,7 @@ select
     count(*) filter (where labels.is_case)::double as events,
     coalesce(sum(scores.risk) filter (where labels.is_case is not null), 0) as predicted
 from scores
-left join risklist_known as labels on scores.entity_id = labels.entity_id
+left join {known} as labels on scores.entity_id = labels.entity_id
 where scores.run_id = $run_id
 group by
     scores.stratum,

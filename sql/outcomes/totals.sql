@@ -2,4 +2,4 @@
 select
     count(*) as people,
     count(*) filter (where is_case) as events
-from risklist_known
+from {known}

@@ -4,6 +4,7 @@ select
     null::varchar as person_id,
     risk,
     case
+        when entity_id in (from {gone}) then 'gone'
         when $has_condition and entity_id not in (from {eligible}) then 'ineligible'
         when entity_id in (from {excluded}) then 'excluded'
         when entity_id in (from {cooling}) then 'cooldown'

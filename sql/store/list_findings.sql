@@ -1,7 +1,9 @@
 -- One row per used list of a study, in the order of use, with its latest results.
 select
     lists.*,
-    list_results.* exclude (run_id, list_id, known_people, events, unknown_people)
+    list_results.* exclude (
+        run_id, list_id, known_people, events, unknown_people, gone_people, counted_from
+    )
 from lists
 left join list_results
     on lists.outcomes_run_id = list_results.run_id and lists.list_id = list_results.list_id

@@ -18,6 +18,8 @@ select
     runs.finished_at,
     runs.model_id,
     runs.people,
+    runs.as_of,
+    runs.settings,
     stored.run_id is not null as has_scores,
     outcomes.run_id as outcomes_run_id,
     outcomes.unknown_labels as unknown_people,

@@ -18,23 +18,18 @@ members as (
         coalesce(
             updates.assumed, budgets.reach * budgets.participation * budgets.efficacy
         ) as assumed,
-        lower(runs.settings ->> '/data/person') = lower($person::varchar) as has_same_persons,
+        lower(lists.person_column) = lower($person::varchar) as has_same_persons,
         coalesce(
-            if(has_same_persons, 'person ' || targets.person_id, null),
-            'entity ' || targets.entity_id
+            if(has_same_persons, 'person ' || list_members.person_id, null),
+            'entity ' || list_members.entity_id
         ) as person
     from list_members
     inner join lists on list_members.study = lists.study and list_members.list_id = lists.list_id
-    inner join targets
-        on
-            lists.plan_run_id = targets.run_id
-            and lists.campaign = targets.campaign
-            and list_members.entity_id = targets.entity_id
     inner join budgets
         on
-            targets.run_id = budgets.run_id
-            and targets.campaign = budgets.campaign
-            and targets.intervention = budgets.intervention
+            lists.plan_run_id = budgets.run_id
+            and lists.campaign = budgets.campaign
+            and list_members.intervention = budgets.intervention
     left join effect_updates as updates
         on
             budgets.run_id = updates.run_id
@@ -46,7 +41,7 @@ members as (
         list_members.study = $study
         and list_members.listed_on <= $day
         -- A row's number identifies no one.
-        and (runs.settings ->> '/data/id') is not null
+        and lists.id_column is not null
 )
 
 select
@@ -61,7 +56,6 @@ select
     coalesce(1 - abs(members.listed_on - sampled.observed_on) / $days, 1) as overlap,
     if(sampled.entity_id = members.entity_id, members.is_case, null) as outcome,
     samples.is_case as was_case,
-    runs.settings,
     runs.source_fingerprint = $fingerprint as is_same_history
 from sampled
 inner join members on sampled.person = members.person

@@ -1,33 +1,6 @@
 -- One row per study and used list, with its latest outcomes.
 create or replace view lists as
-with first_uses as (
-    select
-        runs.study,
-        runs.scores_run_id,
-        used_lists.*
-    from risklist.used_lists
-    inner join risklist.runs on used_lists.run_id = runs.run_id
-    qualify row_number() over (
-        partition by runs.study, used_lists.list_id order by used_lists.recorded_at
-    ) = 1
-),
-
-left_off as (
-    select
-        withheld.run_id,
-        withheld.campaign,
-        count(*) filter (where targets.arm = 'contact') as contacts,
-        count(*) filter (where targets.arm = 'control') as controls
-    from risklist.withheld
-    inner join risklist.targets
-        on
-            withheld.run_id = targets.run_id
-            and withheld.campaign = targets.campaign
-            and withheld.entity_id = targets.entity_id
-    group by all
-),
-
-measured as (
+with measured as (
     select
         runs.study,
         list_results.*
@@ -36,24 +9,40 @@ measured as (
     qualify row_number() over (
         partition by runs.study, list_results.list_id order by runs.finished_at desc
     ) = 1
+),
+
+marked as (
+    select
+        records.*,
+        records.listed_on + records.horizon_days - 1 as window_ends_on, -- Its outcomes' last day.
+        measured.run_id as outcomes_run_id, -- The run that last measured it. NULL if none has.
+        measured.counted_from, -- The first day whose events that run counted.
+        measured.known_people, -- Its members, in both arms, whose outcome is known.
+        measured.events, -- Events among them.
+        measured.unknown_people, -- Its members whose outcome was unknown to that run.
+        measured.gone_people, -- Its members who were no longer at risk on the day of contact.
+        coalesce(measured.counted_from = records.listed_on, false)
+        and records.cancelled_at is null
+        and records.recorded_at = max(records.recorded_at) filter (
+            where records.cancelled_at is null and measured.run_id is not null
+        ) over (
+            partition by records.study, records.campaign, records.listed_on, records.scores_run_id
+        ) as is_counted -- Whether it stands, was measured from its own day, and so enters figures.
+    from risklist.list_records as records
+    left join measured on records.study = measured.study and records.list_id = measured.list_id
+),
+
+newest as (
+    select * from marked
+    where is_counted
+    qualify row_number() over (partition by study order by listed_on desc, recorded_at desc) = 1
 )
 
 select
-    first_uses.study,
-    first_uses.list_id, -- The list, as L1, L2 and so on within its study.
-    first_uses.campaign, -- The campaign's name.
-    first_uses.used_on as listed_on, -- The day of contact.
-    first_uses.run_id as plan_run_id, -- The planning run.
-    first_uses.scores_run_id,
-    campaigns.contacted - coalesce(left_off.contacts, 0) as contacts, -- People in the contact arm.
-    campaigns.controls - coalesce(left_off.controls, 0) as controls, -- People in the control arm.
-    measured.run_id as outcomes_run_id, -- The run that last measured it. NULL if none has.
-    measured.known_people, -- Its members, in both arms, whose outcome is known.
-    measured.events, -- Events among them.
-    measured.unknown_people -- Its members whose outcome was unknown to that run.
-from first_uses
-inner join risklist.campaigns
-    on first_uses.run_id = campaigns.run_id and first_uses.campaign = campaigns.campaign
-left join left_off
-    on first_uses.run_id = left_off.run_id and first_uses.campaign = left_off.campaign
-left join measured on first_uses.study = measured.study and first_uses.list_id = measured.list_id
+    marked.*,
+    marked.is_counted and (
+        marked.scores_run_id = newest.scores_run_id
+        or date_trunc('month', marked.listed_on) = date_trunc('month', newest.listed_on)
+    ) as is_latest -- Whether it is counted, and has the scores or month of the newest that is.
+from marked
+left join newest on marked.study = newest.study

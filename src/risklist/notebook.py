@@ -13,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
 
+from pydantic import TypeAdapter
+
 from risklist import flows
 from risklist.errors import RisklistError
 from risklist.settings.loading import HANDED_OVER, load_study, read_keys, settings_of
@@ -76,9 +78,10 @@ class Study:
         *,
         as_of: date | str | None = None,
         use: bool = False,
+        accept_drift: bool = False,
     ) -> Self:
         """Turn the current scores into each campaign's list. `use` records the lists as used."""
-        return self._flow("plan", budget=budget, as_of=as_of, use=use)
+        return self._flow("plan", budget=budget, as_of=as_of, use=use, accept_drift=accept_drift)
 
     def outcomes(
         self,
@@ -87,11 +90,12 @@ class Study:
         scores_run_id: str | None = None,
         list_id: str | Sequence[str] | None = None,
         replace: bool = False,
+        as_of: date | str | None = None,
     ) -> Self:
         """Record what happened to a used list's people. `source` replaces data.outcomes."""
         given, frames = set_frames_aside({"outcomes": source})
         options = {"scores_run_id": scores_run_id, "list_id": list_id, "replace": replace}
-        return self._flow("outcomes", frames, source=given.get("outcomes"), **options)
+        return self._flow("outcomes", frames, source=given.get("outcomes"), as_of=as_of, **options)
 
     def backtest(
         self,
@@ -117,17 +121,29 @@ class Study:
         table: str | None = None,
         campaign: str | None = None,
         preview: bool = False,
-        on: date | None = None,
+        on: date | str | None = None,
+        list_id: str | None = None,
     ) -> None:
         """Write the contact list to a file, or append it `to` a database's `table`.
 
-        The list is then recorded as used, unless this is a `preview`.
+        The list is then recorded as used, unless this is a `preview`. `list_id` names an earlier
+        list to write again.
         """
         from risklist.cli.results import hand_over
+        from risklist.tasks.lists.export import Order
 
+        day = TypeAdapter(date).validate_python(on) if on else None
+        order = Order(campaign=campaign, list_id=list_id, on=day, record=not preview)
         with self._handed_over() as path:
             output, database = (Path(file) if file else None), (os.fspath(to) if to else None)
-            hand_over(load_study(path), output, database, table, campaign, preview, on)
+            hand_over(load_study(path), output, database, table, order)
+
+    def cancel(self, list_id: str) -> Self:
+        """Mark a used list as not worked. `table("lists")` has them all."""
+        from risklist.cli.results import cancel
+
+        cancel(self._settings, list_id)
+        return self
 
     def report(self, file: PathLike | None = None) -> Path:
         """Write the HTML report, and return its path."""

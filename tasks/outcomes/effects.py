@@ -1,15 +1,27 @@
-"""Did contact help? Each list's arms are compared, and pooled with the campaign's other lists."""
+"""Did each list find the events, and did contact help? Both count from the day of contact."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 from risklist import sql
-from risklist.models.campaigns.arm_comparison import ArmCounts, effect_record, intention_to_treat
-from risklist.tasks.db import Connection, Record, define_view, fetch_all, parquet
-from risklist.tasks.outcomes.rounds import Round
+from risklist.models.campaigns.arm_comparison import (
+    ArmCounts,
+    EffectRow,
+    ListArms,
+    effect_row,
+    intention_to_treat,
+)
+from risklist.models.evaluation.observed import event_rate
+from risklist.tasks.db import Connection, fetch_all, write_parquet
+from risklist.tasks.lists.control_arms import InterventionArms, count_arms, members_of
+from risklist.tasks.outcomes.recording import members_now
+from risklist.tasks.outcomes.rounds import Due
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.store.lists import fetch_lists
+from risklist.tasks.store.lists import UsedList, fetch_lists, standing
 from risklist.tasks.store.results_file import reading
 from risklist.wording import percent
 
@@ -17,87 +29,108 @@ UNEVEN_ARMS = 0.02
 MANY_RETURNED = 0.1
 
 
+@dataclass(frozen=True, kw_only=True)
+class ListResultRow:
+    list_id: str
+    counted_from: date
+    known_people: int
+    events: int
+    unknown_people: int
+    gone_people: int
+    predicted_events: float
+    event_rate: float | None
+    event_rate_low: float | None
+    event_rate_high: float | None
+    population_rate: float | None
+    lift: float | None
+
+
 @step
-def measure_effects(run: Run, known: Path, found: Round, lists: list[Record]) -> tuple[Path, ...]:
-    effects, goal = list[Record](), run.study.data.goal
+def measure_lists(run: Run, due: Due, everyones_rate: float | None) -> tuple[Path, ...]:
+    """Publishing pools each effect with those of the campaign's other lists."""
+    members, file = members_now(run.study.name, due), run.staged("list_outcomes")
+    results, effects = list[ListResultRow](), list[EffectRow]()
     with reading(run.study, run.scratch) as con:
-        define_view(con, "known", parquet(known))
-        trials = [row for row in lists if row["controls"] and row["contacted"]]
-        trials += _unused_trials(con, run, found)
-        for trial in trials:
-            _warn_of_uneven_arms(run, trial)
-            effects.append(effect_record([trial], scope="run", goal=goal))
-        for name in dict.fromkeys(trial["campaign"] for trial in trials):
-            measured = [trial for trial in trials if trial["campaign"] == name]
-            pool = _pool(con, run, found, measured)
-            effects.append(effect_record(pool, scope="pooled", goal=goal))
-    return run.stage_tables({"effects": effects})
+        known = "select list_id, entity_id, is_case, is_gone from"
+        write_parquet(con, f"{known} {members} where is_gone or is_case is not null", file)
+        counted = count_arms(con, members)
+        for used in due.round.lists:
+            parts = [part for part in counted if part.list_id == used.list_id]
+            results.append(result := _list_result(used, parts, everyones_rate))
+            if used.contacts and used.controls:
+                effects.append(_effect(used, parts, result.unknown_people))
+                _warn_of_uneven_arms(run, used, parts)
+                _warn_of_shared_events(run, con, used)
+    return (file, *run.stage_tables({"list_results": results, "effects": effects}))
 
 
-def _unused_trials(con: Connection, run: Run, found: Round) -> list[Record]:
-    """The last plan stands in for a list, but only of a campaign that has never recorded one."""
-    used, trials = fetch_lists(con, run.study.name), []
-    query = sql.load("outcomes/unused_trials")
-    for trial in fetch_all(con, query, scores_run_id=found.scoring.run_id):
-        scores = {other.scores_run_id for other in used if other.campaign == trial["campaign"]}
-        unused = f"No list of {trial['campaign']} on these scores is recorded as used"
-        if not scores:
-            run.warn(f"{unused}, so the last one is taken.")
-            trials.append(trial)
-        elif found.scoring.run_id not in scores:
-            # A list that was never worked has no effect, and would dilute that of the others.
-            run.warn(f"{unused}, so no effect is measured.")
-    return trials
+def _list_result(
+    used: UsedList, parts: Sequence[InterventionArms], everyones_rate: float | None
+) -> ListResultRow:
+    arms = ArmCounts.total(parts)
+    people = arms.contact_people + arms.control_people
+    events = arms.contact_events + arms.control_events
+    rate, low, high = event_rate(events, people) if people else (None, None, None)
+    return ListResultRow(
+        list_id=used.list_id,
+        counted_from=used.listed_on,
+        known_people=people,
+        events=events,
+        unknown_people=sum(part.contacts + part.controls for part in parts) - people,
+        gone_people=sum(part.gone_people for part in parts),
+        predicted_events=sum(part.predicted_events for part in parts),
+        event_rate=rate,
+        event_rate_low=low,
+        event_rate_high=high,
+        population_rate=everyones_rate,
+        lift=rate / everyones_rate if rate is not None and everyones_rate else None,
+    )
 
 
-def _pool(con: Connection, run: Run, found: Round, measured: list[Record]) -> list[Record]:
-    """Every measured list of a campaign, but for those made again from the same scores and day."""
-    campaign = {"study": run.study.name, "campaign": measured[0]["campaign"]}
-    earlier = fetch_all(con, sql.load("outcomes/earlier_trials"), **campaign)
-    if not measured[0]["list_id"]:
-        return [row for row in earlier if row["scores_run_id"] != found.scoring.run_id] + measured
-    pool = {row["list_id"]: row for row in [*earlier, *measured] if row["list_id"]}
-    overlaps = fetch_all(con, sql.load("outcomes/overlaps"), list_ids=list(pool), **campaign)
-    for pair in overlaps:
-        if pair["has_same_scores"] and not pair["days"]:
-            pool.pop(pair["earlier_id"], None)
-    for trial in measured:
-        near = [
-            pair
-            for pair in overlaps
-            if trial["list_id"] in (ids := {pair["earlier_id"], pair["later_id"]})
-            and ids <= pool.keys()
-            and pair["days"] < (run.study.data.horizon_days or math.inf)
-        ]
-        _warn_of_shared_events(run, trial, near)
-    return list(pool.values())
+def _effect(used: UsedList, parts: Sequence[InterventionArms], unknown: int) -> EffectRow:
+    arms = ListArms(
+        **vars(ArmCounts.total(parts)),
+        unknown_people=unknown,
+        assumed_rate=used.assumed_rate or 0,
+        assumed_rate_drop=used.assumed_rate_drop or 0,
+    )
+    row = effect_row([arms], campaign=used.campaign, goal=used.event.goal)
+    return replace(row, scope="run", list_id=used.list_id, plan_run_id=used.plan_run_id)
 
 
-def _warn_of_shared_events(run: Run, trial: Record, overlaps: list[Record]) -> None:
+def _warn_of_shared_events(run: Run, con: Connection, used: UsedList) -> None:
     """Pooling takes the lists to be independent, which they are not if they count one event."""
-    people = max((pair["people"] for pair in overlaps), default=0)
-    if people > MANY_RETURNED * (trial["contacted"] + trial["controls"]):
-        run.warn(
-            f"{people:,} people on list {trial['list_id']} of {trial['campaign']} are on another "
-            f"of its lists, as little as {min(pair['days'] for pair in overlaps):,} days apart. If "
-            "outcomes cover more days than that, their events count twice and the pooled interval "
-            "is too narrow."
-        )
+    near = [
+        other
+        for other in standing(fetch_lists(con), used.study)
+        if (other.campaign, other.event) == (used.campaign, used.event)
+        and other.is_counted
+        and 0 < abs((other.listed_on - used.listed_on).days) < (used.event.horizon_days or math.inf)
+    ]
+    own, others = members_of(used.study, [used]), members_of(used.study, near)
+    for other in fetch_all(con, sql.load("outcomes/overlaps", own=own, others=others)):
+        if other["people"] > MANY_RETURNED * (used.contacts + used.controls):
+            run.warn(
+                f"{other['people']:,} people on list {used.list_id} of {used.campaign} are also on "
+                f"{other['list_id']}, {other['days']:,} days apart. If outcomes cover more days "
+                "than that, their events count twice and the pooled interval is too narrow."
+            )
 
 
-def _warn_of_uneven_arms(run: Run, trial: Record) -> None:
+def _warn_of_uneven_arms(run: Run, used: UsedList, parts: Sequence[InterventionArms]) -> None:
     """Unknown outcomes do no harm only if they fall on both arms alike."""
+    arms = ArmCounts.total(parts)
     known = ArmCounts(
-        contact_people=trial["contacted"],
-        contact_events=trial["contact_people"],
-        control_people=trial["controls"],
-        control_events=trial["control_people"],
+        contact_people=sum(part.contacts for part in parts),
+        contact_events=arms.contact_people,
+        control_people=sum(part.controls for part in parts),
+        control_events=arms.control_people,
     )
     gap = intention_to_treat([known])
     if gap and (gap.low > UNEVEN_ARMS or gap.high < -UNEVEN_ARMS):
         run.warn(
             f"Outcomes are known for {percent(known.contact_events / known.contact_people)} of the "
-            f"contact arm of {trial['campaign']} but "
+            f"contact arm of {used.campaign} but "
             f"{percent(known.control_events / known.control_people)} of its control arm, so the "
             "effect may be biased."
         )

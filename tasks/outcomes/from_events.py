@@ -1,163 +1,128 @@
-"""Reads a timeline's outcomes from its events, for the lists whose horizon has passed."""
+"""Reads a timeline's outcomes from its events, for the lists whose window has closed."""
 
 import logging
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from pathlib import Path
 
 from risklist import sql
 from risklist.errors import RisklistError
 from risklist.settings.study import Settings
-from risklist.tasks.db import define_view, exactly, fetch_all, parquet, write_parquet
+from risklist.tasks.db import parquet, select_from, write_parquet
 from risklist.tasks.digests import digest
-from risklist.tasks.outcomes.arrivals import Arrived
-from risklist.tasks.outcomes.matching import Evidence, Match, Request, candidate_rounds
-from risklist.tasks.outcomes.recording import find_rounds
-from risklist.tasks.outcomes.rounds import Round
-from risklist.tasks.past.event import Event
+from risklist.tasks.lists.control_arms import members_of
+from risklist.tasks.outcomes.recording import compare, members_now, people_of, recorded_outcomes
+from risklist.tasks.outcomes.rounds import Due, Request, Round, asked_rounds
+from risklist.tasks.past.event import NONE, Event
 from risklist.tasks.past.opening import open_past
-from risklist.tasks.past.timeline.at_risk import complete_before
-from risklist.tasks.past.timeline.calendar import first_labelled_day
-from risklist.tasks.past.timeline.timeline_past import TimelinePast
+from risklist.tasks.past.past import Coverage, Past
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.identity.spellings import match_ids
 from risklist.tasks.sources.tables import content_digest
-from risklist.tasks.store.results_file import lookup, reading
+from risklist.tasks.store.lists import all_lists, scoring_runs
+from risklist.tasks.store.results_file import reading
 
 log = logging.getLogger(__name__)
 
-# For this long after its horizon, a list's outcomes are read again for events that came late.
+# For this long after its window, a list's outcomes are read again for events that came late.
 REVISITED_DAYS = 90
 
 
-@dataclass(frozen=True)
-class Due:
-    arrived: Arrived
-    chosen: Match
-
-
-@dataclass(frozen=True, kw_only=True)
-class Coverage:
-    """The days for which the predicted events are on hand."""
-
-    label: str
-    first_day: date
-    complete_before: date
-
-
-@dataclass(frozen=True, kw_only=True)
-class Horizon:
-    """What a scoring run's risks are about."""
-
-    label: str
-    first_day: date | None
-    days: int
-
-    @property
-    def end(self) -> date:
-        return self.first_day + timedelta(days=self.days) if self.first_day else date.min
-
-
-def reason_to_wait(horizon: Horizon, events: Coverage) -> str | None:
-    predicted = {re.sub(r"_\d+d$", "", label) for label in (horizon.label, events.label)}
-    if not horizon.first_day or len(predicted) > 1:
-        return f"its scores were for {horizon.label}. Give its outcomes with --outcomes"
-    if horizon.first_day < events.first_day:
+def reason_to_wait(found: Round, predicted: Event, events: Coverage) -> str | None:
+    event, days = found.scoring.event, (found.scoring.day, found.day)
+    if not event.is_of_events or event.name != predicted.name:
+        return f"its scores were for {event.label}. Give its outcomes with --outcomes"
+    if min(days) < events.first_day:
         return "the table of events no longer goes back so far. Give them with --outcomes"
-    if horizon.end > events.complete_before:
-        last, loaded = (day - timedelta(days=1) for day in (horizon.end, events.complete_before))
-        return f"its horizon runs through {last}, and the events are complete through {loaded}"
+    if (end := event.known_on(max(days))) > events.complete_before:
+        last, loaded = (day - timedelta(days=1) for day in (end, events.complete_before))
+        return f"its window runs through {last}, and the events are complete through {loaded}"
     return None
 
 
-def choose_rounds(
-    rounds: Sequence[Round], horizons: Mapping[str, Horizon], request: Request, events: Coverage
+def due_rounds(
+    rounds: Sequence[Round], request: Request, predicted: Event, events: Coverage
 ) -> Iterator[Round]:
-    """Those that are named, or else every list that is due. With no list, the latest due scores."""
-    reasons = {run_id: reason_to_wait(horizon, events) for run_id, horizon in horizons.items()}
-    if request.list_ids or request.scores_run_id:
-        for found in candidate_rounds(rounds, request):
-            if reason := reasons[found.scoring.run_id]:
-                raise RisklistError(f"The outcomes of {found.title} cannot be read: {reason}.")
-            yield found
-        return
-    scored = [found for found in rounds if found.scoring.has_scores]
-    due = [found for found in scored if not reasons[found.scoring.run_id]]
-    for found in [found for found in rounds if found.lists] or due[-1:] or scored[-1:]:
-        is_old = (events.complete_before - horizons[found.scoring.run_id].end).days > REVISITED_DAYS
-        if not (reason := reasons[found.scoring.run_id]):
-            if not found.recorded_run_id or not is_old or request.replace:
+    for found in rounds:
+        if not (reason := reason_to_wait(found, predicted, events)):
+            age = (events.complete_before - found.scoring.event.known_on(found.day)).days
+            if (
+                age <= REVISITED_DAYS
+                or not found.is_measured
+                or request.is_named
+                or request.replace
+            ):
                 yield found
-        elif not found.recorded_run_id:
+        elif request.is_named:
+            raise RisklistError(f"The outcomes of {found.title} cannot be read: {reason}.")
+        elif not found.is_measured:
             log.info("The outcomes of %s are not in: %s.", found.title, reason)
 
 
 @step
-def find_due(study: Settings, scratch: Path, request: Request, as_of: date | None) -> list[Due]:
-    """The outcomes that are not on record yet, with their labels in `scratch`."""
-    if not (rounds := find_rounds(study)):
-        raise RisklistError("The study has no scores yet. Run `risklist score` first.")
-    past = open_past(study, scratch)
-    assert isinstance(past, TimelinePast)
-    tables = past.tables
-    now = as_of or tables.default_day
-    if not (known := tables.predicted.activity.before(now)).arrivals:
+def find_due(study: Settings, scratch: Path, request: Request) -> list[Due]:
+    """The outcomes that are not on record yet, with their files in `scratch`."""
+    past, scorings = open_past(study, scratch), scoring_runs(study)
+    rounds = asked_rounds(all_lists(study), scorings, study.name, request)
+    if not (events := past.coverage(request.as_of)):
         return []
-    events = Coverage(
-        label=Event.of(study).label,
-        first_day=first_labelled_day(known, study.data.horizon_days, today=date.today()),
-        complete_before=complete_before(tables, now),
+    if not request.is_named and not rounds[0].lists:
+        scored = [Round(scoring) for scoring in scorings if scoring.has_scores]
+        rounds = [one for one in scored if not reason_to_wait(one, past.event, events)][
+            :1
+        ] or rounds
+    read = (
+        _read(past, found, events, scratch / f"round-{place}", replace=request.replace)
+        for place, found in enumerate(due_rounds(rounds, request, past.event, events))
     )
-    horizons, due = dict(_horizons(study)), []
-    for found in choose_rounds(rounds, horizons, request, events):
-        arrived, seen = _read_labels(past, found, horizons[found.scoring.run_id], now)
-        # Where a case is the absence of events, a late one takes a case away.
-        vanished = seen.late if tables.timeline.absent else seen.denied
-        replaces = request.replace or bool(request.scores_run_id)
-        if vanished and not replaces:
-            log.warning(
-                "%s people of %s had %s that are now gone from the events, so its outcomes stay "
-                "as they are. To overwrite them: `risklist outcomes STUDY %s --replace`.",
-                *(f"{vanished:,}", found.title, tables.predicted.name, found.flags),
-            )
-        elif seen.late or seen.denied or seen.given > seen.confirmed + seen.restated:
-            due.append(Due(arrived, Match(found, seen, replaces)))
-        else:
-            log.info("The outcomes on record for %s are up to date.", found.title)
-    return due
+    return list(filter(None, read))
 
 
-def _horizons(study: Settings) -> Iterator[tuple[str, Horizon]]:
-    for run in lookup(study, sql.load("store/runs"), run_id=None):
-        if run["flow"] == "score":
-            event = Event.of_run(run["settings"])
-            days = event.horizon_days or 0
-            yield run["run_id"], Horizon(label=event.label, first_day=run["as_of"], days=days)
-
-
-def _read_labels(
-    past: TimelinePast, found: Round, horizon: Horizon, now: date
-) -> tuple[Arrived, Evidence]:
-    tables = past.tables
-    study, scoring, file = tables.study, found.scoring, tables.new_file("labels")
-    day = horizon.first_day or found.day
-    had_event = past.what_happened(day, horizon.days, now)
-    values = {"study": study.name, "list_ids": found.list_ids, "scores_run_id": scoring.run_id}
-    with reading(study, tables.folder) as con:
-        query, absent = sql.load("outcomes/from_events"), tables.timeline.absent
-        write_parquet(con, query, file, had_event=exactly(had_event), absent=absent, **values)
+def _read(past: Past, found: Round, events: Coverage, stem: Path, *, replace: bool) -> Due | None:
+    """None if there is nothing to record."""
+    study, event = past.study, found.scoring.event
+    people, is_absence = people_of(study.name, found), event.case == NONE
+    had_event = {
+        day: parquet(past.what_happened(day, event.horizon_days or 1, events.as_of))
+        for day in sorted({found.scoring.day, found.day})
+    }
+    files: dict[date, Path] = {day: stem.with_suffix(f".{day}") for day in had_event}
+    gone = past.gone_before(found.day, events.as_of) if found.lists else None
+    with reading(study, stem.parent) as con:
+        for day, file in files.items():
+            query = sql.load("outcomes/from_events", people=people, had_event=had_event[day])
+            write_parquet(con, query, file, absent=is_absence)
         # An event whose id was saved another way would pass for someone else's.
-        given, known = (f"(select entity_id as id from {parquet(f)})" for f in (had_event, file))
-        if missed := match_ids(con, given, known).near_misses():
-            log.warning(
-                "%s", missed.refuse_unless_chance(tables.predicted.source.title, found.title)
+        ids = select_from(had_event[found.day], id="entity_id")
+        if missed := match_ids(con, ids, people).near_misses():
+            log.warning("%s", missed.refuse_unless_chance(events.source, found.title))
+        contents = [content_digest(con, parquet(f)) for f in filter(None, [*files.values(), gone])]
+        due = Due(
+            round=found,
+            source=events.source,
+            fingerprint=digest(contents),
+            from_scores=files[found.scoring.day],
+            from_contact=files[found.day],
+            gone=gone,
+        )
+        changes = [compare(con, parquet(due.from_scores), recorded_outcomes(found.recorded_run_id))]
+        if found.is_measured:
+            members = members_of(study.name, found.lists)
+            now, then = (
+                f"(select distinct entity_id, is_case from {rows})"
+                for rows in (members_now(study.name, due), members)
             )
-        content = content_digest(con, parquet(file))
-        define_view(con, "given", parquet(file), entity_id="entity_id", is_case="is_case")
-        query = sql.load("outcomes/evidence")
-        (counts,) = fetch_all(con, query, recorded_run_id=found.recorded_run_id, **values)
-    source = study.events[tables.predicted.name].source
-    arrived = Arrived(source=source, fingerprint=digest(content, day), labels=file)
-    return arrived, Evidence(**counts)
+            changes.append(compare(con, now, then))
+    # Where a case is the absence of events, a late one takes a case away.
+    vanished = max(change.late if is_absence else change.denied for change in changes)
+    if vanished and not replace:
+        log.warning(
+            "%s people of %s had %s that are now gone from the events, so its outcomes stay as "
+            "they are. To overwrite them: `risklist outcomes STUDY %s --replace`.",
+            *(f"{vanished:,}", found.title, event.name, found.flags),
+        )
+        return None
+    if found.is_measured and not any(change.news for change in changes):
+        log.info("The outcomes on record for %s are up to date.", found.title)
+        return None
+    return due

@@ -1,23 +1,22 @@
-"""Did the ranking and the lists find the events?"""
+"""Did the ranking find the events? That counts from the scores' day."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from risklist import sql
-from risklist.models.evaluation.observed import (
-    event_rate,
-    observed_calibration,
-    observed_strata,
-    without_lift,
-)
-from risklist.tasks.checks.enforcing import Check, enforce
-from risklist.tasks.db import Record, define_view, fetch_all, fetch_frame, parquet, write_parquet
-from risklist.tasks.outcomes.rounds import Round
+from risklist.models.evaluation.observed import observed_calibration, observed_strata, without_lift
+from risklist.settings.study import Settings
+from risklist.tasks.db import Connection, Record, fetch_all, fetch_frame, parquet
+from risklist.tasks.lists.control_arms import members_of
+from risklist.tasks.lists.screening import NO_ONE
+from risklist.tasks.outcomes.rounds import Due
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
+from risklist.tasks.store.lists import fetch_lists, standing
 from risklist.tasks.store.results_file import reading
 from risklist.tasks.store.stored_audits import audit_people
 from risklist.wording import percent
@@ -30,65 +29,79 @@ LOPSIDED_KNOWLEDGE = 2
 @dataclass(frozen=True)
 class Observed:
     tables: tuple[Path, ...]
-    lists: list[Record]  # The arms of each.
     cases: int
     unknown: int
+    rate_from_contact: float | None  # Among everyone still at risk, to set the lists against.
 
 
 @step
-def observe(run: Run, known: Path, found: Round) -> Observed:
-    scoring, lists = found.scoring, {"study": run.study.name, "list_ids": found.list_ids}
-    with reading(run.study, run.scratch) as con:
-        define_view(con, "known", parquet(known))
-        total = fetch_all(con, sql.load("outcomes/totals"))[0]
-        groups = fetch_frame(con, sql.load("outcomes/groups"), run_id=scoring.run_id)
-        sides = fetch_all(con, sql.load("outcomes/coverage"), run_id=scoring.run_id, **lists)
-        arms = fetch_all(con, sql.load("outcomes/lists"), **lists)
-        settings = fetch_all(
-            con, sql.load("store/runs"), study=run.study.name, run_id=scoring.run_id
-        )[0]["settings"]
-    unmatched = "No outcome has the id of a scored person. Check the ids' leading zeros."
-    enforce(run, "matches", [Check("outcomes_matched", total["people"], unmatched, low=1)])
+def observe(run: Run, due: Due) -> Observed:
+    scoring, known, rate_from_contact = due.round.scoring, parquet(due.from_scores), None
     frames: dict[str, pd.DataFrame] = {}
-    rate = None
-    if not scoring.has_scores:
-        run.warn(f"The scores behind {found.title} were pruned, so lift cannot be measured anew.")
-    else:
-        strata = observed_strata(groups, json.loads(settings)["scoring"]["strata"])
-        top = groups[groups["scored"].cumsum() - groups["scored"] < 0.1 * scoring.people]
-        at_top, overall = (
-            top["people"].sum() / top["scored"].sum(),
-            total["people"] / scoring.people,
-        )
-        rate = population_rate(sides, known_at_top=at_top)
-        if rate is None:
-            strata = without_lift(strata)
-        elif abs(at_top / overall - 1) > UNEVEN_KNOWLEDGE and total["people"] > 100:
-            run.warn(
-                f"Outcomes are known for {percent(at_top)} of the top tenth but "
-                f"{percent(overall)} of everyone. Observed lift and recall do not describe the "
-                "population."
-            )
-        frames = {"lift_strata": strata, "calibration": observed_calibration(groups)}
-    marks = {"model_id": scoring.model_id, "basis": "observed"}
-    tables = run.stage_tables({name: frame.assign(**marks) for name, frame in frames.items()})
-    tables += run.stage_tables({"list_results": [_list_result(row, rate) for row in arms]})
-    if run.study.data.audit:
-        audits = _audit(run, known, found, is_everyone=rate is not None)
-        tables += run.stage_tables({"audits": audits})
-    return Observed(tables, arms, cases=total["events"], unknown=scoring.people - total["people"])
-
-
-def _audit(run: Run, known: Path, found: Round, *, is_everyone: bool) -> pd.DataFrame:
-    """From the outcomes of little more than the lists, no one can tell who was missed."""
     with reading(run.study, run.scratch) as con:
-        define_view(con, "known", parquet(known))
-        values = {"run_id": found.scoring.run_id, "study": run.study.name}
-        file = run.scratch / "audited.parquet"
-        write_parquet(con, sql.load("outcomes/audited"), file, list_ids=found.list_ids, **values)
-        table = audit_people(con, parquet(file), found.scoring.run_id, run.study.data.audit)
+
+        def rate(file: Path, gone: Path | None) -> float | None:
+            members, left = (
+                members_of(run.study.name, due.round.lists),
+                parquet(gone) if gone else NO_ONE,
+            )
+            query = sql.load("outcomes/coverage", members=members, known=parquet(file), gone=left)
+            sides = fetch_all(con, query, run_id=scoring.run_id)
+            return population_rate(sides, known_at_top=at_top)
+
+        total = fetch_all(con, sql.load("outcomes/totals", known=known))[0]
+        if scoring.has_scores:
+            groups = fetch_frame(
+                con, sql.load("outcomes/groups", known=known), run_id=scoring.run_id
+            )
+            strata = observed_strata(groups, json.loads(scoring.settings)["scoring"]["strata"])
+            top = groups[groups["scored"].cumsum() - groups["scored"] < 0.1 * scoring.people]
+            at_top = top["people"].sum() / top["scored"].sum()
+            overall, rate_from_contact = (
+                total["people"] / scoring.people,
+                rate(due.from_scores, None),
+            )
+            if not (is_everyone := rate_from_contact is not None):
+                strata = without_lift(strata)
+            elif abs(at_top / overall - 1) > UNEVEN_KNOWLEDGE and total["people"] > 100:
+                run.warn(
+                    f"Outcomes are known for {percent(at_top)} of the top tenth but "
+                    f"{percent(overall)} of everyone. Observed lift and recall do not describe the "
+                    "population."
+                )
+            if due.gone or due.from_contact != due.from_scores:
+                rate_from_contact = rate(due.from_contact, due.gone)
+            frames = {"lift_strata": strata, "calibration": observed_calibration(groups)}
+            frames = {name: rows.assign(model_id=scoring.model_id) for name, rows in frames.items()}
+            if run.study.data.audit:
+                frames["audits"] = _audit(con, run.study, due, is_everyone=is_everyone)
+        else:
+            run.warn(
+                f"The scores behind {due.round.title} were pruned, so lift is not measured anew."
+            )
+    tables = run.stage_tables(
+        {name: rows.assign(basis="observed") for name, rows in frames.items()}
+    )
+    file = shutil.copyfile(due.from_scores, run.staged("known_outcomes"))
+    unknown = scoring.people - total["people"]
+    return Observed((file, *tables), total["events"], unknown, rate_from_contact)
+
+
+def _audit(con: Connection, study: Settings, due: Due, *, is_everyone: bool) -> pd.DataFrame:
+    """No one was missed who is on any list from the same scores, or of the same month."""
+    run_id, month = due.round.scoring.run_id, due.round.day.replace(day=1)
+    lists = [
+        used
+        for used in standing(fetch_lists(con), study.name)
+        if used.scores_run_id == run_id
+        or (used.id_column and used.listed_on.replace(day=1) == month)
+    ]
+    slots = {"members": members_of(study.name, lists), "known": parquet(due.from_scores)}
+    people = sql.load("outcomes/audited", run_id=sql.literal(run_id), **slots)
+    table = audit_people(con, f"({people})", run_id, study.data.audit)
+    # From the outcomes of little more than the lists, no one can tell who was missed.
     unknowable = table.filter(regex="^(share_listed|recall|top_fraction)").columns
-    return (table if is_everyone else table.drop(columns=unknowable)).assign(basis="observed")
+    return table if is_everyone else table.drop(columns=unknowable)
 
 
 def population_rate(sides: list[Record], *, known_at_top: float) -> float | None:
@@ -96,6 +109,8 @@ def population_rate(sides: list[Record], *, known_at_top: float) -> float | None
 
     `sides` are the counts on the lists and off them. Each is scaled up to its own people.
     """
+    if not any(side["people"] for side in sides):
+        return None
     shares = {side["is_listed"]: side["people"] / side["scored"] for side in sides}
     scored, known = (sum(side[name] for side in sides) for name in ("scored", "people"))
     rest = min(shares.get(False, 1), known / scored)
@@ -104,21 +119,3 @@ def population_rate(sides: list[Record], *, known_at_top: float) -> float | None
     seen = [side for side in sides if side["people"]]
     events = sum(side["events"] / shares[side["is_listed"]] for side in seen)
     return float(events / sum(side["scored"] for side in seen))
-
-
-def _list_result(arms: Record, everyones_rate: float | None) -> Record:
-    people = arms["contact_people"] + arms["control_people"]
-    events = arms["contact_events"] + arms["control_events"]
-    rate, low, high = event_rate(events, people) if people else (None, None, None)
-    return {
-        "list_id": arms["list_id"],
-        "known_people": people,
-        "events": events,
-        "unknown_people": arms["unknown_people"],
-        "predicted_events": arms["predicted_events"],
-        "event_rate": rate,
-        "event_rate_low": low,
-        "event_rate_high": high,
-        "population_rate": everyones_rate,
-        "lift": rate / everyones_rate if rate is not None and everyones_rate else None,
-    }

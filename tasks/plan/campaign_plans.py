@@ -20,8 +20,7 @@ from risklist.tasks.db import (
     select_from,
     write_parquet,
 )
-from risklist.tasks.plan.left_out.exclusions import Exclusions, mark_left_out
-from risklist.tasks.plan.left_out.opt_outs import first_ids
+from risklist.tasks.plan.exclusions import Exclusions, mark_left_out
 from risklist.tasks.plan.scores import Scores
 from risklist.tasks.plan.shortlist import Candidates, cut_ranked_list
 from risklist.tasks.plan.tailoring import cut_tailored_list
@@ -39,6 +38,7 @@ class ExclusionRow:
     campaign: str
     reason: str
     people: int
+    other_studies: str | None
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,13 @@ def plan_campaign(
     log.info("Planning %s", campaign.name)
     with reading(study, run.scratch) as con:
         taken = [] if campaign.allow_overlap else [planned.targets for planned in earlier]
-        people = parquet(mark_left_out(con, run, scores, exclusions, taken))
+        people = parquet(mark_left_out(con, exclusions, taken, run.scratch))
         held = fetch_frame(con, sql.load("store/holdout"), model_id=scores.model_id)
     cases, risks, weights = (held[name].to_numpy() for name in ("is_case", "risk", "weight"))
     with_arms = sql.load(
         "plan/arms",
         people=people,
-        first_ids=first_ids(study, exclusions.respelt),
+        first_ids=exclusions.screening.first_ids(),
         draw=sql.literal(f"{study.seed}:arm{exclusions.arm_draw or ''}:"),
         control_limit=sql.literal(int(campaign.control_share * 2**64)),
     )
@@ -101,10 +101,14 @@ def plan_campaign(
         arm_draw=exclusions.arm_draw,
     )
     _warn(run, campaign, plan.totals, scores)
+    others = {"cooldown": ", ".join(sorted({u.study for u in exclusions.cooling} - {study.name}))}
+    is_idle = {"gone": "gone" not in reasons, "same_person": not study.data.person}
     left_out = [
-        ExclusionRow(campaign.name, why, reasons.get(why, {}).get("people", 0))
+        ExclusionRow(
+            campaign.name, why, reasons.get(why, {}).get("people", 0), others.get(why) or None
+        )
         for why in REASONS
-        if why != "same_person" or study.data.person
+        if not is_idle.get(why)
     ]
     return Planned(targets, plan, left_out)
 

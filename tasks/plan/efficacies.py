@@ -8,10 +8,10 @@ from risklist.models.campaigns.forecasting import Effects
 from risklist.models.trials.learning import TrialModel
 from risklist.models.trials.updating import Update, update_effect
 from risklist.settings.study import Campaign, Intervention, Settings
+from risklist.tasks.lists.control_arms import measured_lists
 from risklist.tasks.past.trial_arms import arm_key, require_arms
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.store.control_arms import measured_lists
 from risklist.tasks.store.results_file import lookup
 
 

@@ -10,8 +10,8 @@ from risklist.errors import RisklistError, SettingsError, TransientError
 from risklist.models.data.features import Feature
 from risklist.settings.study import Settings
 from risklist.tasks.db import connect
-from risklist.tasks.past.opening import open_past
-from risklist.tasks.plan.left_out.persons import require_same_person
+from risklist.tasks.lists.screening import require_same_person
+from risklist.tasks.past.past import Past
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
@@ -52,7 +52,9 @@ def find_scores(run: Run) -> Scores:
 
 
 @step
-def read_population(run: Run, scores: Scores, needed: Sequence[Feature] = ()) -> Source | None:
+def read_population(
+    run: Run, past: Past, scores: Scores, needed: Sequence[Feature] = ()
+) -> Source | None:
     """None if the plan needs nothing but the scores. It has the model's features if reasons are
     wanted and can be had, since a plan stands without them; and it has those `needed`."""
     study = run.study
@@ -61,38 +63,38 @@ def read_population(run: Run, scores: Scores, needed: Sequence[Feature] = ()) ->
             stored = json.loads(stored_model(study, scores.model_id)["features"])
             features = [Feature.from_data(feature) for feature in stored]
             others = [f for f in needed if f.name not in {own.name for own in features}]
-            population = _open(run, scores, [*features, *others])
+            population = _open(past, scores, [*features, *others])
             if absent := [f.name for f in features if not population.location.find(f.name)]:
                 raise RisklistError(f"{population.title} no longer has {', '.join(absent)}.")
             return population
         except TransientError:
             raise
         except RisklistError as error:
-            plain = _open(run, scores, needed) if _is_needed(study) else None
+            plain = _open(past, scores, needed) if _is_needed(study) else None
             run.warn(f"The lists have no reasons, which are read from the population: {error}")
             return plain
-    return _open(run, scores, needed) if _is_needed(study) else None
+    return _open(past, scores, needed) if _is_needed(study) else None
 
 
 def _is_needed(study: Settings) -> bool:
     return bool(study.data.carry) or any(c.eligible or c.is_tailored for c in study.campaigns)
 
 
-def _open(run: Run, scores: Scores, features: Sequence[Feature] = ()) -> Source:
-    population = open_past(run.study, run.scratch).population(scores.as_of, features)
+def _open(past: Past, scores: Scores, features: Sequence[Feature] = ()) -> Source:
+    population = past.population(scores.as_of, features)
     if population.fingerprint == scores.source_fingerprint:
         return population
-    if not run.study.data.id:
+    if not past.study.data.id:
         raise RisklistError(
             f"{population.title} may have changed since it was scored, and without data.id "
             "its rows are matched by their numbers. Run `risklist score` again, or set data.id."
         )
-    if any(campaign.is_tailored for campaign in run.study.campaigns):
+    if any(campaign.is_tailored for campaign in past.study.campaigns):
         with connect(population.workspace) as con:
             repeats = population.id_faults(con).repeats
         if repeats:
             raise RisklistError(
                 f"{population.title} has changed since it was scored: {repeats:,} rows now repeat "
-                f"an earlier {run.study.data.id}, and could be listed twice. Keep one row an id."
+                f"an earlier {past.study.data.id}, and could be listed twice. Keep one row an id."
             )
     return population

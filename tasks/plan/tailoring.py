@@ -33,7 +33,7 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.digests import digest
-from risklist.tasks.plan.left_out.eligibility import write_eligible
+from risklist.tasks.plan.eligibility import write_eligible
 from risklist.tasks.plan.quotas import group_limits, read_quotas
 from risklist.tasks.plan.shortlist import Candidates
 from risklist.tasks.sources.source import Source

@@ -31,7 +31,6 @@ def find_outcomes(study: Settings, text: str | None) -> Location:
         raise SettingsError("Name the outcomes: a table or file, in --outcomes or data.outcomes.")
     wanted = [study.data.id or "entity_id", study.label]
     location = locate(Workspace.of(study), text, study.read.options("outcomes"), wanted)
-    location.require(study.label, "data.label")
     id_column(study, location)
     return location
 

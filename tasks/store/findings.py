@@ -1,44 +1,63 @@
 """What outcomes have shown of a study's lists, and what that means for its current plan."""
 
+from dataclasses import fields
+
 from risklist import sql
-from risklist.models.campaigns.arm_comparison import EffectVerdict, RateDrop, judge
-from risklist.tasks.db import Connection, Record, fetch_all
+from risklist.models.campaigns.arm_comparison import (
+    EffectVerdict,
+    ListArms,
+    RateDrop,
+    effect_row,
+    judge,
+)
+from risklist.tasks.db import Connection, Record, execute, fetch_all
+from risklist.tasks.past.event import Event
+from risklist.tasks.store.lists import event_of_row, fetch_lists, standing
 
 REFUTING = (EffectVerdict.HARM, EffectVerdict.RULED_OUT, EffectVerdict.BELOW)
 
 
-def read_lists(con: Connection, study: str) -> tuple[list[Record], list[Record]]:
-    """Every used list with its `effect`, if it has one; and the latest rows of `effects`."""
-    effects = fetch_all(con, sql.load("store/last_effects"), study=study)
-    by_list = {row["list_id"]: row for row in effects}
-    lists = fetch_all(con, sql.load("store/list_findings"), study=study)
-    return [used | {"effect": by_list.get(used["list_id"])} for used in lists], effects
-
-
-def latest_findings(lists: list[Record], effects: list[Record], run_id: str) -> list[Record]:
-    """The lists that an outcomes run measured, with any others of the same scores and day."""
-    days = {(u["scores_run_id"], u["listed_on"]) for u in lists if u["outcomes_run_id"] == run_id}
-    found = [
-        used
-        for used in lists
-        if used["outcomes_run_id"] and (used["scores_run_id"], used["listed_on"]) in days
-        # Schema 1 kept no counts of a list that was superseded.
-        if used["known_people"] is not None or not used["controls"]
-    ]
-    return found + [
-        {"list_id": None, "campaign": row["campaign"], "effect": row}
-        for row in effects
-        if (row["run_id"], row["scope"], row["list_id"]) == (run_id, "run", None)
+def read_lists(con: Connection, study: str) -> list[Record]:
+    """Every used list, with its `event`, and its `effect` if it has one that counts."""
+    effects = _effects(con, study)
+    return [
+        used | {"event": event_of_row(used), "effect": effects.get(used["list_id"])}
+        for used in fetch_all(con, sql.load("store/list_findings"), study=study)
     ]
 
 
-def refuting_effect(campaign: Record, effects: list[Record]) -> Record | None:
+def read_pools(con: Connection, study: str) -> list[Record]:
+    rows = fetch_all(con, sql.load("store/latest"), view_name="latest_effects", study=study)
+    return [row | {"event": event_of_row(row)} for row in rows if row["scope"] == "pooled"]
+
+
+def renew_pools(con: Connection, study: str, run_id: str | None = None) -> None:
+    """Store each pool that has changed, under a run or else under that of its newest list.
+
+    A pool is a campaign's lists for one event, so for one goal and one horizon.
+    """
+    effects, pools = _effects(con, study), dict[tuple[str, Event], list[Record]]()
+    for used in standing(fetch_lists(con), study):
+        if used.list_id in effects:
+            pools.setdefault((used.campaign, used.event), []).append(effects[used.list_id])
+    current = {(row["campaign"], row["event"]) for row in read_pools(con, study)}
+    for (campaign, event), rows in pools.items():
+        if (campaign, event) not in current:
+            arms = [ListArms(**{f.name: row[f.name] for f in fields(ListArms)}) for row in rows]
+            pool = vars(effect_row(arms, campaign=campaign, goal=event.goal))
+            query = sql.load("store/insert_row", table_name="effects")
+            execute(con, query, fields=pool | {"run_id": run_id or rows[-1]["run_id"]})
+
+
+def _effects(con: Connection, study: str) -> dict[str, Record]:
+    return {r["list_id"]: r for r in fetch_all(con, sql.load("store/list_effects"), study=study)}
+
+
+def refuting_effect(campaign: Record, pools: list[Record]) -> Record | None:
     """The campaign's pooled effect, if it rules out the one that its plan now assumes."""
-    for row in effects:
-        is_pool = row["scope"] == "pooled" and all(
-            row[k] == campaign[k] for k in ("campaign", "goal")
-        )
-        if is_pool and row["rate_drop"] is not None and campaign["expected_events"]:
+    for row in pools:
+        is_its = all(row[key] == campaign[key] for key in ("campaign", "goal"))
+        if is_its and row["rate_drop"] is not None and campaign["expected_events"]:
             # The plan's cut in events, at the risks of the lists that were measured.
             needed = (
                 campaign["events_prevented"] / campaign["expected_events"] * row["assumed_rate"]

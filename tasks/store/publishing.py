@@ -7,7 +7,7 @@ from typing import Literal
 from risklist import sql
 from risklist.settings.study import Settings
 from risklist.tasks.db import Connection, Record, exactly, execute, fetch_all, fetch_value
-from risklist.tasks.store.lists import name_lists, record_uses
+from risklist.tasks.store.findings import renew_pools
 from risklist.tasks.store.records import Results, RunFacts, RunRecord
 from risklist.tasks.store.results_file import writing
 
@@ -49,9 +49,9 @@ def _insert_run(
         execute(con, sql.load("store/insert_checks"), run_id=run_id, checks=checks)
     finished_at = None if status == "running" else fetch_value(con, sql.load("store/next_finish"))
     fields |= {"status": status, "finished_at": finished_at, "warnings": list(record.warnings)}
-    execute(con, sql.load("store/insert_run"), fields=fields)
-    if results and results.used_on:
-        record_uses(con, run_id, name_lists(con, record.study, run_id, results.used_on))
+    execute(con, sql.load("store/insert_row", table_name="runs"), fields=fields)
+    if results and record.flow == "outcomes":
+        renew_pools(con, record.study, run_id)
 
 
 def _insert_results(con: Connection, record: RunRecord, results: Results) -> None:

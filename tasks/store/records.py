@@ -58,4 +58,3 @@ class Results:
     tables: tuple[Path, ...]  # Parquet files, each named as its table.
     scores: tuple[Path, ...] = ()  # Batches of ids and risks.
     promotion: str | None = None  # Why the run's model becomes the champion, if it does.
-    used_on: date | None = None  # The day on which the run's lists are used, if they are.

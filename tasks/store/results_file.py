@@ -93,10 +93,6 @@ def lookup(study: Settings, query: str, **values: object) -> list[Record]:
         return []
 
 
-def last_change(study: Settings) -> list[Record]:
-    return lookup(study, sql.load("store/last_change"))
-
-
 def is_published(study: Settings, run_id: str) -> bool:
     found = lookup(study, sql.load("store/runs"), run_id=run_id)
     return any(run["status"] == "succeeded" for run in found)

@@ -72,10 +72,13 @@ def _create_views(con: Connection) -> None:
             kind = "plan_" * (table in PLAN_TABLES) + "model_" * (table in CHAMPION_TABLES)
             names = {"view_name": sql.name(f"latest_{table}"), "table_name": sql.name(table)}
             scripts.setdefault(f"latest_{table}", sql.load(f"store/latest_{kind}view", **names))
+    of_lists = {name: text for (table, name), text in described.items() if table == "list_records"}
     for view, script in scripts.items():
         con.execute(script)
         con.execute(_comment("view", script.splitlines()[0].removeprefix("-- "), view))
-        inline = VIEW_COLUMNS | dict(re.findall(r"(\w+),? -- (.*)$", script, re.MULTILINE))
+        inline = (
+            of_lists | VIEW_COLUMNS | dict(re.findall(r"(\w+),? -- (.*)$", script, re.MULTILINE))
+        )
         for column in con.table(view).columns:
             text = described.get((view.removeprefix("latest_"), column)) or inline[column]
             con.execute(_comment("column", text, view, column))

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from risklist import sql
 from risklist.settings.study import Campaign, Settings
 from risklist.tasks.db import Record, fetch_all
-from risklist.tasks.store.findings import latest_findings, read_lists, refuting_effect
-from risklist.tasks.store.lists import fetch_lists, redrawn_arms
+from risklist.tasks.past.event import Event
+from risklist.tasks.store.findings import read_lists, read_pools, refuting_effect
+from risklist.tasks.store.lists import fetch_lists, redrawn_arms, standing
 from risklist.tasks.store.results_file import NoResultsError, latest, reading
-from risklist.wording import HEADLINE_TOP
+from risklist.wording import HEADLINE_TOP, miscounted
 
 # No table here has a row for a person.
 TABLES = (
@@ -40,7 +41,7 @@ FLOWS = ("train", "score", "plan", "outcomes")
 @dataclass(frozen=True)
 class Summary:
     study: str
-    goal: str  # The study's, today. A row that has its own goes by that.
+    event: Event  # The study's, today. A row that has its own goes by that.
     tables: dict[str, list[Record]]  # The latest_ views, by the tables' names.
     models: list[Record]  # The candidates of the current training run, the current model first.
     candidate_strata: list[Record]  # Every candidate's held-out strata.
@@ -48,8 +49,12 @@ class Summary:
     rates: list[Record]  # The population's rate at each training run, from the oldest on.
     confusion: list[Record]  # Held-out people on each side of each campaign's cut-off.
     lists: list[Record]  # Every used list, with its latest results.
-    effects: list[Record]  # The latest of each list, and of each campaign's pool.
+    pools: list[Record]  # The pooled effect of each campaign and event.
     cautions: list[str]  # What is stale or has no skill.
+
+    @property
+    def goal(self) -> str:
+        return self.event.goal
 
     @property
     def failures(self) -> list[Record]:
@@ -84,24 +89,26 @@ class Summary:
 
     @property
     def findings(self) -> list[Record]:
-        """The lists that were measured last."""
-        run = self.run("outcomes")
-        return latest_findings(self.lists, self.effects, run["run_id"]) if run else []
+        """The newest measured list, and those of the same month or scores. The newest first."""
+        latest = [used for used in self.lists if used["is_latest"]]
+        return sorted(latest, key=lambda used: used["listed_on"], reverse=True)
 
-    @property
-    def pools(self) -> list[Record]:
-        """The pooled effects of those lists' campaigns, where they hold several lists."""
-        names = {finding["campaign"] for finding in self.findings}
-        pooled = [row for row in self.effects if row["scope"] == "pooled" and row["lists"] > 1]
-        return [row for row in pooled if row["campaign"] in names]
+    def pool_of(self, used: Record) -> Record | None:
+        """The pooled effect that a list's is part of, if it has several lists."""
+        for pool in self.pools if used["effect"] else ():
+            if all(pool[key] == used[key] for key in ("campaign", "event")) and pool["lists"] > 1:
+                return pool
+        return None
 
     @property
     def campaigns(self) -> list[Record]:
         planned = sorted(self.tables["campaigns"], key=lambda row: row["position"])
         # A campaign that learns has taken its control arms into account already.
         learning = {row["campaign"] for row in self.tables["effect_updates"]}
-        effects = [row for row in self.effects if row["campaign"] not in learning]
-        return [row | {"refuted_by": refuting_effect(row, effects)} for row in planned]
+        pools = [
+            p for p in self.pools if p["campaign"] not in learning and p["event"] == self.event
+        ]
+        return [row | {"refuted_by": refuting_effect(row, pools)} for row in planned]
 
     @property
     def trial_arms(self) -> list[Record]:
@@ -147,12 +154,12 @@ def read_summary(study: Settings) -> Summary:
         every_model = fetch_all(con, sql.load("store/models"), study=study.name)
         models = [model for model in every_model if model["run_id"] == trained]
         models.sort(key=lambda model: (not model["is_champion"], not model["is_selected"]))
-        lists, effects = read_lists(con, study.name)
-        used = fetch_lists(con, study.name)
+        lists = read_lists(con, study.name)
+        used = standing(fetch_lists(con), study.name)
         redrawn = filter(None, (redrawn_arms(study, one, used) for one in study.campaigns))
         return Summary(
             study=study.name,
-            goal=study.data.goal,
+            event=Event.of(study),
             tables=tables,
             models=models,
             candidate_strata=fetch_all(
@@ -162,12 +169,18 @@ def read_summary(study: Settings) -> Summary:
             rates=fetch_all(con, sql.load("store/rates"), study=study.name),
             confusion=fetch_all(con, sql.load("store/confusion"), run_id=planned),
             lists=lists,
-            effects=effects,
-            cautions=[*_cautions(study, current, models[0]), *redrawn],
+            pools=read_pools(con, study.name),
+            cautions=[
+                *_cautions(study, current, history, models[0]),
+                *redrawn,
+                *filter(None, [miscounted(lists)]),
+            ],
         )
 
 
-def _cautions(study: Settings, current: dict[str, Record], model: Record) -> Iterator[str]:
+def _cautions(
+    study: Settings, current: dict[str, Record], history: list[Record], model: Record
+) -> Iterator[str]:
     score, plan = current.get("score"), current.get("plan")
     if not model["has_skill"]:
         yield "The model shows no skill: its lists may be no better than random ones."
@@ -190,7 +203,9 @@ def _cautions(study: Settings, current: dict[str, Record], model: Record) -> Ite
         )
     elif json.loads(plan["settings"])["data"].get("goal", "prevent") != study.data.goal:
         yield "The plan is stale: it was made for another data.goal. Run `risklist plan`."
-    elif any(c.learn for c in study.campaigns) and (
-        current.get("outcomes", plan)["finished_at"] > plan["finished_at"]
+    elif any(c.learn for c in study.campaigns) and any(
+        run["finished_at"] > plan["finished_at"]
+        for run in history
+        if (run["flow"], run["status"]) == ("outcomes", "succeeded")
     ):
         yield "The plan has not yet learnt from the latest outcomes. Run `risklist plan`."

@@ -10,11 +10,12 @@ from risklist.models.data.periods import days_between
 from risklist.models.trials.restoring import chances_to_keep, effect_borne_out
 from risklist.models.trials.updating import update_effect
 from risklist.tasks.db import Record, exactly, fetch_frame
+from risklist.tasks.lists.control_arms import measured_lists
 from risklist.tasks.past.event import Event
 from risklist.tasks.past.rows import History
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.store.control_arms import measured_lists
+from risklist.tasks.store.lists import fetch_lists, standing
 from risklist.tasks.store.results_file import reading
 from risklist.tasks.train.narrowing import narrow_sample
 from risklist.tasks.train.sampling import Sample
@@ -45,6 +46,7 @@ def _contacted_rows(run: Run, history: History, sample: Sample) -> pd.DataFrame:
     """Each sampled row whose label follows a contact, with the list that bears on it most."""
     data = run.study.data
     with reading(run.study, run.scratch) as con:
+        events = {u.list_id: u.event for u in standing(fetch_lists(con), run.study.name)}
         listed = fetch_frame(
             con,
             sql.load("train/contacted_rows"),
@@ -55,12 +57,11 @@ def _contacted_rows(run: Run, history: History, sample: Sample) -> pd.DataFrame:
             fingerprint=history.fingerprint,
             days=data.horizon_days or days_between(sample.days()),
         )
-    lists = listed.drop_duplicates("list_id").to_dict("records")
-    others = [row for row in lists if Event.of_run(row["settings"]) != Event.of(run.study)]
-    for row in others:
-        if not row["is_same_history"]:
-            run.warn(contact_for_other_event(Event.of_run(row["settings"]).label))
-    listed = listed[~listed["list_id"].isin([row["list_id"] for row in others])]
+    for row in listed.drop_duplicates("list_id").to_dict("records"):
+        if (event := events[row["list_id"]]) != Event.of(run.study):
+            listed = listed[listed["list_id"] != row["list_id"]]
+            if not row["is_same_history"]:
+                run.warn(contact_for_other_event(event.label))
     if not history.observed_at:
         follows = {name: labels_follow_list(members) for name, members in listed.groupby("list_id")}
         if None in follows.values() and not any(follows.values()):

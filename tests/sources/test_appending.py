@@ -8,7 +8,7 @@ from readings import cells
 
 from risklist import RisklistError, SettingsError
 from risklist.tasks.db import Workspace
-from risklist.tasks.plan.handover.list_tables import is_read
+from risklist.tasks.lists.list_tables import is_read
 from risklist.tasks.sources.databases import appending
 from risklist.tasks.sources.databases.catalogue import Entry
 

@@ -14,7 +14,7 @@ from risklist.cli.views.layout import heading, say, table
 from risklist.cli.views.terminal import strata_table
 from risklist.settings.reading import ReadOptions
 from risklist.tasks.evaluate.outside_scores import Answer, Question, answer
-from risklist.tasks.plan.handover.list_files import defused
+from risklist.tasks.lists.list_files import defused
 from risklist.wording import (
     METRICS,
     comparison,

@@ -117,15 +117,18 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     plan = command("plan", "running:plan", "turn the scores into contact lists")
     _add(plan, "--budget [CAMPAIGN=]AMOUNT", "try another budget; repeats", action="append")
-    _add(plan, "--as-of YYYY-MM-DD", "the day that cool-downs count to; default today", type=day)
+    _add(plan, "--as-of YYYY-MM-DD", "the day of contact; default today", type=day)
+    plan.add_argument("--accept-drift", action="store_true", help="allow a shrunken exclusion list")
     plan.add_argument("--use", action="store_true", help="record the lists as used, as export does")
 
     outcomes = command("outcomes", "running:outcomes", "compare risks and lists with what happened")
     _add(outcomes, "--outcomes SOURCE", "ids and labels; default data.outcomes")
-    _add(outcomes, "--list ID", "their list; default the one they fit; repeats", action="append")
+    _add(outcomes, "--list ID_OR_DAY", "their list, if there are several; repeats", action="append")
     outcomes.add_argument("--replace", action="store_true", help="overwrite recorded outcomes")
     _add(outcomes, "--scores RUN_ID", "their scoring run, whose recorded outcomes they replace")
-    command("lists", "results:lists", "show the used lists, and whether their outcomes are in")
+    _add(outcomes, "--as-of YYYY-MM-DD", "act as on that day, knowing nothing later", type=day)
+    lists = command("lists", "results:lists", "show the used lists, and whether outcomes are in")
+    _add(lists, "--cancel ID", "it was not worked, so it cools no one and enters no figure")
 
     features = command("features", "timeline_commands:features", "write the population's features")
     _add(features, "-o --output FILE", ".csv, .xlsx or .parquet", type=Path, required=True)
@@ -146,6 +149,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _add(target, "--to DATABASE", f"append it there instead: {DATABASES}")
     _add(export, "--table NAME", "the table in that database; made if it does not exist")
     _add(export, "--campaign NAME", "only this campaign")
+    _add(export, "--list ID", "an earlier list again, less later opt-outs")
     export.add_argument("--preview", action="store_true", help="do not record the list as used")
     _add(
         export,

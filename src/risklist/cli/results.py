@@ -3,7 +3,6 @@
 import logging
 import re
 from argparse import Namespace
-from datetime import date
 from pathlib import Path
 
 from risklist import wording
@@ -13,8 +12,9 @@ from risklist.cli.views.layout import say
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.study import Settings
-from risklist.tasks.plan.handover.export import export_list
-from risklist.tasks.plan.handover.list_files import refuse_overwriting_input
+from risklist.tasks.lists.export import Order, export_list
+from risklist.tasks.lists.ledger import cancel_list
+from risklist.tasks.lists.list_files import refuse_overwriting_input
 from risklist.tasks.score import pruning
 from risklist.tasks.store.backtests import Backtest, read_backtest
 from risklist.tasks.store.models import list_models
@@ -70,42 +70,50 @@ def require_html(file: Path) -> Path:
 
 def export(args: Namespace) -> None:
     study = load_study(args.study)
-    hand_over(study, args.output, args.to, args.table, args.campaign, args.preview, args.on)
+    order = Order(campaign=args.campaign, list_id=args.list, on=args.on, record=not args.preview)
+    hand_over(study, args.output, args.to, args.table, order)
 
 
 def hand_over(
-    study: Settings,
-    file: Path | None,
-    database: str | None,
-    table: str | None,
-    campaign: str | None,
-    preview: bool,
-    on: date | None,
+    study: Settings, file: Path | None, database: str | None, table: str | None, order: Order
 ) -> None:
     if bool(file) == bool(database) or bool(database) != bool(table):
         raise SettingsError("Name either a file, with -o, or a database, with --to and --table.")
-    if database and preview:
+    if database and not order.record:
         raise SettingsError("A list in a table counts as used. To preview it, write a file.")
     for notice in read_summary(study).notices:
         log.warning("%s", notice)
     if file:
-        done = export_list(study, file, campaign=campaign, record=not preview, on=on)
+        done = export_list(study, file, order)
         print(f"Wrote {done.people:,} people of plan {done.plan_run_id} to {file}.")
     else:
-        from risklist.tasks.plan.handover.list_tables import export_to_table
+        from risklist.tasks.lists.list_tables import export_to_table
 
-        done, added = export_to_table(study, str(database), str(table), campaign=campaign, on=on)
+        done, added = export_to_table(study, str(database), str(table), order)
         held = f" It held {done.people - added:,} already." if added < done.people else ""
         print(f"Added {added:,} people of plan {done.plan_run_id} to {table}.{held}")
-    if preview:
+    if not order.record:
         print("It is not recorded as used.")
         return
     for use in done.uses:
-        print(wording.use(use.list_id, use.campaign, use.listed_on))
+        used = use.used
+        print(wording.use(used.list_id, used.campaign, used.listed_on, is_new=use.is_new))
 
 
 def lists(args: Namespace) -> None:
-    outcome_views.show_lists(read_summary(load_study(args.study)))
+    study = load_study(args.study)
+    if args.cancel:
+        cancel(study, args.cancel)
+    outcome_views.show_lists(read_summary(study))
+
+
+def cancel(study: Settings, list_id: str) -> None:
+    used = cancel_list(study, list_id)
+    state = "was already" if used.cancelled_at else "is now"
+    print(
+        f"{used.list_id} of {used.campaign}, for {used.listed_on}, {state} cancelled. It cools no "
+        "one, and enters no figure."
+    )
 
 
 def models(args: Namespace) -> None:

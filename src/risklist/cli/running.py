@@ -66,7 +66,7 @@ def plan(args: Namespace) -> None:
             c.name: c.budget for c in changed if c.budget is not None and name in ("", c.name)
         }
     with prefect_ready("risklist.flows.planning", verbose=args.verbose):
-        flows.plan(args.study, budgets or None, args.as_of, args.use)
+        flows.plan(args.study, budgets or None, args.as_of, args.use, args.accept_drift)
     summary = read_summary(study)
     terminal.show(summary, "plan")
     for used in summary.tables["used_lists"]:
@@ -83,9 +83,10 @@ def outcomes(args: Namespace) -> None:
     )
     if source or not study.timeline:
         find_outcomes(study, source)
+    earlier = {run["run_id"] for run in read_summary(study).history}
     with prefect_ready(CHECKS, "risklist.flows.measuring", verbose=args.verbose):
-        flows.outcomes(args.study, source, args.scores, args.list, args.replace)
-    terminal.show(read_summary(study), "outcomes")
+        flows.outcomes(args.study, source, args.scores, args.list, args.replace, args.as_of)
+    terminal.show_measured(read_summary(study), earlier)
 
 
 def demo(args: Namespace) -> None:

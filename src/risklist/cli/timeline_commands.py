@@ -13,7 +13,7 @@ from risklist.cli.running import CHECKS, prepared, run
 from risklist.cli.views.backtest_views import show_backtest
 from risklist.tasks.backtest.studies import require_replayable
 from risklist.tasks.db import connect
-from risklist.tasks.plan.handover.list_files import check_list_file, write_list
+from risklist.tasks.lists.list_files import check_list_file, write_list
 from risklist.tasks.score.inspection import open_features
 from risklist.tasks.store.access import put_in_place
 from risklist.tasks.store.backtests import read_backtest

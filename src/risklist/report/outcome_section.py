@@ -20,13 +20,13 @@ def outcomes_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         gallery.draw("observed-calibration", model_charts.plot_calibration, pd.DataFrame(bins))
     findings = []
     for number, finding in enumerate(summary.findings, start=1):
-        pools = [row for row in summary.pools if row["campaign"] == finding["campaign"]]
-        effects = [row for row in (finding["effect"], *pools) if row]
+        pool = summary.pool_of(finding)
+        effects = [row for row in (finding["effect"], pool) if row]
         if known := [row for row in effects if row["rate_drop"] is not None]:
             room = {"height": 1.2 + 0.35 * len(known), "headroom": 0.3}
             chart = f"effect-{number}"
             gallery.draw(chart, budget_charts.plot_effects, pd.DataFrame(known), **room)
-        findings.append(finding | {"pool": next(iter(pools), None)})
+        findings.append(finding | {"pool": pool})
     # A list's own figures say more than those of a round share of people.
     has_list = any(finding.get("predicted_events") is not None for finding in findings)
     top = nearest(measured, summary.headline_top) if measured and not has_list else None

@@ -27,6 +27,7 @@ class Drift(Section):
     distribution: DriftAction = "auto"
     mean_risk: DriftAction = "auto"
     stalled_events: DriftAction = "auto"
+    exclusions: DriftAction = "auto"
 
 
 class Expect(Section):

@@ -21,7 +21,6 @@ CHECK_MEANINGS = {
     "stalled_events": "The silence at the end of an event table, over its longest usual gap",
     "risks_present": "The number of people who got no risk",
     "mean_risk": "The factor between the mean risk and the population's rate",
-    "outcomes_matched": "The number of outcomes whose id was scored",
 }
 ENDINGS = {
     "_ids_present": "The number of rows of {} with no id",

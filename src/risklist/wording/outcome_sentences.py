@@ -1,5 +1,6 @@
 """Used lists and what became of them, in words."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from risklist.wording.figures import count, estimated, events, people, proportion, rough, tally
@@ -21,13 +22,38 @@ def day_in_words(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
 
 
-def use(list_id: str, campaign: str, day: date) -> str:
-    return f"The list of {campaign} is recorded as used on {day}, as {list_id}."
+def use(list_id: str, campaign: str, day: date, *, is_new: bool = True) -> str:
+    state = "is" if is_new else "was already"
+    return f"The list of {campaign} {state} recorded as used on {day}, as {list_id}."
+
+
+def event_of_list(used: Row) -> str:
+    name, case, days = used["event_name"], used["event_case"], used["horizon_days"]
+    event = {"1": name, "any event": name, "no event": f"no {name}"}.get(case, f"{name} = {case}")
+    return f"{used['goal']} {event}" + f" within {days} days" * bool(days)
+
+
+def is_miscounted(used: Row) -> bool:
+    is_measured = used["outcomes_run_id"] and not used["cancelled_at"]
+    return bool(is_measured) and used["counted_from"] != used["listed_on"]
+
+
+def miscounted(lists: Sequence[Row]) -> str:
+    if not (ids := [used["list_id"] for used in lists if is_miscounted(used)]):
+        return ""
+    return (
+        f"The outcomes of {', '.join(ids)} were counted from another day than that of contact, or "
+        "for another event. They enter no figure until `risklist outcomes` measures them again."
+    )
 
 
 def outcomes_state(used: Row) -> str:
+    if used["cancelled_at"]:
+        return "cancelled"
     if not used["outcomes_run_id"]:
         return "awaited"
+    if is_miscounted(used):
+        return "to measure again"
     return (
         f"partly in ({count(used['unknown_people'])} unknown)" if used["unknown_people"] else "in"
     )
@@ -40,20 +66,20 @@ def known_outcomes(run: Row) -> str:
 
 
 def finding_title(finding: Row) -> str:
-    if not finding["list_id"]:
-        return f"The last plan of {finding['campaign']}, whose use is not recorded"
     day = day_in_words(finding["listed_on"])
     return f"List {finding['list_id']} of {finding['campaign']}, used on {day}"
 
 
 def found_events(finding: Row) -> str:
     """Did the list find the events? Empty for results that hold no counts of the list."""
-    if finding.get("known_people") is None:
+    if finding["known_people"] is None:
         return ""
     if not finding["known_people"]:
         return "No outcome is known of anyone on the list."
     rate, unknown = proportion(finding["event_rate"]), finding["unknown_people"]
     said = f"The list had {events(finding['events'])} among {people(finding['known_people'])}"
+    if last := finding["window_ends_on"]:
+        said += f" by {day_in_words(last)}"
     if finding["predicted_events"] is None:
         return f"{said}, a rate of {rate}."
     low, high = proportion(finding["event_rate_low"]), proportion(finding["event_rate_high"])
@@ -66,13 +92,15 @@ def found_events(finding: Row) -> str:
         said += f" That is {rough(finding['lift'])} times the rate among everyone, {everyone}."
     elif finding["population_rate"] is None:
         said += f" {NO_LIFT}"
+    if gone := finding["gone_people"]:
+        said += f" Not counted: {people(gone)} who had left or had the event before contact."
     return said + (f" The outcome of {people(unknown)} on it is unknown." if unknown else "")
 
 
-def did_contact_help(finding: Row, goal: str) -> list[str]:
+def did_contact_help(finding: Row) -> list[str]:
     if effect := finding["effect"]:
         return [arms(effect), effect["verdict"]]
-    return [no_control_arm(goal)] if finding["contacts"] else []
+    return [no_control_arm(finding["goal"])] if finding["contacts"] else []
 
 
 def arm_rate(effect: Row, arm: str) -> str:

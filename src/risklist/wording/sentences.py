@@ -45,6 +45,7 @@ METRICS = {
     "calibration_slope": "Calibration slope",
 }
 REASONS = {
+    "gone": "no longer at risk",
     "ineligible": "not eligible",
     "excluded": "on an exclusion list",
     "cooldown": "in cool-down",
@@ -151,7 +152,10 @@ def net_value(campaign: Row) -> str:
 def left_out(exclusions: Iterable[Row]) -> str:
     """Say who could not be listed, if anyone."""
     reasons = [
-        f"{count(row['people'])} {REASONS[row['reason']]}" for row in exclusions if row["people"]
+        f"{count(row['people'])} {REASONS[row['reason']]}"
+        + (f", counting the lists of {row['other_studies']}" if row["other_studies"] else "")
+        for row in exclusions
+        if row["people"]
     ]
     return f"Left out: {'; '.join(reasons)}." if reasons else ""
 

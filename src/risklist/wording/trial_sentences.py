@@ -121,7 +121,6 @@ def contact_for_other_event(label: str) -> str:
 
 def outcomes_of_other_event(campaign: str, label: str) -> str:
     return (
-        f"Some outcomes of {plain(campaign)} were recorded when the study's event was another "
-        f"({plain(label)}, with the data.positive of that time), so they do not update its "
-        "effects. To use them, record them again with `risklist outcomes --replace`."
+        f"Some lists of {plain(campaign)} were for another event, goal or horizon "
+        f"({plain(label)}, as the study then had it), so their outcomes do not update its effects."
     )

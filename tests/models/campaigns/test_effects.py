@@ -3,8 +3,9 @@ import pytest
 
 from risklist.models.campaigns.arm_comparison import (
     ArmCounts,
+    ListArms,
     detectable_drop,
-    effect_record,
+    effect_row,
     intention_to_treat,
     people_per_arm,
 )
@@ -110,11 +111,7 @@ def test_the_detectable_drop_shows_about_four_times_in_five():
     ],
 )
 def test_the_verdict_says_what_the_interval_shows(counts, verdict):
-    planned = {"campaign": "a", "plan_run_id": "1", "list_id": "L1", "unknown_people": 0}
-    assumed = {"assumed_rate": 0.077, "assumed_rate_drop": 0.00693}
-    for scope in ("run", "pooled"):
-        row = effect_record([vars(trial(*counts)) | planned | assumed], scope=scope)
-        assert verdict in row["verdict"]
-        assert ("about 22,000 people in each arm" in row["verdict"]) == verdict.startswith(
-            "Too few"
-        )
+    assumed = {"assumed_rate": 0.077, "assumed_rate_drop": 0.00693, "unknown_people": 0}
+    row = effect_row([ListArms(**vars(trial(*counts)), **assumed)], campaign="a", goal="prevent")
+    assert verdict in row.verdict
+    assert ("about 22,000 people in each arm" in row.verdict) == verdict.startswith("Too few")

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from risklist.models.campaigns.arm_comparison import ArmCounts, effect_record
+from risklist.models.campaigns.arm_comparison import ArmCounts, ListArms, effect_row
 from risklist.models.trials.updating import update_effect
 
 
@@ -43,9 +43,9 @@ def test_lists_are_compared_within_themselves():
 
 
 def test_more_events_are_a_gain_where_they_are_wanted():
-    counts = vars(arms(10_000, 1_500, 5_000, 500)) | {"unknown_people": 0, "campaign": "mail"}
-    row = counts | {"assumed_rate": 0.1, "assumed_rate_drop": 0.05}
-    cause, prevent = (effect_record([row], scope="pooled", goal=g) for g in ("cause", "prevent"))
+    counts = vars(arms(10_000, 1_500, 5_000, 500)) | {"unknown_people": 0}
+    row = ListArms(**counts, assumed_rate=0.1, assumed_rate_drop=0.05)
+    cause, prevent = (vars(effect_row([row], campaign="a", goal=g)) for g in ("cause", "prevent"))
     assert cause["rate_drop"] == pytest.approx(0.05)
     assert cause["rate_drop_low"] == -prevent["rate_drop_high"]
     assert cause["verdict"].startswith("Contact gained events, at a rate in line")

@@ -1,6 +1,5 @@
 import itertools
 from datetime import date, timedelta
-from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -91,12 +90,21 @@ def test_outcomes_that_would_mislead_are_refused(tmp_path_factory, text, message
 
 def test_outcomes_are_never_guessed_onto_one_of_several_waiting_lists(tmp_path_factory):
     study = scored_study(tmp_path_factory, campaign())
-    flows.plan(study, use=True)
-    flows.score(study)
-    flows.plan(study, use=True)
-    happen(study)
-    with pytest.raises(SettingsError, match=r"(?s)fit several lists.*--list L1 .*--list L2 "):
+    for day in (date(2030, 1, 1), date(2030, 1, 20)):
+        flows.plan(study, as_of=day, use=True)
+    events = happen(study).rename("event").rename_axis("id").reset_index()
+    with pytest.raises(SettingsError, match=r"(?s)several days.*list L2 .*list L1 "):
         flows.outcomes(study, "later.csv")
+    events.assign(list_id="L1", listed_on="2029-06-01").to_csv(study.parent / "later.csv")
+    with pytest.raises(SettingsError, match="this study's is of 2030-01-01"):
+        flows.outcomes(study, "later.csv")
+    events.assign(listed_on="2030-01-20").to_csv(study.parent / "later.csv")
+    flows.outcomes(study, "later.csv")
+    assert [used.awaits_outcomes for used in used_lists(load_study(study))] == [True, False]
+    flows.outcomes(study, "later.csv", list_id="L2")
+    happen(study)
+    flows.outcomes(study, "later.csv", list_id="2030-01-01")
+    assert [found["list_id"] for found in read_summary(load_study(study)).findings] == ["L2", "L1"]
 
 
 def test_twelve_months_keep_the_cool_down_and_pool_every_list(tmp_path_factory):
@@ -114,7 +122,7 @@ def test_twelve_months_keep_the_cool_down_and_pool_every_list(tmp_path_factory):
         event = pd.Series(happen(study, seed=month), risks(study).index)
         drops.append(event[arms["control"]].mean() - event[arms["contact"]].mean())
         weights.append(1 / (1 / len(arms["control"]) + 1 / 300))
-        flows.outcomes(study, "later.csv")
+        flows.outcomes(study, "later.csv", list_id=str(day))
     gaps = [(then - day).days for each in days.values() for day, then in itertools.pairwise(each)]
     assert min(gaps) == 90
     pooled = latest(study, "effects").set_index("scope").loc["pooled"]
@@ -159,7 +167,7 @@ def test_the_releases_lists_get_ids_and_keep_their_outcomes(tmp_path, capsys):
         ["L1", "2026-01-05", "in"],
         ["L2", "2026-02-02", "awaited"],
     ]
-    flows.outcomes(study, "outcomes-2026-02-02.csv")
+    flows.outcomes(study, "outcomes-2026-02-02.csv", list_id="L2")
     members = query(study, "from risklist.list_members")
     for used in query(study, "from risklist.lists").itertuples():
         events = read(study, f"outcomes-{used.listed_on:%Y-%m-%d}.csv").set_index("id")["event"]
@@ -167,17 +175,33 @@ def test_the_releases_lists_get_ids_and_keep_their_outcomes(tmp_path, capsys):
     assert latest(study, "effects").set_index("scope")["lists"]["pooled"] == 2
 
 
-def test_months_replayed_on_one_day_are_all_pooled_but_for_a_list_made_again(tmp_path_factory):
-    study = scored_study(tmp_path_factory, campaign(settings=TRIAL))
-    flows.plan(study, Decimal(400), use=True)
-    for month in range(2):
-        if month:
-            flows.score(study)
-        flows.plan(study, use=True)
-        happen(study, seed=month)
-        flows.outcomes(study, "later.csv")
-    pooled = latest(study, "effects").set_index("scope").loc["pooled"]
-    assert (pooled["lists"], pooled["contact_people"]) == (2, 600)
+def test_a_list_that_was_counted_from_its_scores_day_is_left_out_until_measured_again(
+    tmp_path, capsys
+):
+    study = released_study(tmp_path, 5)
+    assert command("lists", study) == 0
+    assert "The outcomes of L2 were counted from another day" in capsys.readouterr().out
+    assert list(latest(study, "effects")["lists"]) in ([1], [1, 1])
+    assert command("outcomes", study, "--as-of", "2024-10-01") == 0
+    assert "pooled over 2 lists" in capsys.readouterr().out
+    left = read(study, "cancellations.csv").set_index("member_id").cancelled_on
+    members = query(study, "from risklist.list_members where list_id = 'L2'")
+    left_on = members.entity_id.map(left).fillna("9999")
+    assert list(members.is_gone) == list(left_on < "2024-08-05")
+    assert list(members.is_case.fillna(False)) == list(left_on.between("2024-08-05", "2024-09-03"))
+    scored = query(study, "from risklist.latest_known_outcomes")
+    from_scores = scored.entity_id.map(left).fillna("9999").between("2024-08-01", "2024-08-30")
+    assert list(scored.is_case) == list(from_scores)
+
+    # An export for a later day than its scores leaves out those who have left by then.
+    assert command("lists", study, "--cancel", "L3") == 0
+    assert command("export", study, "-o", tmp_path / "late.csv", "--on", "2024-11-10") == 0
+    planned = read(study, "list-2024-10-01.csv").entity_id
+    staying = planned[planned.map(left).fillna("9999") >= "2024-11-10"]
+    assert list(read(study, "late.csv").entity_id) == list(staying) != list(planned)
+    flows.plan(study, as_of=date(2024, 11, 10))
+    assert (targets(study).entity_id.map(left).fillna("9999") >= "2024-11-10").all()
+    assert latest(study, "exclusions").set_index("reason").people["gone"] > 0
 
 
 def test_a_list_that_the_release_exported_twice_on_a_day_awaits_nothing(tmp_path):

@@ -1,4 +1,5 @@
 import csv
+from datetime import date
 
 import openpyxl
 import pandas as pd
@@ -86,7 +87,7 @@ def test_a_wrong_export_writes_nothing(study, capsys, name, flags, message):
 def test_only_a_real_export_starts_the_cool_down(prefect_api, tmp_path_factory, tmp_path, capsys):
     study = scored_study(tmp_path_factory, campaign(settings="budget = 200\ncooldown_days = 30"))
     file = tmp_path / "list.csv"
-    flows.plan(study)
+    flows.plan(study, as_of=date(2030, 2, 20))
     exported(study, file)
     assert latest(study, "used_lists").empty
     assert command("export", study, "-o", file, "--on", "2030-03-01") == 0

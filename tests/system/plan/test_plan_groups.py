@@ -108,7 +108,7 @@ def test_a_month_for_whole_people_from_export_to_outcomes(planned, capsys):
     # The opt-out names the person's other row, which is on no list.
     other = f"{int(leaver.entity_id) ^ 1:06}"
     planned.with_name("opt_outs.csv").write_text(f"id\n{other}\n")
-    assert command("export", planned, "-o", file, "--on", "2030-01-01") == 0
+    assert command("export", planned, "-o", file) == 0
     sheet = load_workbook(file).active
     header, *lines = sheet.values
     assert header[5:] == ("reason_1", "reason_2", "reason_3", "list_id", "listed_on")

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 import duckdb
@@ -271,6 +271,8 @@ def test_a_nightly_refresh_cools_no_one_until_a_list_is_used_and_says_so(tmp_pat
     flows.plan(study, use=True)
     assert list(targets(study).entity_id) == first
     flows.refresh(study)
+    assert list(targets(study).entity_id) == first
+    flows.refresh(study, as_of=date.today() + timedelta(1))
     assert not set(targets(study).entity_id) & set(first)
     assert "cool-down" not in warnings_of(study, "plan")
 

@@ -2,6 +2,7 @@
 
 from risklist import wording
 from risklist.cli.views.layout import heading, say, table
+from risklist.tasks.db import Record
 from risklist.tasks.store.summary import Summary
 from risklist.wording import count
 
@@ -10,29 +11,33 @@ def show_lists(summary: Summary) -> None:
     if not summary.lists:
         say("No list is recorded as used. `risklist export` records one.")
         return
+    has_several_events = len({used["event"] for used in summary.lists}) > 1
     lines = [
         (
             used["list_id"],
             used["campaign"],
             str(used["listed_on"]),
             wording.outcomes_state(used),
+            *[wording.event_of_list(used)] * has_several_events,
             count(used["contacts"]),
             count(used["controls"]),
-            "" if used["events"] is None else count(used["events"]),
+            count(used["events"]) if used["is_counted"] and used["events"] is not None else "",
         )
         for used in summary.lists
     ]
-    header = ("List", "Campaign", "Day", "Outcomes", "Contacts", "Controls", "Events")
-    table(header, lines, text_columns=4)
+    texts = ("List", "Campaign", "Day", "Outcomes", *["Made to"] * has_several_events)
+    table((*texts, "Contacts", "Controls", "Events"), lines, text_columns=len(texts))
+    say(wording.miscounted(summary.lists))
 
 
-def show_findings(summary: Summary) -> None:
-    for finding in summary.findings:
+def show_findings(summary: Summary, findings: list[Record]) -> None:
+    for finding in findings:
         heading(wording.finding_title(finding))
         say(wording.found_events(finding))
-        for sentence in wording.did_contact_help(finding, summary.goal):
+        for sentence in wording.did_contact_help(finding):
             say(sentence)
-    for pooled in summary.pools:
+    pools = [summary.pool_of(finding) for finding in findings]
+    for pooled in (pool for pool in summary.pools if pool in pools):
         heading(f"Effect of {pooled['campaign']}, pooled over {pooled['lists']} lists")
         say(wording.arms(pooled))
         say(pooled["verdict"])

@@ -1,5 +1,7 @@
 """A study's results in the terminal."""
 
+from collections.abc import Collection
+
 from risklist import wording
 from risklist.cli.views.layout import heading, say, table
 from risklist.cli.views.outcome_views import show_findings
@@ -15,6 +17,23 @@ def show(summary: Summary, *parts: str) -> None:
     printers = {"model": _model, "strata": _strata, "plan": _plan, "outcomes": _outcomes}
     for part in parts or PARTS:
         printers[part](summary)
+    _notices(summary)
+
+
+def show_measured(summary: Summary, earlier_run_ids: Collection[str]) -> None:
+    """The lists that have just been measured or, if none has, the latest outcomes."""
+    counted = [used for used in reversed(summary.lists) if used["is_counted"]]
+    fresh = [used for used in counted if used["outcomes_run_id"] not in earlier_run_ids]
+    if any(not used["is_latest"] for used in fresh):
+        show_findings(summary, sorted(fresh, key=lambda used: used["listed_on"], reverse=True))
+        if (run := summary.run("outcomes")) and run["run_id"] not in earlier_run_ids:
+            _observed(summary, run)
+    else:
+        _outcomes(summary)
+    _notices(summary)
+
+
+def _notices(summary: Summary) -> None:
     if summary.notices:
         heading("Take note")
         for notice in summary.notices:
@@ -143,10 +162,15 @@ def _purchase(campaign: Record, budgets: list[Record]) -> None:
 
 
 def _outcomes(summary: Summary) -> None:
-    if not (run := summary.run("outcomes")):
-        return
-    show_findings(summary)
-    heading(f"Observed for scoring run {run['scores_run_id']}")
+    if run := summary.run("outcomes"):
+        show_findings(summary, summary.findings)
+        _observed(summary, run)
+
+
+def _observed(summary: Summary, run: Record) -> None:
+    scored = next(row for row in summary.history if row["run_id"] == run["scores_run_id"])
+    day = f", from {scored['as_of']}" if scored["as_of"] else ""
+    heading(f"Observed for scoring run {scored['run_id']}{day}")
     say(wording.known_outcomes(run))
     if any(row["lift"] is not None for row in summary.strata("observed")):
         strata_table(summary.strata("observed"), "observed")

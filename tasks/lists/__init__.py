@@ -1,0 +1,1 @@
+"""The record of used lists: export, cancel, who must wait, and what their arms showed."""

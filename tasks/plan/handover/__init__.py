@@ -1,1 +1,0 @@
-"""Lists leave here, as files or tables, and are recorded as used."""

@@ -1,1 +1,0 @@
-"""Who may not be listed: not eligible, excluded, or in cool-down."""
