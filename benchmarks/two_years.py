@@ -84,7 +84,7 @@ def simulate(folder: Path, months: int, size: int) -> None:
         history.append(people.assign(month=day, event=rng.random(size) < risk * (1 - cut)))
         if month > 0:
             history[-1][["event"]].reset_index().to_parquet(folder / "outcomes.parquet")
-            flows.outcomes(study)
+            flows.outcomes(study, list_id=str(day))
 
 
 def main() -> None:
