@@ -135,7 +135,7 @@ def main(work, data, seeds="200"):
     for title, found in (("Pools", effects), ("Single lists", singles)):
         drop, low, high = np.array(found).T
         print(
-            f"{title}: {np.mean((low > 0) | (high < 0)):.1%} of {len(found)} intervals exclude zero "
+            f"{title}: {np.mean((low > 0) | (high < 0)):.1%} of {len(found)} exclude zero "
             f"({(low > 0).sum()} above, {(high < 0).sum()} below). Mean drop per 1,000: "
             f"{1000 * drop.mean():.2f}, standard error {1000 * drop.std() / len(drop) ** 0.5:.2f}."
         )

@@ -43,9 +43,10 @@ select
 from pools
 inner join risklist.runs on pools.study = runs.study
 inner join risklist.effects
-    on runs.run_id = effects.run_id and pools.campaign = effects.campaign and pools.goal = effects.goal
+    on runs.run_id = effects.run_id and pools.campaign = effects.campaign
 where
     effects.scope = 'pooled'
+    and pools.goal = effects.goal
     and pools.totals = [
         effects.lists, effects.contact_people, effects.contact_events, effects.control_people,
         effects.control_events, effects.unknown_people

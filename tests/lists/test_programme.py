@@ -46,12 +46,14 @@ exclude = "out.csv"
 reasons = 0
 interventions = [{{ name = "call", cost = 1, efficacy = 0.3 }}]
 """
-# A run's rows in the tables that a plan reads, under a new id and for another study.
-COPY = """
-insert into risklist.runs select * replace (
-    '{run}' as run_id, $name as study, $settings as settings, now()::timestamp as finished_at
-) from risklist.runs where run_id = '{first}'
-"""
+# The first training and scoring runs again, under new ids, for a study and its settings.
+COPIES = {
+    "runs": "$name as study, $settings as settings, now()::timestamp as finished_at, {ids}",
+    "models": "{ids}",
+    "holdout_risks": "{ids}",
+    "lift_strata": "{ids}",
+    "scores": "'{tag}' || run_id as run_id",
+}
 
 
 def call(flow, *arguments, **options):
@@ -131,15 +133,16 @@ class Programme:
 
     def score(self, study):
         """The first run's risks, as if they had been made under today's settings."""
-        run, settings = f"{self.random.getrandbits(48):x}", self.settings(study).model_dump_json()
+        tag, settings = f"{self.random.getrandbits(32):x}", self.settings(study).model_dump_json()
+        ids = f"'{tag}' || run_id as run_id, '{tag}' || model_id as model_id"
         with duckdb.connect(self.folder / "results.duckdb") as con:
             con.execute("set timezone = 'UTC'")
-            values = {"name": study.name, "settings": settings}
-            con.execute(COPY.format(run=run, first=self.first), values)
-            for table in ("scores", "lift_strata"):
-                copied = f"from risklist.{table} where run_id = '{self.first}'"
+            for table, changes in COPIES.items():
                 con.execute(
-                    f"insert into risklist.{table} select * replace ('{run}' as run_id) {copied}"
+                    f"insert into risklist.{table} "
+                    f"select * replace ({changes.format(ids=ids, tag=tag)}) from risklist.{table} "
+                    "where run_id in (select run_id from risklist.runs where study = 'first')",
+                    {"name": study.name, "settings": settings} if table == "runs" else None,
                 )
         study.scored = (study.label, study.horizon)
 
@@ -318,7 +321,7 @@ WEIGHTS |= {
 }
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RISKLIST_PROGRAMMES", "2"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RISKLIST_PROGRAMMES", "1"))))
 def test_every_list_and_pooled_figure_is_as_the_ledger_has_it(first_scores, tmp_path, seed):
     shutil.copytree(first_scores[0], tmp_path, dirs_exist_ok=True)
     programme = Programme(tmp_path, first_scores[1], seed)

@@ -25,11 +25,7 @@ def test_the_releases_lists_get_their_outcomes_and_cool_the_next_one(study):
 
     flows.outcomes(study, "outcomes-2026-02-02.csv", list_id="L2")
     effects = latest(study, "effects").set_index("scope")
-    events = (
-        read(study, "outcomes-2026-02-02.csv", list_id="L2")
-        .set_index("id")
-        .event[february.entity_id]
-    )
+    events = read(study, "outcomes-2026-02-02.csv").set_index("id").event[february.entity_id]
     contact_events = events[(february.arm == "contact").to_numpy()].sum()
     assert effects.contact_events["run"] == contact_events
     assert effects.contact_events["pooled"] == contact_events + january_effect.contact_events[0]

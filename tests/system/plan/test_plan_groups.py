@@ -1,3 +1,5 @@
+from datetime import date, timedelta
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -140,10 +142,10 @@ def test_a_month_for_whole_people_from_export_to_outcomes(planned, capsys):
     renamed.to_parquet(planned.with_name("today.parquet"))
     configure(planned, campaign(settings="budget = 900\ncontrol_share = 0.2\ncooldown_days = 60"))
     flows.score(planned)
-    flows.plan(planned, as_of="2030-02-01")
+    flows.plan(planned, as_of=date.today() + timedelta(31))
     assert targets(planned).person_id.is_unique
     assert set(targets(planned).person_id) & set(first.owner) <= {leaver.owner}
-    flows.plan(planned, as_of="2030-06-01")
+    flows.plan(planned, as_of=date.today() + timedelta(151))
     arms = targets(planned).merge(first, on="person_id")
     assert len(arms) > 100
     assert arms.arm_x.equals(arms.arm_y)

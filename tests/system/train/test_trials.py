@@ -193,9 +193,10 @@ def test_our_own_list_corrects_its_effect_and_not_the_risks(tmp_path, capsys):
     assert call["assumed"] + 0.15 < call["used"] < call["measured"]
     assert plan["events_prevented"] == pytest.approx(plan["expected_events"] * call["used"])
 
-    # Were the event wanted, the same outcomes would show that calls do harm.
-    only_calls = re.sub(r'.*"text".*', "", LEARNING)
-    flows.plan(write_study(tmp_path, frame, data='goal = "cause"', rest=only_calls))
+    # Corrected outcomes show that calls do harm.
+    frame.assign(event=frame["event"] | is_called).to_parquet(tmp_path / "harm.parquet")
+    flows.outcomes(study, "harm.parquet", replace=True)
+    flows.plan(write_study(tmp_path, frame, rest=re.sub(r'.*"text".*', "", LEARNING)))
     assert list(latest(study, "campaigns").iloc[0][["contacted", "bound"]]) == [0, "effect"]
     assert command("report", study) == command("show", study) == 0
     assert "No one gets call" in capsys.readouterr().out
@@ -236,8 +237,8 @@ def test_a_wanted_event_from_the_list_to_its_outcomes(tmp_path, capsys):
         assert "Contact gained events" in text
         assert "prevent" not in text.lower()
 
-    # Taken as they stand, those outcomes would show that coupons cause the opposite event too.
-    write_study(tmp_path, frame, data="positive = false", rest=WANTED.replace("= 2 }", "= 0.2 }"))
+    # Taken as they stand, those outcomes would show that coupons prevent the event too.
+    write_study(tmp_path, frame, rest=WANTED.replace("= 2 }", "= 0.2 }"))
     flows.plan(study)
     assert list(latest(study, "effect_updates").iloc[0][["lists", "used"]]) == [0, 0.1]
     assert "do not update its effects" in warnings_of(study, "plan")
