@@ -1,9 +1,10 @@
 """Measures timelines and backtests, each beside its yardstick. No feature is made by hand.
 
-python benchmarks/timeline.py WORK_DIR --data DATA_DIR [students] [retail] [features] [scale]
+python benchmarks/timeline.py WORK_DIR --data DATA_DIR [PART ...]
 
 DATA_DIR holds students/ (the Open University Learning Analytics Dataset, as enrolments.csv,
-withdrawals.csv and submissions.parquet) and retail_order_lines.parquet (UCI Online Retail).
+withdrawals.csv and submissions.parquet), retail_order_lines.parquet (UCI Online Retail) and orders/
+(the same as orders.parquet and returns.parquet, one row an invoice of a known customer).
 """
 
 import argparse
@@ -91,7 +92,8 @@ def written(args, name, text):
 
 
 def backtest(args, study, *, top, first, last):
-    days = ["--from", first, "--to", last, "--retrain-every", str(args.retrain_every)]
+    days = ["--from", first, "--to", last]
+    days += ["--retrain-every", str(args.retrain_every)] if args.retrain_every else []
     subprocess.run([*RISKLIST, "backtest", study, "--top", str(top), *days], check=True)
 
 
@@ -128,11 +130,25 @@ def features(args):
             print(f"featuretools: {their_count:.0f} features, {theirs:.0f} CPU-s: {ratio:.1f}x")
 
 
-def scale(args):
+def orders(args):
+    """With the study that init writes."""
+    study, tables = args.work / "orders" / "study.toml", args.data.resolve() / "orders"
+    if not study.exists():
+        study.parent.mkdir(parents=True)
+        given = [tables / "orders.parquet", "--events", tables / "returns.parquet"]
+        subprocess.run([*RISKLIST, "init", *given, "--horizon-days", "14", "-o", study], check=True)
+    backtest(args, study, top=10, first="2011-10-01", last="2011-10-31")
+
+
+def keys(args):
+    scale(args, of_orders=True)
+
+
+def scale(args, *, of_orders=False):
     for entities in args.entities:
-        study = args.work / f"scale-{entities}" / "study.toml"
+        study = args.work / f"{'keys' if of_orders else 'scale'}-{entities}" / "study.toml"
         if not study.exists():
-            write_timeline(study.parent, entities)
+            write_timeline(study.parent, entities, of_orders=of_orders)
         study.with_name("results.duckdb").unlink(missing_ok=True)
         env = {key: value for key, value in os.environ.items() if key != "PREFECT_API_URL"}
         process = psutil.Popen([*RISKLIST, "run", study], env=env, stdout=subprocess.DEVNULL)
@@ -146,18 +162,18 @@ def scale(args):
             sys.exit(1)
         seconds = sum(os.times()[2:4]) - sum(before[2:4])
         print(
-            f"{entities:,} entities, {entities * 25:,} events: {seconds:,.0f} CPU-s, "
+            f"{entities:,} entities: {seconds:,.0f} CPU-s, "
             f"{peak / 1e9:.2f} GB with the Prefect server"
         )
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (students, retail, features, scale)}
+    parts = {part.__name__: part for part in (students, retail, orders, features, scale, keys)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default all")
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--retrain-every", type=int, default=1)
+    parser.add_argument("--retrain-every", type=int)
     parser.add_argument("--entities", type=int, nargs="+", default=[200_000, 2_000_000])
     parser.add_argument("--featuretools", metavar="PYTHON", help="a Python that has it installed")
     args = parser.parse_intermixed_args()

@@ -1,4 +1,4 @@
-"""A made-up timeline of any size: 24 months, and 25 events an entity."""
+"""Made-up timelines of any size, over 24 months: entities with 25 events each, and orders."""
 
 from pathlib import Path
 
@@ -47,7 +47,45 @@ TABLES = {
 }
 
 
-def write_timeline(folder: Path, entities: int) -> Path:
+ORDERS_STUDY = """\
+[data]
+id = "id"
+person = "customer"
+horizon_days = 14
+
+[timeline]
+entities = "orders.parquet"
+after = "placed_at"
+predict = "returns"
+
+[events]
+returns = { source = "returns.parquet", time = "returned_at", of = "customer" }
+orders = { source = "orders.parquet", time = "placed_at", of = "customer" }
+sales = { source = "orders.parquet", time = "placed_at", of = "merchant" }
+
+[model]
+candidates = ["logistic"]
+
+[[campaigns]]
+name = "checks"
+contacts = 50
+interventions = [{ name = "check", cost = 1, efficacy = 0.3 }]
+"""
+# Ten orders a customer, and 50 merchants, of which the first has half the orders.
+ORDERS = {
+    "orders": """
+        select 'O' || i as id, 'C' || floor(uniform(i, 1) * $entities / 10)::int as customer,
+            'M' || if(uniform(i, 2) < 0.5, 0, 1 + floor(uniform(i, 3) * 49)::int) as merchant,
+            moment(i, 4) as placed_at, round(-40 * ln(uniform(i, 5) + 1e-9), 2) as amount
+        from range($entities) as numbers(i)""",
+    "returns": """
+        select 'C' || floor(uniform(i, 6) ** 2 * $entities / 10)::int as customer,
+            moment(i, 7) as returned_at
+        from range($entities // 10) as numbers(i)""",
+}
+
+
+def write_timeline(folder: Path, entities: int, *, of_orders: bool = False) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     with duckdb.connect(config={"memory_limit": "1GB"}) as con:
         con.execute("set enable_progress_bar = false")
@@ -56,8 +94,8 @@ def write_timeline(folder: Path, entities: int) -> Path:
             "create macro moment(i, salt) as "
             "timestamp '2023-01-01' + to_seconds(floor(uniform(i, salt) * 731 * 86400))"
         )
-        for name, query in TABLES.items():
+        for name, query in (ORDERS if of_orders else TABLES).items():
             values = {"entities": entities, "file": str(folder / f"{name}.parquet")}
             con.execute(f"copy ({query}) to $file", values)
-    (folder / "study.toml").write_text(STUDY)
+    (folder / "study.toml").write_text(ORDERS_STUDY if of_orders else STUDY)
     return folder / "study.toml"

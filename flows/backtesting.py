@@ -10,6 +10,7 @@ from risklist.tasks.backtest.days import (
     QuietRun,
     choose_days,
     find_days,
+    lists_a_model,
     lists_within,
     untrained_days,
     without_details,
@@ -23,6 +24,7 @@ from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import check_candidates, read_study
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import study_flow
+from risklist.tasks.store.backtests import MOST_LINES
 from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.records import Results, RunFacts
 from risklist.tasks.train.fitting import best_of
@@ -37,12 +39,13 @@ def backtest(
     top: int,
     from_day: date | None = None,
     to_day: date | None = None,
-    retrain_every: int = 1,
+    retrain_every: int | None = None,
 ) -> str:
     """List the `top` people on each past day, from what was known then. Returns the run's id.
 
     Both `from_day` and `to_day` are included; by default, the last 12 days whose outcomes are
-    known. A model serves for `retrain_every` lists. The champion and the lists are left alone.
+    known, or three months of daily lists. A model serves for `retrain_every` lists: by default
+    one, or a month of daily ones. The champion and the lists are left alone.
     """
     settings = read_study(study)
     require_replayable(settings, top=top, retrain_every=retrain_every)
@@ -56,7 +59,8 @@ def backtest(
             log.info("The last day whose outcomes are known is %s", labelled[-1])
         if contacted := lists_within(used_lists(settings), days, past.event):
             run.warn(contacted)
-        listed = _replay(replaying, past, days, top=top, retrain_every=retrain_every)
+        serves = retrain_every or lists_a_model(labelled)
+        listed = _replay(replaying, past, days, top=top, retrain_every=serves)
         publish(run, Results(RunFacts(source=past.origin), stage_backtest(run, listed)))
     return run.run_id
 
@@ -82,7 +86,8 @@ def _replay(
                 continue
             listed.append(list_day(run, past, day, trained, top=top))
         uses += 1
-        show_progress(listed[-1], done=done, days=len(days))
+        if len(days) <= MOST_LINES or uses == 1 or done == len(days):
+            show_progress(listed[-1], done=done, days=len(days))
     for text in untrained_days(failures, first_listed=listed[0].as_of if listed else None):
         run.warn(text)
     return listed

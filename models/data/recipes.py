@@ -32,6 +32,7 @@ class Recipe:
     column: str | None = None
     category: str | None = None  # Only the events that have this value in the column count.
     window_days: int | None = None  # None for all earlier events.
+    of: str | None = None  # The entities' column that the events belong to, if not their id.
 
     @property
     def name(self) -> str:
@@ -50,28 +51,35 @@ class Recipe:
             return f"days since {column}"
         several = self.events.replace("_", " ")
         one = _singular(several)
+        whose = f"the {_owner(self.of)}'s " if self.of else ""
         which = "" if self.category is None else f" with {column} {self.category}"
         when = {None: "so far", 1: "on the day before"}.get(
             self.window_days, f"in the last {self.window_days} days"
         )
         match self.statistic:
             case "count":
-                return f"number of {several}{which} {when}"
+                return f"number of {whose}{several}{which} {when}"
             case "active_days":
-                return f"days with {several} {when}"
+                return f"days with {whose}{several} {when}"
             case "days_since_last":
-                return f"days since last {one}{which}"
+                return f"days since {whose}last {one}{which}"
             case "days_since_first":
-                return f"days since first {one}"
+                return f"days since {whose}first {one}"
             case "last" | "last_category":
-                return f"{column} of last {one}"
+                return f"{column} of {whose}last {one}"
             case statistic:
-                return f"{ADJECTIVES[statistic]} {column} of {several} {when}"
+                return f"{ADJECTIVES[statistic]} {column} of {whose}{several} {when}"
 
 
 def as_word(text: str) -> str:
     """What can stand in a name that SQL takes without quotes."""
     return re.sub(r"\W+", "_", text).strip("_") or "x"
+
+
+def _owner(key: str) -> str:
+    """customer_id and CustomerID both name a customer."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", key).lower()
+    return re.sub(r"(?<=\w) +(id|key|no|nr|nbr|num|number|code|ref)$", "", words)
 
 
 def _singular(noun: str) -> str:

@@ -29,7 +29,7 @@ def places_on_list(order: Floats, top: int) -> Floats:
 
 @dataclass(frozen=True)
 class Only:
-    """By entity: the days on which only one of two rankings listed it, and its events then."""
+    """By person: the places that only one of two rankings gave them, and their events then."""
 
     places: Floats
     events: Floats

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from risklist.models.data.arrays import Flags, Floats
+from risklist.models.data.arrays import Flags, Floats, Integers
 from risklist.models.evaluation.calibration import calibration_table
+from risklist.models.evaluation.dependence import widen, widening
 from risklist.models.evaluation.lift import compare_lift, lift_table
 from risklist.models.evaluation.metrics import risk_metrics
 from risklist.models.evaluation.strata import Fractions, Ranking, as_decimals
@@ -46,8 +47,13 @@ def evaluate(
     strata: Fractions,
     seed: int,
     orders: Mapping[str, Floats] | None = None,
+    people: Integers | None = None,
 ) -> Evaluation:
-    """`orders` holds the ranking of any model that ranks by something other than its risks."""
+    """`orders` holds the ranking of any model that ranks by something other than its risks.
+
+    `people` numbers each row's person, if some have several rows.
+    """
+    people = people if people is not None and np.bincount(people).max() > 1 else None
     order = {**risks, **(orders or {})}
     metrics, lifts, bins, curves = [], [], [], []
     for model, risk in risks.items():
@@ -58,14 +64,20 @@ def evaluate(
             measured |= {name: by_order[name] for name in ("roc_auc", "average_precision")}
             by_risk = Ranking.of(risk, people=weights, events=weights * cases)
             lift["min_risk"] = by_risk.score_at(lift["people"].to_numpy())
+        if people is not None:
+            _widen_lift(lift, cases, weights, order[model], people)
         metrics += [{"model": model, "metric": k, "value": v} for k, v in measured.items()]
         lifts.append(lift.assign(model=model))
         curves.append(_curve(cases, order[model], weights).assign(model=model))
         if "log_loss" in measured:
-            bins.append(calibration_table(cases, risk, sample_weight=weights).assign(model=model))
-    compare = partial(compare_lift, cases, sample_weight=weights, random_state=seed)
+            bins.append(_calibration(cases, weights, risk, people).assign(model=model))
     comparisons = [
-        (first, second, float(top), *compare(order[first], order[second], top=top))
+        (
+            first,
+            second,
+            float(top),
+            *_compare(cases, weights, order[first], order[second], top, people, seed),
+        )
         for first, second in pairs
         for top in compared_strata(strata)
     ]
@@ -78,6 +90,49 @@ def evaluate(
         pd.DataFrame(comparisons, columns=columns),
         pd.concat(curves, ignore_index=True),
     )
+
+
+def _cuts(scores: Floats, weights: Floats, tops: Floats) -> Floats:
+    return Ranking.of(scores, people=weights, events=weights).score_at(tops * weights.sum())
+
+
+def _widen_lift(
+    lift: pd.DataFrame, cases: Flags, weights: Floats, scores: Floats, people: Integers
+) -> None:
+    cuts, found = _cuts(scores, weights, lift["top_fraction"].to_numpy(float)), weights * cases
+    tops = [widening(found * (scores >= cut), cases, people) for cut in cuts]
+    bands = ((scores >= low) & (scores <= high) for high, low in pairwise(np.r_[np.inf, cuts]))
+    widen(lift, "lift", tops, most=weights.sum() / found.sum())
+    widen(lift, "band_lift", [widening(found * band, cases, people) for band in bands])
+
+
+def _calibration(
+    cases: Flags, weights: Floats, risks: Floats, people: Integers | None
+) -> pd.DataFrame:
+    table = calibration_table(cases, risks, sample_weight=weights)
+    ends = zip(table["min_risk"], table["max_risk"], strict=True)
+    bins = (weights * cases * (risks >= low) * (risks <= high) for low, high in ends)
+    widen(table, "observed_rate", [widening(found, cases, people) for found in bins], most=1)
+    return table
+
+
+def _compare(
+    cases: Flags,
+    weights: Floats,
+    first: Floats,
+    second: Floats,
+    top: Decimal,
+    people: Integers | None,
+    seed: int,
+) -> tuple[float, ...]:
+    gap, *ends = compare_lift(
+        cases, first, second, top=top, sample_weight=weights, random_state=seed
+    )
+    if people is None:
+        return gap, *ends
+    one, other = (s >= _cuts(s, weights, np.array([float(top)])) for s in (first, second))
+    factor = widening(weights * cases * (1.0 * one - other), cases, people)
+    return gap, *(gap + (end - gap) * factor for end in ends)
 
 
 def _curve(cases: Flags, scores: Floats, weights: Floats) -> pd.DataFrame:

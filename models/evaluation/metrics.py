@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from risklist.models.data.arrays import Flags, Floats, Integers, scored_rows
+from risklist.models.evaluation.dependence import widening
 
 # A risk of exactly 0 or 1 that proves wrong costs a large loss, not an infinite one.
 EPSILON = float(np.finfo(float).eps)
@@ -114,11 +115,14 @@ def row_losses(cases: Flags, risks: Floats) -> Floats:
     return -np.log(np.maximum(np.where(cases, risks, 1 - risks), EPSILON))
 
 
-def loss_advantage(cases: Flags, weights: Floats, *, risks: Floats, other: Floats) -> float:
+def loss_advantage(
+    cases: Flags, weights: Floats, *, risks: Floats, other: Floats, people: Integers | None = None
+) -> float:
     """By how many standard errors the log-loss of `risks` is below that of `other`."""
     gain = weights * (row_losses(cases, other) - row_losses(cases, risks))
     variance = sum(gain[rows].var() * rows.sum() for rows in (cases, ~cases))
-    return float(gain.sum() / np.sqrt(variance)) if variance > 1e-20 else 0.0
+    error = np.sqrt(variance) * widening(gain, cases, people)
+    return float(gain.sum() / error) if variance > 1e-20 else 0.0
 
 
 def levelled(cases: Flags, weights: Floats, risks: Floats, periods: Integers) -> Floats:
@@ -134,18 +138,27 @@ def levelled(cases: Flags, weights: Floats, risks: Floats, periods: Integers) ->
 
 
 def levelled_lead(
-    cases: Flags, weights: Floats, periods: Integers, *, risks: Floats, other: Floats
+    cases: Flags,
+    weights: Floats,
+    periods: Integers,
+    *,
+    risks: Floats,
+    other: Floats,
+    people: Integers | None = None,
 ) -> float:
     """The lead in log-loss of `risks` over `other`, in standard errors, once both are levelled."""
     risks, other = (levelled(cases, weights, each, periods) for each in (risks, other))
     if np.allclose(risks, other, rtol=1e-4, atol=0):
         return 0
-    return loss_advantage(cases, weights, risks=risks, other=other)
+    return loss_advantage(cases, weights, risks=risks, other=other, people=people)
 
 
-def skill(cases: Flags, weights: Floats, risks: Floats, periods: Integers) -> float:
+def skill(
+    cases: Flags, weights: Floats, risks: Floats, periods: Integers, people: Integers | None = None
+) -> float:
     """The lead over giving everyone in a period the same risk."""
-    return levelled_lead(cases, weights, periods, risks=risks, other=np.full(len(cases), 0.5))
+    same = np.full(len(cases), 0.5)
+    return levelled_lead(cases, weights, periods, risks=risks, other=same, people=people)
 
 
 def offset_to_reach(events: float, logits: Floats, weights: Floats) -> float:

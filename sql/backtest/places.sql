@@ -1,7 +1,7 @@
--- One row per entity that, on some day, only one of the model and another ranking listed.
+-- One row per person whom, on some day, only one of the model and another ranking listed.
 with leads as (
     select
-        entity_id,
+        person_id,
         is_case::integer as events,
         places[1] - places[$other] as lead_of_model
     from read_parquet($files, hive_partitioning = false)
@@ -14,4 +14,4 @@ select
     sum(greatest(-lead_of_model, 0) * events) as other_events
 from leads
 where lead_of_model != 0
-group by entity_id
+group by person_id

@@ -1,6 +1,6 @@
 -- One row per labelled row whose draw is low enough that it may be sampled.
 select *
-from ({rows}) as labelled
+from ({rows})
 where
     draw <= case is_case
         when true then $case_limit::ubigint

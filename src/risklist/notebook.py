@@ -103,7 +103,7 @@ class Study:
         *,
         from_day: date | str | None = None,
         to_day: date | str | None = None,
-        retrain_every: int = 1,
+        retrain_every: int | None = None,
     ) -> Self:
         """List the `top` people on each past day. `table("backtests")` has what they found."""
         days: dict[str, Any] = {"from_day": from_day, "to_day": to_day}

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
+from statistics import fmean, median
 
 from risklist.errors import CheckError, SettingsError
 from risklist.tasks.checks.enforcing import enforce
@@ -17,6 +19,9 @@ from risklist.tasks.store.lists import UsedList
 from risklist.tasks.store.records import CheckResult
 
 DEFAULT_DAYS = 12
+NAMED_DAYS = 5
+# Lists that are less than a week apart are taken a month at a time.
+DEFAULT_MONTHS, MONTH_DAYS = 3, 30
 
 
 @step
@@ -40,7 +45,15 @@ def choose_days(labelled: Sequence[date], *, first: date | None, last: date | No
             f"There is no day to replay between --from and --to. The days whose outcomes are known "
             f"run from {labelled[0]} to {labelled[-1]}."
         )
-    return days if first else days[-DEFAULT_DAYS:]
+    return days if first else days[-max(DEFAULT_DAYS, DEFAULT_MONTHS * lists_a_model(days)) :]
+
+
+def lists_a_model(days: Sequence[date]) -> int:
+    """By default a model serves for one list or, if lists are daily, for about a month of them."""
+    gaps = [(later - earlier).days for earlier, later in pairwise(days)]
+    if not gaps or median(gaps) >= 7:
+        return 1
+    return max(round(MONTH_DAYS / fmean(min(gap, 7) for gap in gaps)), 1)
 
 
 def untrained_days(failures: Mapping[date, str], *, first_listed: date | None) -> Iterator[str]:
@@ -53,8 +66,9 @@ def untrained_days(failures: Mapping[date, str], *, first_listed: date | None) -
             f"{failures[early[-1]]}"
         )
     if late := [day for day in failures if day > first_listed]:
+        named = ", ".join(map(str, late[:NAMED_DAYS])) + " and later" * (len(late) > NAMED_DAYS)
         yield (
-            f"No model could be trained as of {', '.join(map(str, late))}, so the one before it "
+            f"No model could be trained as of {named}, so the one before it "
             f"served. {failures[late[-1]]}"
         )
 

@@ -61,7 +61,7 @@ class Found:
 class Listed:
     as_of: date
     rows: tuple[Found, ...]  # The model's, each rule's, then random choice's.
-    file: Path  # Each entity's label, and its place on each of those lists.
+    file: Path  # Each row's person and label, and its place on each of those lists.
 
 
 @step
@@ -71,7 +71,10 @@ def list_day(run: Run, past: Past, day: date, trained: Trained, *, top: int) -> 
     features = (*model.features, *(trained.rules[str(rule.rank_by)] for rule in rules))
     people, is_case = past.labelled_on(day, features)
     coded = coded_columns(features, people.readings(features))
-    query = f"select {people.entity_id}, {is_case}, {coded} from {people.relation}"
+    person = people.person_id(name) if (name := run.study.data.person) else "null"
+    query = (
+        f"select coalesce({person}, {people.entity_id}), {is_case}, {coded} from {people.relation}"
+    )
     ids, parts = [], []
     with connect(people.workspace) as con, stream(con, query, STREAMED_ROWS) as reader:
         for batch in reader:
@@ -87,7 +90,7 @@ def list_day(run: Run, past: Past, day: date, trained: Trained, *, top: int) -> 
     places = {ranking: places_on_list(order, top) for ranking, order in orders.items()}
     file = run.scratch / f"listed-{day}.parquet"
     by_entity = np.column_stack(list(places.values())).ravel()
-    columns = {"entity_id": pa.chunked_array(ids), "is_case": cases > 0}
+    columns = {"person_id": pa.chunked_array(ids), "is_case": cases > 0}
     pq.write_table(
         pa.table(columns | {"places": pa.FixedSizeListArray.from_arrays(by_entity, len(places))}),
         file,

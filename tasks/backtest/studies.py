@@ -7,9 +7,9 @@ from risklist.tasks.past.opening import open_past
 MODEL, RANDOM = "model", "random"
 
 
-def require_replayable(study: Settings, *, top: int, retrain_every: int) -> None:
+def require_replayable(study: Settings, *, top: int, retrain_every: int | None) -> None:
     for option, given in (("--top", top), ("--retrain-every", retrain_every)):
-        if given < 1:
+        if given is not None and given < 1:
             raise SettingsError(f"{option} is {given}; expected 1 or more.")
     if not open_past(study).is_dated:
         raise SettingsError(

@@ -12,6 +12,7 @@ from risklist.tasks.db import Connection, aliased, connect, write_parquet
 from risklist.tasks.past.drawing import draw_of, draw_rows
 from risklist.tasks.past.labels import Labels
 from risklist.tasks.sources.identity.ids import IdFaults, find_id_faults
+from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.source import Source
 
 
@@ -34,6 +35,14 @@ class Rows(Source):
     recipes: Mapping[str, Recipe] = field(default_factory=dict)  # Of the columns that were built.
     inputs: Mapping[str, Source] = field(default_factory=dict)  # The tables they were built from.
     silences: tuple[Silence, ...] = ()
+    optional_keys: tuple[str, ...] = ()  # A row may lack these, as a guest's order does.
+
+    def person_id(self, person: str) -> str:
+        """SQL for whose each row is. One that lacks an optional key is a person of its own."""
+        cell = self.as_id(person, "data.person")
+        if fold(person) not in map(fold, self.optional_keys):
+            return cell
+        return f"coalesce({cell}, 'row ' || {self.entity_id})"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,18 +6,18 @@ from pathlib import Path
 from risklist import sql
 from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.db import connect, fetch_value, parquet, select_from, write_parquet
+from risklist.tasks.past.rows import Population
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.sources.source import Source
 
 
 @step
-def stage_groups(run: Run, population: Source) -> tuple[Path, ...]:
+def stage_groups(run: Run, population: Population) -> tuple[Path, ...]:
     data, files = run.study.data, []
     with connect(population.workspace) as con:
         if data.person:
             files.append(file := run.staged("persons"))
-            ids = {"person_id": population.as_id(data.person, "data.person")}
+            ids = {"person_id": population.person_id(data.person)}
             persons = select_from(population.relation, entity_id=population.entity_id, **ids)
             write_parquet(con, f"from {persons}", file)
             missing = fetch_value(con, f"select count(*) - count(person_id) from {parquet(file)}")

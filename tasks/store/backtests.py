@@ -1,12 +1,14 @@
 """A study's latest backtest, for the terminal and the report."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 from risklist.settings.study import Settings
 from risklist.tasks.db import Record
 from risklist.tasks.store.results_file import NoResultsError, latest, reading
 
 SUMMED = ("people", "events", "listed", "found", "expected")
+MOST_LINES = 36
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,21 @@ class Backtest:
         ]
 
     @property
+    def lines(self) -> list[Record]:
+        """The days or, if there are too many to read, the months."""
+        if len(days := self.days) <= MOST_LINES:
+            return days
+        months = groupby(days, key=lambda day: day["as_of"].replace(day=1))
+        return [_summed(list(rows)) | {"as_of": first, "is_month": True} for first, rows in months]
+
+    @property
     def total(self) -> Record:
-        days = self.days
-        others = [sum(found) for found in zip(*(day["others"] for day in days), strict=True)]
-        return {name: sum(day[name] for day in days) for name in SUMMED} | {"others": others}
+        return _summed(self.days)
+
+
+def _summed(days: list[Record]) -> Record:
+    others = [sum(found) for found in zip(*(day["others"] for day in days), strict=True)]
+    return {name: sum(day[name] for day in days) for name in SUMMED} | {"others": others}
 
 
 def read_backtest(study: Settings) -> Backtest | None:

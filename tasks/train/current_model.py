@@ -94,6 +94,7 @@ def leads(
         # The champion's sample took more cases than controls, so the rows are weighted anew.
         weights = prevalence_weights(cases, population_rate=held.population_rate)
         periods = level_periods(sample.days()[is_held][rows], cases)
-        return levelled_lead(cases, weights, periods, risks=risks[rows], other=other[rows])
+        new, old, people = risks[rows], other[rows], held.entities[rows]
+        return levelled_lead(cases, weights, periods, risks=new, other=old, people=people)
 
     return lead(unseen), lead(~np.isnan(other)), auc

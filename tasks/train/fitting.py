@@ -142,7 +142,7 @@ def fit_candidate(
     fit = Fit(
         secrets.token_hex(4),
         candidate.name,
-        skill(held.cases, held.weights, risks, levels) > CLEARLY,
+        skill(held.cases, held.weights, risks, levels, held.entities) > CLEARLY,
         correction != "none",
         float(np.average(losses, weights=held.weights)),
         folder,

@@ -46,6 +46,7 @@ def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
         strata=study.scoring.strata,
         seed=study.seed,
         orders={fit.model_id: np.load(fit.folder / "order.npy") for fit in ruled},
+        people=held.entities,
     )
     stored = {fit.model_id: read_json(fit.folder / "fit.json") for fit in fits}
     threshold = study.model.threshold or sample.population_rate

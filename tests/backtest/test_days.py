@@ -1,11 +1,12 @@
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
 from risklist.errors import CheckError, SettingsError
-from risklist.tasks.backtest.days import choose_days, untrained_days
+from risklist.tasks.backtest.days import choose_days, lists_a_model, untrained_days
 from risklist.tasks.outcomes.from_events import Coverage, Horizon, reason_to_wait
-from risklist.wording.backtest_sentences import backtest_sentences
+from risklist.tasks.store.backtests import Backtest
+from risklist.wording.backtest_sentences import backtest_line, backtest_sentences
 
 DAYS = [date(2023 + month // 12, month % 12 + 1, 1) for month in range(15)]
 
@@ -56,3 +57,14 @@ def test_outcomes_are_read_only_where_the_events_cover_the_horizon(label, first_
     events = Coverage(label="claims_within_30d", first_day=DAYS[0], complete_before=DAYS[3])
     found = reason_to_wait(Horizon(label=label, first_day=first_day, days=days), events)
     assert reason in found if reason else found is None
+
+
+def test_daily_lists_get_a_model_a_month_and_are_shown_by_month():
+    year = [date(2023, 1, 1) + timedelta(days=step) for step in range(365)]
+    weekdays = [day for day in year if day.isoweekday() < 6]
+    assert [lists_a_model(days) for days in (year, weekdays, year[::7], DAYS)] == [30, 22, 1, 1]
+    assert choose_days(year, first=None, last=None) == year[-90:]
+    counts = dict.fromkeys(("people", "events", "listed", "found", "expected"), 1)
+    rows = [counts | {"as_of": day, "ranking": "model"} for day in year]
+    lines = [backtest_line(line)[:2] for line in Backtest({}, rows, []).lines]
+    assert (len(lines), lines[1]) == (12, ["February 2023", "28"])

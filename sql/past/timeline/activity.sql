@@ -4,5 +4,6 @@ select
     risklist_known_on as known_on,
     count(*) as events
 from {events}
+where risklist_day is not null
 group by all
 order by all

@@ -2,6 +2,7 @@
 select distinct
     risklist_shard,
     risklist_id,
+    risklist_id as risklist_key,
     null::date as risklist_enters,
     null::date as risklist_leaves,
     false as risklist_is_backwards

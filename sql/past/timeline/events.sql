@@ -1,8 +1,7 @@
 -- One row per event that has an id and a time, in the order of shards.
--- Hashed twice: ids that share the low bits of their own hash would collide in every join.
 -- A row is never known before it has happened.
 select
-    (hash(hash(risklist_id)) % {shards})::integer as risklist_shard,
+    {shard} as risklist_shard,
     risklist_time::date as risklist_day,
     greatest(risklist_time::date + {delay_days}, risklist_known::date) as risklist_known_on,
     * exclude (risklist_known)

@@ -4,8 +4,8 @@ with active as (
         risklist_id,
         risklist_known_on + 1 as first_day,
         risklist_day + $active_days::integer + 1 as end_day
-    from {all_events}
-    where risklist_shard between $low and $high and (is_predicted or not $absent)
+    from {events}
+    where is_predicted or not $absent
 ),
 
 marked as (
@@ -40,13 +40,14 @@ spells as (
 select
     stays.risklist_shard,
     stays.risklist_id,
+    stays.risklist_key,
     stays.risklist_digest,
     greatest(stays.risklist_enters, spells.first_day) as risklist_enters,
     least(stays.risklist_until, spells.end_day) as risklist_until
 from {stays} as stays
 inner join spells
     on
-        stays.risklist_id = spells.risklist_id
+        stays.risklist_key = spells.risklist_id
         and stays.risklist_enters < spells.end_day
         and stays.risklist_until > spells.first_day
 order by stays.risklist_shard

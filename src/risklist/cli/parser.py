@@ -87,6 +87,13 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         default="running:demo",
         help="start from raw tables of dated events instead",
     )
+    demo.add_argument(
+        "--hospital",
+        dest="handler",
+        action="store_const",
+        const="timeline_commands:hospital_demo",
+        help="score each discharge for readmission instead",
+    )
 
     init = command("init", "init.table_study:init", "write a study file from the data", study=False)
     _add(
@@ -215,6 +222,7 @@ def _add_timeline_options(parser: Parser) -> None:
     _add(group, "--events [NAME=]SOURCE", "tables of dated events", nargs="+", action="extend")
     _add(group, "--predict NAME", "which of them to predict")
     _add(group, "--horizon-days N", "how far to look ahead (snapshots too); default 31", type=int)
+    _add(group, "--after COL", "score each row once, on the day after this date of its own")
     _add(group, "--id COL", "the column that joins the tables; by default, the one they share")
     group.add_argument("--absent", action="store_true", help="predict having none, as in churn")
 
@@ -223,7 +231,12 @@ def _add_backtest(parser: Parser) -> None:
     _add(parser, "--top N", "the people on each day's list", type=int, required=True)
     _add(parser, "--from YYYY-MM-DD", "default: the last 12 days", type=day, dest="from_day")
     _add(parser, "--to YYYY-MM-DD", "included; default the last known", type=day, dest="to_day")
-    _add(parser, "--retrain-every N", "lists a model serves for; default 1", type=int, default=1)
+    _add(
+        parser,
+        "--retrain-every N",
+        "lists a model serves for; default 1, or a month of daily lists",
+        type=int,
+    )
 
 
 def _add_source_options(parser: Parser, *, needs_label: bool = True) -> None:

@@ -3,6 +3,7 @@
 import logging
 import shlex
 from argparse import Namespace
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -48,11 +49,27 @@ def backtest(args: Namespace) -> None:
 
 
 def demo(args: Namespace) -> None:
-    from risklist.cli.demos.gym import build_timeline_demo
+    from risklist.cli.demos.gym import FILES, MEMBERS, STUDY, gym
+    from risklist.cli.demos.saving import save_demo
 
     log.info("Making up a gym's members, visits, payments and cancellations in %s", args.folder)
-    file = build_timeline_demo(args.folder)
+    file = save_demo(args.folder, STUDY, FILES, lambda: gym(count=MEMBERS, until=date.today()))
+    _run_demo(args, file, "--top 300 --retrain-every 3")
+
+
+def hospital_demo(args: Namespace) -> None:
+    from risklist.cli.demos.hospital import FILES, PATIENTS, STUDY, hospital
+    from risklist.cli.demos.saving import save_demo
+
+    log.info("Making up a hospital's stays and emergencies in %s", args.folder)
+    file = save_demo(
+        args.folder, STUDY, FILES, lambda: hospital(count=PATIENTS, until=date.today())
+    )
+    _run_demo(args, file, "--top 10")
+
+
+def _run_demo(args: Namespace, file: Path, backtest_flags: str) -> None:
     run(Namespace(study=file, accept_drift=False, as_of=None, verbose=args.verbose))
     study = shlex.quote(str(file))
     print(f"\nSee what it learnt from:  risklist features {study} -o features.csv")
-    print(f"Replay the past year:     risklist backtest {study} --top 300 --retrain-every 3")
+    print(f"Replay the past:          risklist backtest {study} {backtest_flags}")

@@ -18,13 +18,13 @@ def backtest_content(backtest: Backtest, gallery: Gallery) -> dict[str, Any]:
     days, total = backtest.days, backtest.total
     if len(days) > 1:
         gallery.draw("backtest-found", plot_found, backtest)
-        gallery.draw("backtest-expected", plot_expected, pd.DataFrame(days))
+        gallery.draw("backtest-expected", plot_expected, pd.DataFrame(backtest.lines))
     return {
         "run": backtest.run,
         "days": days,
         "trainings": len({day["trained_as_of"] for day in days}),
         "header": words.backtest_header(backtest.others),
-        "lines": [words.backtest_line(row) for row in (*days, total)],
+        "lines": [words.backtest_line(row) for row in (*backtest.lines, total)],
         "sentences": words.backtest_sentences(total, len(days), backtest.gains),
     }
 

@@ -102,6 +102,11 @@ class Settings(Section):
             return str(self.data.label)
         return self.timeline.label(self.data.horizon_days)
 
+    def key_of(self, events: str) -> str | None:
+        """The entities' column that some events belong to; None if that is data.id."""
+        key = self.events[events].of
+        return None if not key or key.casefold() == str(self.data.id).casefold() else key
+
     @property
     def results_path(self) -> Path:
         return self.locate(self.results).resolve()

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from risklist import limits
 from risklist.errors import suggest
@@ -30,6 +30,7 @@ TABLE_KEYS += ("positive", "negative", "population_rate", "outcomes_through")
 class Events(Section):
     source: Text
     time: Text
+    of: Text | None = None
     id: Text | None = None
     where: Text | None = None
     known: Text | None = None
@@ -42,6 +43,8 @@ class Timeline(Section):
     entities: Text | None = None
     enters: Text | None = None
     leaves: Text | None = None
+    after: Text | None = None
+    stay_days: Annotated[int, Field(ge=1, le=36_500)] = 1
     predict: Text
     absent: bool = False
     once: bool = False
@@ -52,12 +55,17 @@ class Timeline(Section):
     history_from: date | None = None
     read: ReadOptions | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _daily_if_after(cls, given: Any) -> Any:
+        return {"every": "day"} | given if isinstance(given, dict) and given.get("after") else given
+
     def days_active(self, horizon_days: int) -> int:
         """For how long an event keeps someone at risk, or 0 for no limit."""
         if self.active_days is not None:
             return self.active_days
-        # With `once` too, no one at risk has had the event.
-        return horizon_days if self.absent and not self.once else 0
+        # With `once` or `after`, those at risk need never have had the event.
+        return horizon_days if self.absent and not (self.once or self.after) else 0
 
     def label(self, horizon_days: int) -> str:
         return f"{'no_' * self.absent}{self.predict}_within_{horizon_days}d"
@@ -86,7 +94,14 @@ def require_consistent(timeline: Timeline | None, events: Mapping[str, Events], 
         mistakes.append("a timeline needs data.horizon_days, the number of days to look ahead")
     if not data.id:
         mistakes.append("a timeline needs data.id, the column that says whose event a row is")
-    if (timeline.enters or timeline.leaves or timeline.fixed) and not timeline.entities:
-        mistakes.append("enters, leaves and fixed are columns of timeline.entities, so set that")
+    columns = (timeline.enters, timeline.leaves, timeline.after, timeline.fixed)
+    if (any(columns) or any(table.of for table in events.values())) and not timeline.entities:
+        mistakes.append(
+            "enters, leaves, after, fixed and of are columns of timeline.entities, so set that"
+        )
+    if timeline.after and (timeline.enters or timeline.leaves):
+        mistakes.append("timeline.after takes the place of enters and leaves, so remove those")
+    if timeline.stay_days > 1 and not timeline.after:
+        mistakes.append("timeline.stay_days counts from timeline.after, so set that")
     if mistakes:
         raise ValueError("; ".join(mistakes))

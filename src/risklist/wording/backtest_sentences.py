@@ -13,10 +13,11 @@ def backtest_header(others: Iterable[str]) -> list[str]:
 
 
 def backtest_line(row: Row) -> list[str]:
-    """A day's row or, with no as_of, the total."""
+    """A day's row, a month's or, with no as_of, the total."""
     counts = (count(row[name]) for name in ("people", "events", "listed"))
     found = map(tally, (row["expected"], row["found"], *row["others"]))
-    return [str(row.get("as_of", "Total")), *counts, *found]
+    when = f"{row['as_of']:%B %Y}" if row.get("is_month") else row.get("as_of", "Total")
+    return [str(when), *counts, *found]
 
 
 def backtest_sentences(total: Row, days: int, gains: Sequence[Row]) -> list[str]:

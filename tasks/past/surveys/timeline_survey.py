@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from risklist.errors import RisklistError, SettingsError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Workspace, connect, fetch_value, keep_rows
-from risklist.tasks.past.repeated_people import Keys, sort_keys
+from risklist.tasks.past.repeated_people import Keys, is_key, names_person, sort_keys
 from risklist.tasks.past.surveys.table_survey import SURVEYED_ROWS
+from risklist.tasks.sources.identity.ids import IdFaults, find_id_faults
 from risklist.tasks.sources.locations import Location, locate
 from risklist.tasks.sources.source import Source, open_source
 from risklist.tasks.sources.tables import some_rows
@@ -24,12 +25,15 @@ ENTERS = (
     "regist|creat",
 )
 LEAVES = (r"(?<![a-z])end|left|leav|exit|cancel|clos|terminat|churn|expir|withdr|retire|until",)
+AFTER = ("discharg", r"placed|ordered|order[\W_]?date|purchas|claim|filed|invoice|transact")
+BEGINS = ("admi|arriv|start|begin|began",)
 KNOWN = ("load|ingest|import|insert|receiv|record|report",)
 
 
 @dataclass(frozen=True)
 class SurveyedTable:
     is_file: bool
+    key: str  # The column that was taken for its id.
     row_count: int
     entities: int
     dates: tuple[str, ...]
@@ -42,6 +46,8 @@ class TimelineSurvey:
     id: str
     entities: SurveyedTable | None
     events: tuple[SurveyedTable, ...]
+    after: str | None = None  # The date after which each row is scored, if rows are occurrences.
+    own_events: SurveyedTable | None = None  # Such rows as their person's events, if not given so.
 
 
 def survey_timeline(
@@ -50,6 +56,7 @@ def survey_timeline(
     database: str | None,
     options: ReadOptions,
     id_name: str | None,
+    after: str | None,
 ) -> TimelineSurvey:
     with TemporaryDirectory() as scratch:
         workspace = Workspace.here(Path(scratch), database)
@@ -57,22 +64,78 @@ def survey_timeline(
         locations = [
             locate(workspace, text, options, [id_name] if id_name else []) for text in texts
         ]
-        id_name = id_name or _shared_id(locations)
-        tables = [
-            _surveyed(
-                open_source(workspace, found, id_name=found.require(id_name, "--id")),
-                is_entities=bool(entities) and not place,
+        sources = [open_source(workspace, location) for location in locations]
+        first = sources.pop(0) if entities else None
+        if after and not first:
+            raise SettingsError(
+                "--after is a column of the rows to score, so name that table first."
             )
-            for place, found in enumerate(locations)
-        ]
-    for location, table in list(zip(locations, tables, strict=True))[bool(entities) :]:
+        found = first and _of_occurrences(first, sources, id_name, after)
+        if not found:
+            id_name = id_name or _shared_id(locations)
+            tables = tuple(_surveyed(source, id_name, is_entities=False) for source in sources)
+            surveyed = _surveyed(first, id_name, is_entities=True) if first else None
+            found = TimelineSurvey((surveyed or tables[0]).key, surveyed, tables)
+    for source, table in zip(sources, found.events, strict=True):
         if not table.dates:
             raise SettingsError(
-                f"{location.title} has no column of dates, and every event needs one. If its dates "
+                f"{source.title} has no column of dates, and every event needs one. If its dates "
                 "are written in an unusual way, set read.date_format."
             )
-    first = tables.pop(0) if entities else None
-    return TimelineSurvey(str(locations[0].find(id_name)), first, tuple(tables))
+    return found
+
+
+def _of_occurrences(
+    rows: Source, events: Sequence[Source], id_name: str | None, after: str | None
+) -> TimelineSurvey | None:
+    """None unless each row is something that happened, to a person or a key with other rows."""
+    keys = [name for name in rows.location.types if is_key(name)]
+    given = id_name and rows.location.require(id_name, "--id")
+    with connect(rows.workspace) as con:
+        unique = [
+            n for n in ([given] if given else keys) if find_id_faults(con, rows, n) == IdFaults()
+        ]
+    if not unique:
+        if after:
+            raise SettingsError(
+                f"With --after, each row of {rows.title} needs an id of its own. Name it with --id."
+            )
+        return None
+    shared = sorted((key for key in keys if key not in unique), key=lambda n: not names_person(n))
+    if not after and not shared:
+        return None
+    entities = _surveyed(rows, unique[0], is_entities=True)
+    # Where the rows are also the events, a row's history is its person's, and not its own.
+    own = [source for source in events if source.location.types == rows.location.types]
+    owners = [
+        next(
+            filter(source.location.find, shared if source in own else [*unique[:1], *shared]), None
+        )
+        for source in events
+    ]
+    is_own = all(owner == entities.key for owner in owners)
+    has_stay = named_like(entities.dates, ENTERS) and named_like(entities.dates, LEAVES)
+    named = named_like(entities.dates, AFTER)
+    if not after and (
+        None in owners or has_stay or (is_own and not (named and entities.keys.person))
+    ):
+        return None
+    if None in owners:
+        title = events[owners.index(None)].title
+        raise SettingsError(f"{title} shares no key with {rows.title}, so its events are no one's.")
+    day = rows.location.require(after, "--after") if after else named
+    if not day and len(entities.dates) == 1:
+        day = entities.dates[0]
+    if day not in entities.dates:
+        raise SettingsError(
+            f"Each row of {rows.title} is scored on the day after it happened. Name that date with "
+            f"--after. Its dates are: {', '.join(entities.dates) or 'none'}."
+        )
+    pairs = zip(events, owners, strict=True)
+    tables = tuple(_surveyed(source, str(owner), is_entities=False) for source, owner in pairs)
+    person = not own and entities.keys.person
+    history = _surveyed(rows, person, is_entities=False) if person else None
+    return TimelineSurvey(entities.key, entities, tables, day, history)
 
 
 def _shared_id(locations: Sequence[Location]) -> str:
@@ -88,7 +151,8 @@ def _shared_id(locations: Sequence[Location]) -> str:
     raise SettingsError(f"The id could be any of {', '.join(likely[:12])}. Name it with --id.")
 
 
-def _surveyed(source: Source, *, is_entities: bool) -> SurveyedTable:
+def _surveyed(source: Source, key: str, *, is_entities: bool) -> SurveyedTable:
+    source = replace(source, id_name=source.location.require(key, "--id"))
     if not source.row_count:
         raise RisklistError(f"{source.title} has no rows.")
     columns: dict[str, Column] = {}
@@ -115,7 +179,7 @@ def _surveyed(source: Source, *, is_entities: bool) -> SurveyedTable:
         useless |= {name: "it is a key" for name in wide if columns[name].kind == "number"}
         keys = Keys(categorical={n: why for n, why in keys.categorical.items() if n not in useless})
     is_file = bool(source.location.files)
-    return SurveyedTable(is_file, filled, distinct, dates, useless, keys)
+    return SurveyedTable(is_file, str(source.id_name), filled, distinct, dates, useless, keys)
 
 
 def named_like(names: Sequence[str], patterns: Sequence[str]) -> str | None:

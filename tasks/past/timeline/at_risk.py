@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
+from typing import Self
 
 from risklist import sql
 from risklist.settings.study import Settings
-from risklist.tasks.db import connect, fetch_all, fetch_value, parquet
+from risklist.tasks.db import Connection, connect, fetch_all, fetch_value, parquet
 from risklist.tasks.past.drawing import draw_of, draw_rows
 from risklist.tasks.past.labels import Labels
 from risklist.tasks.past.timeline.calendar import (
@@ -16,7 +17,7 @@ from risklist.tasks.past.timeline.calendar import (
     labels_known_before,
     observation_days,
 )
-from risklist.tasks.past.timeline.shards import shard_ranges
+from risklist.tasks.past.timeline.shards import events_of, shard_ranges
 from risklist.tasks.past.timeline.timeline_tables import Tables
 
 
@@ -29,6 +30,7 @@ class Headcount:
     never_entered: int
     entered: int
     backwards: int  # Those that end before they begin.
+    days_at_risk: int
     first_day: date | None
 
 
@@ -45,6 +47,10 @@ class Wanted:
 
     file: Path
     row_count: int
+
+    @classmethod
+    def of(cls, con: Connection, file: Path) -> Self:
+        return cls(file, fetch_value(con, f"select count(*) from {parquet(file)}"))
 
 
 def count_heads(tables: Tables, as_of: date) -> Headcount:
@@ -115,15 +121,15 @@ def draw_days(tables: Tables, counts: Sequence[DayCount], as_of: date) -> Wanted
 def at_risk_on(tables: Tables, day: date) -> Wanted:
     file = tables.write(sql.load("past/timeline/at_risk", spells=tables.stays.spells), as_of=day)
     with connect(tables.workspace) as con:
-        return Wanted(file, fetch_value(con, f"select count(*) from {parquet(file)}"))
+        return Wanted.of(con, file)
 
 
 def _labelled_rows(tables: Tables, days: Sequence[date], as_of: date) -> list[str]:
     """A query for each range of shards."""
-    rows = count_heads(tables, as_of).entered * len(days) + tables.predicted.activity.events
+    heads, predicted, spells = count_heads(tables, as_of), tables.predicted, tables.stays.spells
+    rows = min(heads.entered * len(days), heads.days_at_risk) + predicted.activity.events
     slots = {
-        "stays": tables.stays.spells,
-        "predicted": tables.predicted.rows,
+        "stays": spells,
         "days": sql.literal(map(str, days)),
         "horizon_days": str(tables.study.data.horizon_days),
         "absent": str(tables.timeline.absent),
@@ -131,6 +137,12 @@ def _labelled_rows(tables: Tables, days: Sequence[date], as_of: date) -> list[st
         "draw": draw_of(tables.study.seed, "stays.risklist_digest", "days.as_of"),
     }
     return [
-        sql.load("past/timeline/labelled", low=str(part["low"]), high=str(part["high"]), **slots)
+        sql.load(
+            "past/timeline/labelled",
+            low=str(part["low"]),
+            high=str(part["high"]),
+            predicted=events_of(spells, predicted.rows, part, is_keyed=bool(predicted.key)),
+            **slots,
+        )
         for part in shard_ranges(narrow_rows=rows)
     ]

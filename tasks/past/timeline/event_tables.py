@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from typing import Self
 
 from risklist import sql
 from risklist.errors import SettingsError
@@ -19,7 +20,7 @@ from risklist.tasks.db import (
     write_plain_parquet,
 )
 from risklist.tasks.past.timeline.calendar import Activity, Arrival
-from risklist.tasks.past.timeline.shards import SHARDS
+from risklist.tasks.past.timeline.shards import shard_of
 from risklist.tasks.sources.conditions import trying_condition, typed_mentions
 from risklist.tasks.sources.locations import Location, locate
 from risklist.tasks.sources.source import Source, open_source
@@ -42,13 +43,26 @@ class EventTable:
     without_id: int
     without_time: int
     first_without_known: date | None
+    key: str | None  # The entities' column that the events belong to, if not their id.
+    is_of_rows: bool  # Whether it has timeline.after, as the entities' own table does.
+    is_settled: bool = False  # Whether each row counts as known only once that day is over.
 
     @property
     def rows(self) -> str:
         """A relation of the events, with risklist_shard, _id, _time, _day and _known_on."""
         named = {name: f"c{place}" for place, name in enumerate(self.columns)}
         selected = ", ".join(["columns('^risklist_')", *filter(None, [aliased(named)])])
-        return f"(select {selected} from {parquet(self.file)})"
+        rows = f"(select {selected} from {parquet(self.file)})"
+        if not self.is_settled:
+            return rows
+        known_on = "greatest(risklist_known_on, coalesce(risklist_settled_on, 'infinity'))"
+        return f"(select * replace ({known_on} as risklist_known_on) from {rows})"
+
+    @property
+    def details(self) -> Self:
+        """The table as its columns become known: a stay is seen on admission, and its cost and
+        outcome on discharge."""
+        return replace(self, is_settled=True, is_loaded_late=True) if self.is_of_rows else self
 
     def find(self, column: str | None) -> str | None:
         found = self.source.location.find(column) if column else None
@@ -62,14 +76,16 @@ class EventTable:
 
 def find_events(study: Settings, name: str) -> Location:
     events = study.events[name]
-    id_key = f"events.{name}.id" if events.id else "data.id"
-    id_name = events.id or str(study.data.id)
+    id_key = f"events.{name}.{'id' if events.id else 'of'}" if events.id or events.of else "data.id"
+    id_name = events.id or events.of or str(study.data.id)
     options = study.read.overridden_by(events.read)
     location = locate(Workspace.of(study), events.source, options, [id_name, events.time])
     if not events.id and not location.find(id_name):
         raise SettingsError(
-            f"{location.title} has no column {id_name!r} (data.id). If it names the id another "
-            f"way, set events.{name}.id. Its columns are: {', '.join(list(location.types)[:12])}."
+            f"{location.title} has no column {id_name!r} ({id_key}). If it has another name "
+            f"there, set events.{name}.id; if the events belong to another of the entities' "
+            f"columns, set events.{name}.of. Its columns are: "
+            f"{', '.join(list(location.types)[:12])}."
         )
     location.require(id_name, id_key)
     named = {"time": [events.time], "known": [events.known] if events.known else []}
@@ -81,13 +97,15 @@ def find_events(study: Settings, name: str) -> Location:
 
 def read_events(study: Settings, workspace: Workspace, name: str, folder: Path) -> EventTable:
     events, location = study.events[name], find_events(study, name)
-    id_name, time, known = (
-        column and location.find(column)
-        for column in (events.id or study.data.id, events.time, events.known)
-    )
+    named = events.id or events.of or study.data.id, events.time, events.known
+    id_name, time, known = (column and location.find(column) for column in named)
+    after = location.find(study.timeline.after or "") if study.timeline else None
     source = open_source(workspace, location, id_name=id_name)
     categorical = frozenset(filter(None, map(location.find, study.data.categorical)))
-    unused = {id_name, time, known, *map(location.find, (*events.ignore, *study.data.ignore))}
+    keys = (str(study.data.id), *(table.of or "" for table in study.events.values()))
+    unused = {id_name, time, known, after}
+    unused |= {*map(location.find, keys)} - categorical
+    unused |= {*map(location.find, (*events.ignore, *study.data.ignore))}
     others = [column for column in location.types if column not in unused]
     reasons = {c: _reason_not_to_read(location, c) for c in others if c not in categorical}
     left_out = {column: reason for column, reason in reasons.items() if reason}
@@ -95,27 +113,40 @@ def read_events(study: Settings, workspace: Workspace, name: str, folder: Path) 
     file = folder / f"events-{list(study.events).index(name)}.parquet"
     chosen = source
     if events.where:
-        needed = [*dict.fromkeys(filter(None, (id_name, time, known))), *columns]
+        needed = [*dict.fromkeys(filter(None, (id_name, time, known, after))), *columns]
         codes, to = [*categorical, str(id_name)], file.with_suffix(".chosen")
         chosen = _rows_where(workspace, source, events.where, name, needed, codes, to)
     with connect(source.workspace) as con:
-        keys = {
-            "risklist_id": source.entity_id,
-            "risklist_time": _date(con, chosen, str(time)),
-        }
-        keys["risklist_known"] = _date(con, chosen, known) if known else keys["risklist_time"]
+        own = {"risklist_id": source.entity_id, "risklist_time": _date(con, chosen, str(time))}
+        own["risklist_known"] = _date(con, chosen, known) if known else own["risklist_time"]
+        if after:
+            own["risklist_settled_on"] = f"{_date(con, chosen, after)}::date"
         stored = {f"c{place}": sql.name(column) for place, column in enumerate(columns)}
-        rows = select_from(chosen.relation, **keys, **stored)
+        rows = select_from(chosen.relation, **own, **stored)
         (unusable,) = fetch_all(con, sql.load("past/timeline/unusable_events", rows=rows))
-        slots = {"shards": str(SHARDS), "delay_days": str(events.delay_days or 0)}
+        slots = {"shard": shard_of("risklist_id"), "delay_days": str(events.delay_days or 0)}
         write_plain_parquet(con, sql.load("past/timeline/events", rows=rows, **slots), file)
-        arrivals = fetch_all(con, sql.load("past/timeline/activity", events=parquet(file)))
+        activity = read_activity(con, parquet(file))
     source.require_unchanged()
     file.with_suffix(".chosen").unlink(missing_ok=True)
-    activity = Activity(Arrival(**arrival) for arrival in arrivals)
     return EventTable(
-        name, source, file, columns, categorical, left_out, activity, bool(known), **unusable
+        name,
+        source,
+        file,
+        columns,
+        categorical,
+        left_out,
+        activity,
+        bool(known),
+        **unusable,
+        key=study.key_of(name),
+        is_of_rows=bool(after),
     )
+
+
+def read_activity(con: Connection, events: str) -> Activity:
+    arrivals = fetch_all(con, sql.load("past/timeline/activity", events=events))
+    return Activity(Arrival(**arrival) for arrival in arrivals)
 
 
 def _rows_where(

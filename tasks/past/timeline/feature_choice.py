@@ -26,15 +26,24 @@ class Offer:
 
 def offer_features(
     events: str,
+    key: str | None,
     columns: Sequence[EventColumn],
     windows: Sequence[int],
     named_windows: Sequence[int],
 ) -> Iterator[Offer]:
-    """Every feature of one event table."""
+    """Every feature of one event table. `key` is the column that its events belong to."""
     spans: dict[int | None, int | None] = dict.fromkeys(named_windows)
     # The longest window says the most, and is the last to be left out.
     spans |= {days: rank for rank, days in enumerate(sorted(windows, reverse=True))}
     spans[None] = 1 if windows else 0
+
+    def recipe(
+        statistic: Statistic,
+        column: str | None = None,
+        category: str | None = None,
+        days: int | None = None,
+    ) -> Recipe:
+        return Recipe(statistic, events, column, category, days, key)
 
     def over_spans(
         statistic: Statistic,
@@ -44,10 +53,10 @@ def offer_features(
     ) -> Iterator[Offer]:
         for days, later in sorted(spans.items(), key=lambda span: span[0] or math.inf):
             total = None if rank is None or later is None else rank + later
-            yield Offer(Recipe(statistic, events, column, category, days), total)
+            yield Offer(recipe(statistic, column, category, days), total)
 
-    yield Offer(Recipe("days_since_last", events), 0)
-    yield Offer(Recipe("days_since_first", events), 0)
+    yield Offer(recipe("days_since_last"), 0)
+    yield Offer(recipe("days_since_first"), 0)
     yield from over_spans("count", 0)
     yield from over_spans("active_days", 2)
     for column in columns:
@@ -55,15 +64,15 @@ def offer_features(
         if column.kind == "category":
             # The last of thousands of products says little, and is easy to overfit.
             has_few = len(column.categories) <= FEW_CATEGORIES
-            yield Offer(Recipe("last_category", events, column.name), first if has_few else None)
+            yield Offer(recipe("last_category", column.name), first if has_few else None)
             for place, category in enumerate(column.categories):
                 is_common = LEAST_SHARE <= category.share_of_events <= 1 - LEAST_SHARE / 10
                 is_common &= place < COMMON_CATEGORIES and category.entities >= FEWEST_ENTITIES
                 rank = first + 1 + place if first and is_common else None
-                yield Offer(Recipe("days_since_last", events, column.name, category.category), rank)
+                yield Offer(recipe("days_since_last", column.name, category.category), rank)
                 yield from over_spans("count", rank, column.name, category.category)
         elif column.kind != "date":
-            yield Offer(Recipe("last", events, column.name), first)
+            yield Offer(recipe("last", column.name), first)
             yield from over_spans("mean", first, column.name)
             yield from over_spans("sum", first and first + 1, column.name)
             for extreme in ("min", "max"):

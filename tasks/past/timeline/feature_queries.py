@@ -1,7 +1,7 @@
 """Computes features for given entities and days, from the events known before each day."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -9,12 +9,21 @@ from pathlib import Path
 from risklist import sql
 from risklist.errors import SettingsError
 from risklist.models.data.recipes import Recipe
-from risklist.tasks.db import aliased, connect, keep_rows, parquet, write_parquet
+from risklist.tasks.db import (
+    CELL_BYTES,
+    Connection,
+    aliased,
+    connect,
+    keep_rows,
+    parquet,
+    write_parquet,
+)
 from risklist.tasks.past.timeline.at_risk import Wanted
 from risklist.tasks.past.timeline.column_survey import EventColumn
 from risklist.tasks.past.timeline.event_tables import EventTable
-from risklist.tasks.past.timeline.shards import shard_ranges
+from risklist.tasks.past.timeline.shards import shard_of, shard_ranges
 from risklist.tasks.past.timeline.timeline_tables import Tables
+from risklist.tasks.sources.names import fold
 
 # Rows times features. Each has a running total, and a range's must fit in memory together.
 WIDE_CELLS = 3_000_000
@@ -125,33 +134,74 @@ def write_features(
 
     `cells` are SQL over the stays and the wanted rows. No wanted day is after `as_of`.
     """
-    summaries = {
-        name: EventFeatures(table, event_columns[name]) for name, table in tables.events.items()
-    }
-    selected = dict(cells)
+    selected, by_key = dict(cells), dict[str | None, dict[tuple[str, bool], EventFeatures]]()
     for place, (name, recipe) in enumerate(recipes.items()):
-        if recipe.events not in summaries:
-            raise SettingsError(
-                f"The model uses {name}, but the study has no [events.{recipe.events}]. Bring it "
-                "back, or train again."
-            )
-        summaries[recipe.events].add(f"risklist_f{place}", recipe)
+        table = _table_of(tables, name, recipe)
+        fresh = EventFeatures(table, event_columns[table.name])
+        of_key = by_key.setdefault(table.key and fold(table.key), {})
+        of_key.setdefault((table.name, table.is_settled), fresh).add(f"risklist_f{place}", recipe)
         selected[name] = f"risklist_f{place}"
-    stored = aliased({f"c{place}": cell for place, cell in enumerate(selected.values())})
-    busiest = max(
-        (s.table.activity.before(as_of).events for s in summaries.values() if s.features), default=0
-    )
-    ranges = shard_ranges(
-        narrow_rows=busiest * 4, at_least=math.ceil(wanted.row_count * len(selected) / WIDE_CELLS)
-    )
-    files = [tables.new_file("features") for _ in ranges]
+    own = list(by_key.pop(None, {}).values())
+    joins = [
+        _join_by_key(tables, wanted, as_of, str(key), list(summaries.values()), f"key{number}")
+        for number, (key, summaries) in enumerate(by_key.items())
+    ]
+    slots = {
+        "stays": tables.stays.rows,
+        "selected": aliased({f"c{place}": cell for place, cell in enumerate(selected.values())}),
+        "keys_features": "".join(joins),
+    }
+    files = []
     with connect(tables.workspace) as con:
-        for file, shards in zip(files, ranges, strict=True):
-            query = sql.load("past/timeline/wanted", days=parquet(wanted.file))
-            rows = keep_rows(con, "wanted", query, **shards)
-            for summary in summaries.values():
-                if summary.features:
-                    rows = keep_rows(con, "wanted", summary.added_to(rows), as_of=as_of, **shards)
-            slots = {"wanted": rows, "stays": tables.stays.rows, "selected": stored}
-            write_parquet(con, sql.load("past/timeline/features", **slots), file, **shards)
+        for rows, shards in _with_features(con, wanted, as_of, own, width=len(selected)):
+            files.append(tables.new_file("features"))
+            query = sql.load("past/timeline/features", wanted=rows, **slots)
+            write_parquet(con, query, files[-1], **shards)
     return files
+
+
+def _table_of(tables: Tables, name: str, recipe: Recipe) -> EventTable:
+    table = tables.events.get(str(recipe.events))
+    if not table or fold(table.key or "") != fold(recipe.of or ""):
+        whose = f" of {recipe.of or tables.study.data.id}" if table else ""
+        raise SettingsError(
+            f"The model uses {name}, but the study has no [events.{recipe.events}]{whose}. Bring "
+            "it back, or train again."
+        )
+    # A condition can tell as much of a row's later facts as a column does.
+    return table.details if recipe.column or tables.study.events[table.name].where else table
+
+
+def _join_by_key(
+    tables: Tables,
+    wanted: Wanted,
+    as_of: date,
+    key: str,
+    summaries: list[EventFeatures],
+    alias: str,
+) -> str:
+    """Work out the features once for each key and day, however many entities share them."""
+    slots = {"stays": tables.stays.keyed_by(key), "shard": shard_of("stays.risklist_key")}
+    keys = tables.write(sql.load("past/timeline/wanted_keys", wanted=parquet(wanted.file), **slots))
+    width, files = sum(len(summary.features) for summary in summaries), []
+    kept = "risklist_id as risklist_of, as_of as risklist_on, columns('^risklist_f')"
+    with connect(tables.workspace) as con:
+        for rows, _ in _with_features(con, Wanted.of(con, keys), as_of, summaries, width=width):
+            files.append(tables.new_file("keys-features"))
+            write_parquet(con, f"select {kept} from {rows}", files[-1], CELL_BYTES * width)
+    same = f"{alias}.risklist_of = {tables.stays.key(key)} and {alias}.risklist_on = wanted.as_of"
+    return f"\nleft join {parquet(*files)} as {alias} on {same}"
+
+
+def _with_features(
+    con: Connection, wanted: Wanted, as_of: date, summaries: list[EventFeatures], *, width: int
+) -> Iterator[tuple[str, dict[str, int]]]:
+    """For each range of shards, a relation of its wanted rows with their features."""
+    busiest = max((s.table.activity.before(as_of).events for s in summaries), default=0)
+    fewest = math.ceil(wanted.row_count * width / WIDE_CELLS)
+    for shards in shard_ranges(narrow_rows=busiest * 4, at_least=fewest):
+        query = sql.load("past/timeline/wanted", days=parquet(wanted.file))
+        rows = keep_rows(con, "wanted", query, **shards)
+        for summary in summaries:
+            rows = keep_rows(con, "wanted", summary.added_to(rows), as_of=as_of, **shards)
+        yield rows, shards

@@ -80,13 +80,13 @@ def choose_columns(
     defaults: bool = True,
 ) -> FeatureSet:
     """The `defaults`, those that the study or `also` names, and those of a `model`."""
-    study, warnings = tables.study, list[str]()
+    study, timeline, warnings = tables.study, tables.timeline, list[str]()
     stored = {feature.name: feature.recipe for feature in model if feature.recipe}
     named = {name.casefold() for name in (*_named_columns(study), *also)}
     with connect(tables.workspace) as con:
         entities = _entity_columns(con, tables, as_of, model, warnings)
         event_columns = {
-            name: survey_events(con, table, as_of, stored.values(), warnings.append)
+            name: survey_events(con, table.details, as_of, stored.values(), warnings.append)
             for name, table in tables.events.items()
         }
         if defaults:
@@ -98,12 +98,13 @@ def choose_columns(
         for name in entities.dates
     ]
     for name, table in tables.events.items():
-        found = offer_features(
-            name, event_columns[name], tables.timeline.windows, windows_in(named)
-        )
+        # What a row's own column gives away, it gives away as an earlier event too.
+        leaky = {*map(fold, entities.leaks)} if table.is_of_rows else set()
+        columns = [column for column in event_columns[name] if fold(column.name) not in leaky]
+        found = offer_features(name, table.key, columns, timeline.windows, windows_in(named))
         # With `once`, no one at risk has had the event.
         is_blank = not table.activity.before(as_of).arrivals
-        is_blank |= table is tables.predicted and tables.timeline.once
+        is_blank |= table is tables.predicted and timeline.once and not timeline.after
         offers += [Offer(offer.recipe, None) for offer in found] if is_blank else found
         reasons = table.left_out | {c.name: c.reason_to_leave_out for c in event_columns[name]}
         warnings += [
@@ -154,6 +155,8 @@ def is_offered(study: Settings, recipe: Recipe) -> bool:
     """Whether the study still lets a model learn from the table and column of a recipe."""
     if not study.timeline or (recipe.events and recipe.events not in study.events):
         return False
+    if recipe.events and fold(study.key_of(recipe.events) or "") != fold(recipe.of or ""):
+        return False
     withheld = (
         study.events[recipe.events].ignore if recipe.events else [study.timeline.leaves or ""]
     )
@@ -184,7 +187,9 @@ def _entity_columns(
     }
     carried = {location.find(name) for name in data.carry}
     ignored = {location.find(name) for name in data.ignore}
-    unused = {*map(location.find, data.set_aside), stays.leaves} - chosen
+    keys = {location.find(table.key) for table in tables.events.values() if table.key}
+    keys -= {*map(location.find, data.categorical)}
+    unused = {*map(location.find, data.set_aside), *keys, stays.leaves} - chosen
     if stays.enters not in ignored:
         unused.discard(stays.enters)
     kinds = kinds_of(

@@ -13,7 +13,7 @@ from risklist import sql
 from risklist.models.data import hindsight
 from risklist.models.data.arrays import Flags, Floats
 from risklist.models.data.hindsight import Ending
-from risklist.tasks.db import Connection, aliased, fetch_matrix, keep_rows, select_from
+from risklist.tasks.db import Connection, aliased, fetch_matrix, keep_rows
 from risklist.tasks.past.timeline.calendar import first_labelled_day
 from risklist.tasks.past.timeline.column_survey import EventColumn
 from risklist.tasks.past.timeline.timeline_tables import Tables
@@ -120,6 +120,9 @@ def _endings(
     else:
         day, last, what = records[name].first_day, end, f"has {name}"
     yield what, ending(day, np.where(leaves <= day + NEAR_DAYS, last, np.fmin(leaves, last)))
+    if tables.timeline.after:
+        soon = enters + tables.study.data.horizon_days
+        yield f"{what} within the horizon", ending(day, np.minimum(soon, last))
     # Ends that are planned, as a course's is, are no secret.
     if np.isnan(leaves).any() and not (leaves > end + NEAR_DAYS).any():
         yield "leaves", ending(leaves, np.full(len(leaves), float(end)))
@@ -141,8 +144,7 @@ def _whole_record(
     query = sql.load(
         "past/timeline/whole_record",
         events=tables.events[name].rows,
-        screened=rows,
-        keys=select_from(rows, risklist_id="risklist_id", risklist_enters="risklist_enters"),
+        screened=tables.stays.keyed_by(tables.events[name].key, rows),
         sums=aliased({f"total{place}": cell for place, cell in enumerate(sums.values())}),
     )
     found = keep_rows(con, "whole_record", query, first_day=start, end_day=end)

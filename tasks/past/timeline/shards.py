@@ -16,3 +16,18 @@ def shard_ranges(*, narrow_rows: int, at_least: int = 1) -> list[dict[str, int]]
     count = min(max(math.ceil(narrow_rows / NARROW_ROWS), at_least, 1), SHARDS)
     edges = [SHARDS * part // count for part in range(count + 1)]
     return [{"low": low, "high": following - 1} for low, following in pairwise(edges)]
+
+
+def shard_of(key: str) -> str:
+    """Hashed twice: ids that share the low bits of their own hash would collide in every join."""
+    return f"(hash(hash({key})) % {SHARDS}::ubigint)::integer"
+
+
+def events_of(entities: str, events: str, shards: dict[str, int], *, is_keyed: bool) -> str:
+    """A relation of the events of the entities in a range of shards.
+
+    Events that belong to another key than the id lie in that key's shards.
+    """
+    in_range = f"risklist_shard between {shards['low']} and {shards['high']}"
+    among = f"risklist_id in (select risklist_key from {entities} where {in_range})"
+    return f"(from {events} where {among if is_keyed else in_range})"

@@ -5,7 +5,7 @@ from datetime import date
 
 from risklist import sql
 from risklist.errors import RisklistError
-from risklist.tasks.db import Connection, connect, fetch_all, fetch_value
+from risklist.tasks.db import Connection, connect, fetch_all, fetch_value, select_from
 from risklist.tasks.past.rows import Silence
 from risklist.tasks.past.timeline.at_risk import Headcount, count_heads
 from risklist.tasks.past.timeline.calendar import (
@@ -15,7 +15,7 @@ from risklist.tasks.past.timeline.calendar import (
     stray_days,
 )
 from risklist.tasks.past.timeline.event_tables import EventTable
-from risklist.tasks.past.timeline.shards import shard_ranges
+from risklist.tasks.past.timeline.shards import shard_of, shard_ranges
 from risklist.tasks.past.timeline.timeline_tables import Tables
 from risklist.tasks.sources.identity.spellings import match_ids
 from risklist.wording import percent
@@ -86,7 +86,18 @@ def _check_entities(
                 "as 1900-01-01 means that they have not left, add it to read.missing."
             )
         yield f"{finding}, and are never at risk."
-    if heads.never_entered and tables.stays.enters:
+    for key in dict.fromkeys(table.key for table in tables.events.values() if table.key):
+        keyless = f"risklist_key is null and risklist_enters <= {sql.literal(str(as_of))}::date"
+        if rows := fetch_value(
+            con, f"select count(*) from {tables.stays.keyed_by(key)} where {keyless}"
+        ):
+            label = ", and their labels unknown" * (key == tables.predicted.key)
+            yield (
+                f"{rows:,} rows of {source.title} have no {key}, so its features are missing for "
+                f"them{label}."
+            )
+    # A row with no day for timeline.after is not over yet, as a stay in hospital may not be.
+    if heads.never_entered and tables.timeline.enters:
         yield (
             f"{heads.never_entered:,} rows of {source.title} have no {tables.stays.enters}, and "
             "are never at risk."
@@ -117,20 +128,24 @@ def _check_events(con: Connection, tables: Tables, table: EventTable, as_of: dat
         return
     yield from _strays(table)
     if entities := tables.stays.source:
-        query = sql.load("past/timeline/strangers", stays=tables.stays.rows, events=table.rows)
+        key, owners = tables.stays.key(table.key), tables.stays.rows
+        if table.key:
+            owners = select_from(owners, risklist_id=key, risklist_shard=shard_of(key))
+        query = sql.load("past/timeline/strangers", stays=owners, events=table.rows)
         ranges = shard_ranges(narrow_rows=entities.row_count)
         strangers = sum(fetch_value(con, query, as_of=as_of, **shards) for shards in ranges)
         if strangers:
-            yield from _near_misses(con, table, tables.stays.rows, entities.title, as_of)
+            yield from _near_misses(con, table, owners, entities.title, as_of)
         if strangers == known:
             raise RisklistError(
                 f"No {table.source.id_name} in {title} is among the ids in "
                 f"{entities.title}. Check that both hold the same ids, with any leading zeros."
             )
         if strangers:
+            whose = f"a {table.key}" if table.key else "an id"
             yield (
-                f"{strangers:,} {table.name} ({percent(strangers / known)}) have an id that is not "
-                f"in {entities.title}, and are left out."
+                f"{strangers:,} {table.name} ({percent(strangers / known)}) have {whose} that is "
+                f"not in {entities.title}, and are left out."
             )
     elif table is not (predicted := tables.predicted):
         earlier = predicted.known_before(as_of).relation

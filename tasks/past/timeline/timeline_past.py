@@ -92,11 +92,11 @@ class TimelinePast(Past):
     def population(
         self, as_of: date | None, features: Sequence[Feature] = (), also: Collection[str] = ()
     ) -> Population:
-        return self._population(as_of, features, also, defaults=False)
+        return self._population(*self._checked_day(as_of), features, also, defaults=False)
 
     def whole_population(self, as_of: date | None, features: Sequence[Feature]) -> Population:
         built = [f for f in features if f.recipe and is_offered(self.study, f.recipe)]
-        return self._population(as_of, built, (), defaults=True)
+        return self._population(*self._checked_day(as_of), built, (), defaults=True)
 
     def labelled_days(self) -> LabelledDays:
         now = self.tables.default_day
@@ -106,7 +106,7 @@ class TimelinePast(Past):
     def labelled_on(self, day: date, features: Sequence[Feature]) -> tuple[Population, str]:
         # Else a long replay would keep every day's rows on disk.
         self.tables.discard_built()
-        people = self.population(day, features)
+        people = self._population(day, [], features, (), defaults=False)
         file = self.what_happened(day, self.study.data.horizon_days, self.tables.default_day)
         among = "not in" if self.timeline.absent else "in"
         return people, f"({people.entity_id} {among} (from {parquet(file)}))"
@@ -124,8 +124,10 @@ class TimelinePast(Past):
         )
 
     def what_happened(self, first_day: date, horizon_days: int, as_of: date) -> Path:
-        query = sql.load("past/timeline/had_event", predicted=self.tables.predicted.rows)
-        return self.tables.write(query, first_day=first_day, horizon_days=horizon_days, as_of=as_of)
+        tables, days = self.tables, {"first_day": first_day, "horizon_days": horizon_days}
+        slots = {"stays": tables.stays.rows, "predicted": tables.predicted.rows}
+        query = sql.load("past/timeline/had_event", **slots)
+        return tables.write(query, **days, as_of=as_of, is_keyed=bool(tables.predicted.key))
 
     def gone_before(self, day: date, as_of: date | None = None) -> Path | None:
         tables = self.tables
@@ -160,9 +162,15 @@ class TimelinePast(Past):
         )
 
     def _population(
-        self, as_of: date | None, model: Sequence[Feature], also: Collection[str], *, defaults: bool
+        self,
+        day: date,
+        warnings: list[str],
+        model: Sequence[Feature],
+        also: Collection[str],
+        *,
+        defaults: bool,
     ) -> Population:
-        tables, (day, warnings) = self.tables, self._checked_day(as_of)
+        tables = self.tables
         if not (wanted := at_risk_on(tables, day)).row_count:
             raise no_one_at_risk(tables, day)
         columns = choose_columns(tables, day, model, also=also, defaults=defaults)
@@ -190,5 +198,6 @@ class TimelinePast(Past):
             "as_of": day,
             "recipes": columns.catalogue.recipes,
             "inputs": inputs,
+            "optional_keys": tuple(filter(None, map(self.study.key_of, self.study.events))),
             "silences": find_silences(self.tables, day),
         }

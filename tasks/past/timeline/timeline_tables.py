@@ -29,7 +29,8 @@ class Tables:
 
     @property
     def default_day(self) -> date:
-        return default_day((table.activity for table in self.events.values()), date.today())
+        tables = [self.stays.days, *(table.activity for table in self.events.values())]
+        return default_day(tables, date.today())
 
     def new_file(self, what: str) -> Path:
         return self.folder / f"built-{what}-{secrets.token_hex(4)}.parquet"

@@ -1,16 +1,15 @@
 """A made-up gym: members, their visits and payments, and who cancelled."""
 
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from risklist.errors import SettingsError
 from risklist.models.estimators.risk_model import expit
 
 MEMBERS = 12_000
 DAYS = 540
+FILES = ("members.csv", "cancellations.csv", "payments.csv", "visits.parquet")
 STUDY = """\
 # The timeline demo of risklist. Every member is made up.
 name = "cancellations"
@@ -105,23 +104,3 @@ def gym(*, count: int, until: date, seed: int = 0) -> dict[str, pd.DataFrame]:
     }
     tables = {name: pd.concat(frames, ignore_index=True) for name, frames in parts.items()}
     return tables | {"members": pd.DataFrame(members)}
-
-
-def build_timeline_demo(folder: Path, count: int = MEMBERS) -> Path:
-    """Return the study file. A demo that is already there is kept, with any edits."""
-    study = folder / "study.toml"
-    if study.exists() and study.read_bytes().startswith(STUDY[:32].encode()):
-        return study
-    names = ["members.csv", "cancellations.csv", "payments.csv", "visits.parquet"]
-    for name in (study.name, "results.duckdb", *names):
-        if (folder / name).exists():
-            raise SettingsError(
-                f"{folder / name} exists and is not the demo's. Name an empty folder."
-            )
-    folder.mkdir(parents=True, exist_ok=True)
-    tables = gym(count=count, until=date.today())
-    for file in (folder / name for name in names):
-        write = pd.DataFrame.to_csv if file.suffix == ".csv" else pd.DataFrame.to_parquet
-        write(tables[file.stem], file, index=False)
-    study.write_text(STUDY, encoding="utf-8")
-    return study

@@ -44,7 +44,7 @@ def _table_study(args: Namespace, options: ReadOptions) -> tuple[list[str], str]
     """The study's lines, and what was found."""
     if not args.source or not args.label:
         raise SettingsError("Name a table and its --label, or tables of --events.")
-    for flag in ("predict", "absent", "id"):
+    for flag in ("predict", "absent", "id", "after"):
         if getattr(args, flag):
             raise SettingsError(f"--{flag.replace('_', '-')} is for a study with --events.")
     if not 0 <= (args.horizon_days or 0) <= 36_500:

@@ -24,6 +24,7 @@ from risklist.settings.loading import settings_of
 from risklist.settings.reading import ReadOptions
 from risklist.tasks.past.opening import open_past
 from risklist.tasks.past.surveys.timeline_survey import (
+    BEGINS,
     ENTERS,
     KNOWN,
     LEAVES,
@@ -33,10 +34,11 @@ from risklist.tasks.past.surveys.timeline_survey import (
     survey_timeline,
 )
 from risklist.tasks.past.timeline.calendar import every_that_covers
+from risklist.tasks.sources.names import fold
 from risklist.wording import plain
 
-# With 30, no month's first day would look as far as the 31st.
-HORIZON_DAYS = 31
+# The example campaign reaches about a tenth of each day's rows, if a year of them is given.
+DAYS_A_CAMPAIGN = 73
 
 
 def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], str]:
@@ -49,15 +51,19 @@ def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], st
             "Two tables of events have one name. Name each, as in --events NAME=FILE."
         )
     predict = _predicted(args.predict, sources)
-    horizon_days = HORIZON_DAYS if args.horizon_days is None else args.horizon_days
-    if not 1 <= horizon_days <= 36_500:
-        raise SettingsError(f"--horizon-days is {horizon_days}; expected 1 to 36,500.")
-    found = survey_timeline(args.source, [*sources.values()], args.database, options, args.id)
+    if args.horizon_days is not None and not 1 <= args.horizon_days <= 36_500:
+        raise SettingsError(f"--horizon-days is {args.horizon_days}; expected 1 to 36,500.")
+    tables = [*sources.values()]
+    found = survey_timeline(args.source, tables, args.database, options, args.id, args.after)
+    # With 30, no month's first day would look as far as the 31st.
+    horizon_days = args.horizon_days or (30 if found.after else 31)
     lines = _lines(args, options, found, sources, predict, horizon_days, {})
     if leaks := _leaks(args, lines):
         lines = _lines(args, options, found, sources, predict, horizon_days, leaks)
     none = "no " if args.absent else ""
     finding = f"it predicts who will have {none}{predict} within {horizon_days} days"
+    if found.after:
+        finding += f".\nEach row is scored on the day after its {plain(found.after)}"
     finding += person_finding(found.entities.keys) if found.entities else ""
     finding += "".join(f".\n{plain(name)} is left out: {plain(why)}" for name, why in leaks.items())
     return lines, finding
@@ -82,6 +88,8 @@ def _lines(
     leaks: dict[str, str],
 ) -> list[str]:
     events = dict(zip(sources, found.events, strict=True))
+    if found.own_events and (name := _named(args.source)[0]) not in events:
+        events, sources = events | {name: found.own_events}, sources | {name: args.source}
     lines = [f"database = {toml(from_study(args, args.database))}\n"] if args.database else []
     lines += ["[data]", f"id = {toml(found.id)}", f"horizon_days = {horizon_days}"]
     if found.entities:
@@ -94,29 +102,36 @@ def _lines(
     tables = filter(None, [found.entities, *found.events])
     if codes := {name: why for table in tables for name, why in table.keys.categorical.items()}:
         lines += listed("categorical", codes)
-    lines += ["\n[timeline]", *_entity_lines(args, found.entities), f"predict = {toml(predict)}"]
+    lines += ["\n[timeline]", *_entity_lines(args, found), f"predict = {toml(predict)}"]
     if args.absent:
         lines.append("absent = true  # a case has none of them within the horizon")
-        lines.append(f"# active_days = {horizon_days}  # whoever had none for so long has lapsed")
+        lines += [f"# active_days = {horizon_days}  # with none for so long, one has lapsed"] * (
+            not found.after
+        )
     elif events[predict].entities == events[predict].row_count:
         lines.append("once = true  # no id has two, so whoever has had one is no longer at risk")
     every = toml(every_that_covers(horizon_days))
-    lines.append(f"every = {every}  # how often history is observed: at least once a horizon")
+    if not found.after:
+        lines.append(f"every = {every}  # how often history is observed: at least once a horizon")
     for name, table in events.items():
         source = from_study(args, sources[name]) if table.is_file else sources[name]
         lines += [
             f"\n[events.{name if name.isascii() else toml(name)}]",
             f"source = {toml(source)}",
         ]
-        lines += _event_lines(table)
-    if rule := _rule(predict, events, is_absent=args.absent):
+        lines += _event_lines(table, found)
+    if rule := _rule(predict, events, is_absent=args.absent, after=found.after):
         lines += [
             "\n[model]",
             "# The rule is there to be beaten. Put in the one that you use today.",
         ]
         lines.append(f'candidates = ["logistic", "boosted_trees", "blend", {rule}]')
     people = found.entities.entities if found.entities else max(t.entities for t in found.events)
-    return [*lines, *read_section(options), campaign(people)]
+    return [
+        *lines,
+        *read_section(options),
+        campaign(people // DAYS_A_CAMPAIGN + 1 if found.after else people),
+    ]
 
 
 def _named(given: str) -> tuple[str, str]:
@@ -139,11 +154,15 @@ def _predicted(given: str | None, sources: dict[str, str]) -> str:
     )
 
 
-def _entity_lines(args: Namespace, entities: SurveyedTable | None) -> Iterator[str]:
-    if not entities:
+def _entity_lines(args: Namespace, found: TimelineSurvey) -> Iterator[str]:
+    if not (entities := found.entities):
         yield "# Every id in the events is at risk, from the day after its first event."
         return
     yield f"entities = {toml(from_study(args, args.source) if entities.is_file else args.source)}"
+    if found.after:
+        yield f"after = {toml(found.after)}  # each row is scored on the day after this one"
+        yield "# stay_days = 3  # to keep it on the lists for so many days, as over a weekend"
+        return
     enters = named_like(entities.dates, ENTERS)
     leaves = named_like([name for name in entities.dates if name != enters], LEAVES)
     for key, column, meaning, default in (
@@ -156,19 +175,33 @@ def _entity_lines(args: Namespace, entities: SurveyedTable | None) -> Iterator[s
             yield f'# {key} = "…"  # a column: {meaning}; by default, {default}'
 
 
-def _event_lines(table: SurveyedTable) -> Iterator[str]:
+def _event_lines(table: SurveyedTable, found: TimelineSurvey) -> Iterator[str]:
     known = named_like(table.dates, KNOWN) if len(table.dates) > 1 else None
-    time, *others = (name for name in table.dates if name != known)
+    dates = [name for name in table.dates if name != known]
+    # A stay is an event from the day that it begins.
+    first = (named_like(dates, BEGINS) or found.after) if found.after in dates else None
+    time, *others = sorted(dates, key=lambda name: name != first)
     yield f"time = {toml(time)}" + (f"  {remark('or ' + ', '.join(others))}" if others else "")
+    if fold(table.key) != fold(found.id):
+        yield f"of = {toml(table.key)}  # whose events these are"
     if known:
         yield f"known = {toml(known)}  # guessed from its name: when the row became known"
-    if table.useless:
-        yield from listed("ignore", table.useless)
+    if useless := {name: why for name, why in table.useless.items() if name != found.id}:
+        yield from listed("ignore", useless)
 
 
-def _rule(predict: str, events: dict[str, SurveyedTable], *, is_absent: bool) -> str | None:
+def _rule(
+    predict: str, events: dict[str, SurveyedTable], *, is_absent: bool, after: str | None
+) -> str | None:
     """Whoever has been quiet longest or, where the event recurs, whoever had it last."""
     predicted = events[predict]
+    if after and not is_absent:
+        recurs = predicted.entities < predicted.row_count
+        return (
+            f'{{ name = "most_often", rank_by = {toml(f"{predict}_count_90d")} }}'
+            if recurs
+            else None
+        )
     if not is_absent and predicted.entities < predicted.row_count:
         rule = toml(f"{predict}_days_since_last")
         return f'{{ name = "most_recent", rank_by = {rule}, ascending = true }}'

@@ -9,7 +9,9 @@ def show_backtest(backtest: Backtest | None) -> None:
     if backtest is None:
         return
     days, total = backtest.days, backtest.total
-    heading(f"Backtest of {backtest.run['study']}: events found on each day's list")
-    table(words.backtest_header(backtest.others), map(words.backtest_line, (*days, total)))
+    heading(f"Backtest of {backtest.run['study']}: events found on its lists")
+    table(
+        words.backtest_header(backtest.others), map(words.backtest_line, (*backtest.lines, total))
+    )
     for sentence in words.backtest_sentences(total, len(days), backtest.gains):
         say(sentence)
