@@ -5,6 +5,6 @@ inner join {stays} as stays
     on
         wanted.risklist_id = stays.risklist_id
         and wanted.as_of >= stays.risklist_enters
-        and wanted.as_of < stays.risklist_until {keys_features}
+        and wanted.as_of < stays.risklist_until{keys_features}
 where stays.risklist_shard between $low and $high
 order by wanted.place
