@@ -11,6 +11,7 @@ from risklist.tasks.past.opening import open_past
 from risklist.tasks.plan.campaign_plans import Planned, plan_campaign, stage_plan
 from risklist.tasks.plan.efficacies import find_effects, find_trial
 from risklist.tasks.plan.exclusions import find_exclusions, screen_people
+from risklist.tasks.plan.known_cases import find_known_cases
 from risklist.tasks.plan.list_audits import audit_lists
 from risklist.tasks.plan.reasons import explain_lists
 from risklist.tasks.plan.scores import find_scores, read_population
@@ -43,6 +44,7 @@ def plan(
         trial = find_trial(run.study, scores.model_id) if is_learnt else None
         population = read_population(run, past, scores, trial.features if trial else ())
         effects = [find_effects(run, c, trial, as_of) for c in campaigns]
+        known = find_known_cases(run, past, scores, population, day)
         screening = screen_people(run, past, scores, day)
         exclusions = [find_exclusions(run, e, screening, population, day) for e in effects]
         inputs = [population and population.fingerprint, *(e.fingerprint for e in exclusions)]
@@ -51,12 +53,12 @@ def plan(
         else:
             plans: list[Planned] = []
             for expected, left_out in zip(effects, exclusions, strict=True):
-                plans.append(plan_campaign(run, expected, scores, left_out, plans))
+                plans.append(plan_campaign(run, expected, scores, known, left_out, plans))
             lists = {c.name: planned.targets for c, planned in zip(campaigns, plans, strict=True)}
             tables = stage_plan(run, plans, population)
             tables += explain_lists(run, scores.model_id, population, lists)
             if run.study.data.audit:
-                tables += audit_lists(run, scores, list(lists.values()))
+                tables += audit_lists(run, scores, known, list(lists.values()))
         facts = RunFacts(model_id=scores.model_id, scores_run_id=scores.run_id, as_of=as_of)
         publish(run, Results(facts, tables))
     if use:

@@ -5,6 +5,7 @@ select
     risk,
     case
         when entity_id in (from {gone}) then 'gone'
+        when entity_id in (from {known_cases}) then 'had_event'
         when $has_condition and entity_id not in (from {eligible}) then 'ineligible'
         when entity_id in (from {excluded}) then 'excluded'
         when entity_id in (from {cooling}) then 'cooldown'

@@ -48,7 +48,11 @@ class TablePast(Past):
         is_known = f"({self._labels(population).is_case}) and {self._is_known(population, day)}"
         query = f"select {population.entity_id} as entity_id from {population.relation}"
         with connect(population.workspace) as con:
-            write_parquet(con, f"{query} where {is_known}", file := scratch / "known-cases.parquet")
+            write_parquet(
+                con,
+                f"{query} where {is_known} and {population.entity_id} is not null",
+                file := scratch / "known-cases.parquet",
+            )
         population.require_unchanged()
         return file
 

@@ -21,6 +21,7 @@ from risklist.tasks.db import (
     write_parquet,
 )
 from risklist.tasks.plan.exclusions import Exclusions, mark_left_out
+from risklist.tasks.plan.known_cases import KnownCases
 from risklist.tasks.plan.scores import Scores
 from risklist.tasks.plan.shortlist import Candidates, cut_ranked_list
 from risklist.tasks.plan.tailoring import cut_tailored_list
@@ -50,13 +51,19 @@ class Planned:
 
 @step
 def plan_campaign(
-    run: Run, effects: Effects, scores: Scores, exclusions: Exclusions, earlier: list[Planned]
+    run: Run,
+    effects: Effects,
+    scores: Scores,
+    known: KnownCases,
+    exclusions: Exclusions,
+    earlier: list[Planned],
 ) -> Planned:
     campaign, study = effects.campaign, run.study
+    events = max(scores.expected_events - known.events, 0)
     log.info("Planning %s", campaign.name)
     with reading(study, run.scratch) as con:
         taken = [] if campaign.allow_overlap else [planned.targets for planned in earlier]
-        people = parquet(mark_left_out(con, exclusions, taken, run.scratch))
+        people = parquet(mark_left_out(con, exclusions, known.ids, taken, run.scratch))
         held = fetch_frame(con, sql.load("store/holdout"), model_id=scores.model_id)
     cases, risks, weights = (held[name].to_numpy() for name in ("is_case", "risk", "weight"))
     with_arms = sql.load(
@@ -78,7 +85,7 @@ def plan_campaign(
             with_arms=f"({with_arms})",
             seed=study.seed,
             mean_risk=left["mean_risk"],
-            population_events=scores.expected_events,
+            population_events=events,
         )
         chosen: Chosen
         if (own := exclusions.particulars) or effects.passes_certainty(left["max_risk"]):
@@ -100,9 +107,10 @@ def plan_campaign(
         day=exclusions.day,
         arm_draw=exclusions.arm_draw,
     )
-    _warn(run, campaign, plan.totals, scores)
+    _warn(run, campaign, plan.totals, events)
     others = {"cooldown": ", ".join(sorted({u.study for u in exclusions.cooling} - {study.name}))}
-    is_idle = {"gone": "gone" not in reasons, "same_person": not study.data.person}
+    is_idle = {why: why not in reasons for why in ("gone", "had_event")}
+    is_idle["same_person"] = not study.data.person
     left_out = [
         ExclusionRow(
             campaign.name, why, reasons.get(why, {}).get("people", 0), others.get(why) or None
@@ -113,7 +121,7 @@ def plan_campaign(
     return Planned(targets, plan, left_out)
 
 
-def _warn(run: Run, campaign: Campaign, totals: CampaignRow, scores: Scores) -> None:
+def _warn(run: Run, campaign: Campaign, totals: CampaignRow, events: float) -> None:
     if not totals.eligible:
         run.warn(f"No one is eligible for {campaign.name}.")
     before = run.study.campaigns[: totals.position - 1]
@@ -122,7 +130,7 @@ def _warn(run: Run, campaign: Campaign, totals: CampaignRow, scores: Scores) -> 
             f"{campaign.name} may overlap an earlier campaign that holds out the same people, so "
             "the effect measured for each will include the other's."
         )
-    reached = totals.expected_events / (scores.expected_events or 1)
+    reached = totals.expected_events / (events or 1)
     if campaign.recall and totals.bound == "eligible" and reached < campaign.recall * (1 - 1e-9):
         run.warn(
             f"All who are eligible for {campaign.name} hold only {percent(reached)} of the "

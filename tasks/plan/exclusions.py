@@ -88,7 +88,7 @@ def find_exclusions(
 
 
 def mark_left_out(
-    con: Connection, exclusions: Exclusions, taken: Sequence[Path], scratch: Path
+    con: Connection, exclusions: Exclusions, known_cases: str, taken: Sequence[Path], scratch: Path
 ) -> Path:
     """Write every scored entity with the reason to leave it out. `con` is on the results file.
 
@@ -97,6 +97,7 @@ def mark_left_out(
     screening, eligible, file = exclusions.screening, exclusions.eligible, scratch / "left-out"
     query = sql.load(
         "plan/left_out",
+        known_cases=known_cases,
         gone=screening.gone(),
         eligible=parquet(eligible) if eligible else NO_ONE,
         excluded=screening.opted_out(exclusions.exclusion_lists),

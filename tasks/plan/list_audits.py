@@ -7,6 +7,7 @@ import pandas as pd
 
 from risklist import sql
 from risklist.tasks.db import fetch_value, parquet, select_from
+from risklist.tasks.plan.known_cases import KnownCases
 from risklist.tasks.plan.scores import Scores
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
@@ -18,10 +19,13 @@ OF_OUTCOMES = "^observed_expected|calibration_gap"
 
 
 @step
-def audit_lists(run: Run, scores: Scores, lists: Sequence[Path]) -> tuple[Path, ...]:
+def audit_lists(
+    run: Run, scores: Scores, known: KnownCases, lists: Sequence[Path]
+) -> tuple[Path, ...]:
     columns = run.study.data.audit
     with reading(run.study, run.scratch) as con:
         scored = f"scores where run_id = {sql.literal(scores.run_id)}"
+        scored += f" and entity_id not in (from {known.ids})"
         is_listed = f"entity_id in (select entity_id from {parquet(*lists)})"
         cells = {"entity_id": "entity_id", "risk": "risk", "event": "risk", "is_listed": is_listed}
         people = select_from(scored, **cells)

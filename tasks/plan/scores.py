@@ -8,7 +8,6 @@ from datetime import date
 from risklist import sql
 from risklist.errors import RisklistError, SettingsError, TransientError
 from risklist.models.data.features import Feature
-from risklist.settings.study import Settings
 from risklist.tasks.db import connect
 from risklist.tasks.lists.screening import require_same_person
 from risklist.tasks.past.past import Past
@@ -70,13 +69,16 @@ def read_population(
         except TransientError:
             raise
         except RisklistError as error:
-            plain = _open(past, scores, needed) if _is_needed(study) else None
+            plain = _open(past, scores, needed) if _is_needed(past) else None
             run.warn(f"The lists have no reasons, which are read from the population: {error}")
             return plain
-    return _open(past, scores, needed) if _is_needed(study) else None
+    return _open(past, scores, needed) if _is_needed(past) else None
 
 
-def _is_needed(study: Settings) -> bool:
+def _is_needed(past: Past) -> bool:
+    study = past.study
+    if past.scores_known_cases:
+        return True
     return bool(study.data.carry) or any(c.eligible or c.is_tailored for c in study.campaigns)
 
 

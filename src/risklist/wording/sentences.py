@@ -46,6 +46,7 @@ METRICS = {
 }
 REASONS = {
     "gone": "no longer at risk",
+    "had_event": "who have already had the event",
     "ineligible": "not eligible",
     "excluded": "on an exclusion list",
     "cooldown": "in cool-down",
