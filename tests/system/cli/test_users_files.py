@@ -61,7 +61,9 @@ def test_labels_that_could_go_either_way_are_listed_and_refused(tmp_path, capsys
 def test_a_population_is_read_by_the_models_schema(tmp_path, candidate):
     def score(name, rows):
         rows.to_csv(tmp_path / name, index=False)
-        flows.score(write_study(tmp_path, HISTORY, data=f'population = "{name}"'))
+        flows.score(
+            write_study(tmp_path, HISTORY, data=f'population = "{name}"'), accept_drift=True
+        )
         return risks(study)
 
     flows.train(study := write_study(tmp_path, HISTORY, candidates=f'["{candidate}"]'))
