@@ -29,7 +29,11 @@ select
     at_risk.risklist_id as entity_id,
     at_risk.as_of as observed_at,
     at_risk.draw,
-    coalesce(risklist_day < as_of + {horizon_days}, false) != {absent} as is_case
+    exists(
+        select 1 from event_days
+        where
+            event_days.risklist_id = at_risk.risklist_key
+            and event_days.risklist_day >= at_risk.as_of
+            and event_days.risklist_day < at_risk.as_of + {horizon_days}
+    ) != {absent} as is_case
 from at_risk
-asof left join event_days
-    on at_risk.risklist_key = event_days.risklist_id and at_risk.as_of <= event_days.risklist_day

@@ -147,7 +147,9 @@ def _whole_record(
         screened=tables.stays.keyed_by(tables.events[name].key, rows),
         sums=aliased({f"total{place}": cell for place, cell in enumerate(sums.values())}),
     )
-    found = keep_rows(con, "whole_record", query, first_day=start, end_day=end)
+    # Only the predicted events' first day is used, and finding it is the dearest part.
+    first_day = start if name == tables.predicted.name else end
+    found = keep_rows(con, "whole_record", query, first_day=first_day, end_day=end)
     first, latest, *totals = fetch_matrix(con, f"from {found}").T
     # A figure of one event alone may be known from the start, as a first order's amount is.
     last, *totals = (np.where(totals[0] > 1, days, np.nan) for days in (latest, *totals))
