@@ -29,7 +29,7 @@ select
     at_risk.risklist_id as entity_id,
     at_risk.as_of as observed_at,
     at_risk.draw,
-    exists(
+    exists (
         select 1 from event_days
         where
             event_days.risklist_id = at_risk.risklist_key
