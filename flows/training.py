@@ -32,7 +32,7 @@ from risklist.tasks.train.trial import (
 
 
 @dataclass(frozen=True)
-class Learnt:
+class Training:
     sample: Sample
     fits: list[Fit]
     arms: Arms | None
@@ -59,7 +59,7 @@ def train(study: Path, accept_drift: bool = False, as_of: date | None = None) ->
     return run.run_id
 
 
-def learn(run: Run, history: History, *, is_replay: bool) -> Learnt:
+def learn(run: Run, history: History, *, is_replay: bool) -> Training:
     """Fit every candidate. A backtest's replay needs neither the champion nor importances."""
     check_labels(run, history)
     sample, arms = draw_sample(run, history), None
@@ -72,10 +72,10 @@ def learn(run: Run, history: History, *, is_replay: bool) -> Learnt:
     check_sample(run, sample)
     current = None if is_replay else find_current_model(run, sample, history)
     warn_of_leaks(run, sample)
-    return Learnt(sample, fit_candidates(run, sample, explain=not is_replay), arms, current)
+    return Training(sample, fit_candidates(run, sample, explain=not is_replay), arms, current)
 
 
-def _select(run: Run, history: History, learnt: Learnt) -> Results:
+def _select(run: Run, history: History, learnt: Training) -> Results:
     sample, labels, trial = learnt.sample, history.labels, run.study.trial
     selection = select_model(run, sample, learnt.fits)
     effects = learn_trial(run, trial, learnt.arms, selection.best) if trial and learnt.arms else ()

@@ -32,7 +32,7 @@ def members_of(study: str, lists: Iterable[UsedList]) -> str:
 
 
 def count_arms(con: Connection, members: str) -> list[InterventionArms]:
-    rows = fetch_all(con, sql.load("lists/arms", members=members))
+    rows = fetch_all(con, sql.load("lists/arm_counts", members=members))
     return [InterventionArms(**row) for row in rows]
 
 

@@ -35,7 +35,7 @@ CLUSTERED = 3
 
 
 @dataclass(frozen=True)
-class Keys:
+class KeyRoles:
     """What `init` makes of a table's keys, beside its id. Columns come with their reasons."""
 
     person: str | None = None
@@ -70,7 +70,7 @@ def _words(name: str) -> str:
 
 def sort_keys(
     con: Connection, table: Table, id_name: str | None, columns: Mapping[str, Column]
-) -> Keys:
+) -> KeyRoles:
     """Find the person, and keep every other key out of the numeric features."""
     person = find_person(con, table, id_name, columns)
     unsure, ignored, categorical = [], {}, {}
@@ -89,7 +89,7 @@ def sort_keys(
             categorical[name] = why
         if each > 1 and not person:
             unsure.append(name)
-    return Keys(person, tuple(unsure), ignored, categorical)
+    return KeyRoles(person, tuple(unsure), ignored, categorical)
 
 
 def find_person(

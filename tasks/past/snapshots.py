@@ -101,7 +101,7 @@ class SnapshotPast(TablePast):
             return None
         file = self.workspace.scratch / f"gone-{day}-{as_of}.parquet"
         with connect(dated.table.workspace) as con:
-            write_parquet(con, sql.load("past/gone", dated=dated.keys), file)
+            write_parquet(con, sql.load("past/not_in_last_snapshot", dated=dated.keys), file)
         return file
 
     def _is_known(self, table: Table, day: date) -> str:

@@ -58,7 +58,7 @@ def cut_strata(run: Run, model_id: str, risks: RiskSummary) -> tuple[Path, ...]:
     """Find exact cut-offs from a histogram. Only the buckets that a cut falls in are opened."""
     origin, end = (math.log(risk + 1e-300) for risk in (risks.least_risk, risks.greatest_risk))
     scale, strata = BUCKETS / max(end - origin, 1e-9), run.study.scoring.strata
-    parts = _query(run, "score/histogram", risks.files, origin=origin, scale=scale)
+    parts = _query(run, "score/risk_buckets", risks.files, origin=origin, scale=scale)
     merged = {"people": "sum", "events": "sum", "least_risk": "min", "greatest_risk": "max"}
     buckets = parts.groupby("bucket").agg(merged).iloc[::-1].reset_index()
     cuts = people_in_top(strata, risks.people)

@@ -32,7 +32,7 @@ def stage_groups(run: Run, population: Population) -> tuple[Path, ...]:
             }
             groups = select_from(population.relation, entity_id=population.entity_id, **cells)
             write_parquet(
-                con, sql.load("score/groups", groups=groups), file, names=list(data.audit)
+                con, sql.load("score/audited_groups", groups=groups), file, names=list(data.audit)
             )
     population.require_unchanged()
     return tuple(files)

@@ -67,7 +67,7 @@ def read_arms(run: Run, trial: Trial, history: History, sample: Sample) -> Arms:
     cells = {"arm": history.as_typed(history.location.require(trial.arm, "trial.arm"))}
     cells |= {"is_case": history.labels.is_case, "is_settled": history.is_settled}
     with connect(history.workspace) as con:
-        query = sql.load("train/arms", arms=select_from(history.relation, **cells))
+        query = sql.load("train/arm_spellings", arms=select_from(history.relation, **cells))
         found = fetch_all(con, query, most=limits.INTERVENTIONS + SPELLINGS)
     # An arm may well be called none.
     missing, spelt = {"", *MARKS} - {"none", arm_key(trial.control)}, dict[str, list[Record]]()

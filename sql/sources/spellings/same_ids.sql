@@ -8,7 +8,7 @@ where
     and (
         -- A CSV export puts an apostrophe in front of what a spreadsheet would run.
         regexp_replace(given_id, '(^|;)\x27', '\1', 'g') = known_id
-        -- The first release kept a decimal's zeros, and dropped those that a workbook shows.
+        -- A stored id may have a decimal's zeros, or lack those that a workbook shows.
         or regexp_replace(known_id, '\.0+$', '') = given_id
         or ($is_workbook and regexp_replace(given_id, '^[-0]+|-', '', 'g') = known_id)
         -- The spelling has been corrected since.

@@ -75,7 +75,7 @@ def _campaign(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
 def _what_ifs(summary: Summary, campaign: Record) -> dict[str, Record]:
     curve = {row["spend"]: row for row in summary.of_campaign("budget_curves", campaign)}
     spends = what_if_spends(**{key: campaign[key] for key in ("bound", "budget", "cost")})
-    # An earlier release's curve lacks some of these.
+    # A stored curve need not have all of these.
     quarter, half, double = (curve.get(spend) if spend else None for spend in spends)
     rows = {"A quarter": quarter, "Half": half, "The plan": campaign, "Double": double}
     return {title: row for title, row in rows.items() if row}

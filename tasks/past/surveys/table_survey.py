@@ -14,7 +14,7 @@ from risklist.errors import RisklistError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Connection, Record, Workspace, connect, fetch_value
 from risklist.tasks.past.labels import Labels, read_labels
-from risklist.tasks.past.repeated_people import Keys, is_key, names_person, sort_keys
+from risklist.tasks.past.repeated_people import KeyRoles, is_key, names_person, sort_keys
 from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days, shortfall_of
 from risklist.tasks.past.surveys.suggestions import suggest_expectations
 from risklist.tasks.past.trial_arms import find_arm
@@ -48,7 +48,7 @@ class Survey:
     dates: list[str]
     ignored: dict[str, str]  # Each column with its reason.
     categorical: dict[str, str]
-    keys: Keys
+    keys: KeyRoles
     expectations: list[Record]
     snapshot_time: str | None  # The column that dates the rows, if they are snapshots.
     horizon: tuple[int, str] | None  # For snapshots: its days, and what they were guessed from.

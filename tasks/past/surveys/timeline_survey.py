@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from risklist.errors import RisklistError, SettingsError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Workspace, connect, fetch_value, keep_rows
-from risklist.tasks.past.repeated_people import Keys, is_key, names_person, sort_keys
+from risklist.tasks.past.repeated_people import KeyRoles, is_key, names_person, sort_keys
 from risklist.tasks.past.surveys.table_survey import SURVEYED_ROWS
 from risklist.tasks.sources.identity.ids import IdFaults, find_id_faults
 from risklist.tasks.sources.locations import Location, locate
@@ -38,7 +38,7 @@ class SurveyedTable:
     entities: int
     dates: tuple[str, ...]
     useless: dict[str, str]  # Each column with its reason.
-    keys: Keys
+    keys: KeyRoles
 
 
 @dataclass(frozen=True)
@@ -177,7 +177,9 @@ def _surveyed(source: Source, key: str, *, is_entities: bool) -> SurveyedTable:
         # Each value of an event's code becomes features of its own, so a wide key is left out.
         wide = filter(None, [keys.person, *keys.unsure, *keys.ignored])
         useless |= {name: "it is a key" for name in wide if columns[name].kind == "number"}
-        keys = Keys(categorical={n: why for n, why in keys.categorical.items() if n not in useless})
+        keys = KeyRoles(
+            categorical={n: why for n, why in keys.categorical.items() if n not in useless}
+        )
     is_file = bool(source.location.files)
     return SurveyedTable(is_file, str(source.id_name), filled, distinct, dates, useless, keys)
 

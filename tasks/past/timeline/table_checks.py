@@ -67,7 +67,7 @@ def _check_entities(
             f"{source.id_name} is missing in {heads.without_id:,} rows of {source.title}; every "
             "row needs one."
         )
-    query = sql.load("past/timeline/overlaps", stays=tables.stays.rows)
+    query = sql.load("past/timeline/overlapping_stays", stays=tables.stays.rows)
     ranges = shard_ranges(narrow_rows=heads.stays * 2)
     if overlapping := sum(fetch_value(con, query, as_of=as_of, **shards) for shards in ranges):
         raise RisklistError(

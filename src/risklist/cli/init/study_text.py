@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from risklist.settings.reading import ReadOptions
-from risklist.tasks.past.repeated_people import Keys
+from risklist.tasks.past.repeated_people import KeyRoles
 from risklist.wording import plain
 
 CAMPAIGN = """
@@ -40,14 +40,14 @@ def listed(key: str, reasons: Mapping[str, str]) -> list[str]:
     return [f"{key} = [", *items, "]"] if items else [f"{key} = []"]
 
 
-def person_lines(keys: Keys) -> Iterator[str]:
+def person_lines(keys: KeyRoles) -> Iterator[str]:
     if keys.person:
         yield f"person = {toml(keys.person)}  # it repeats, and each person is listed only once"
     for name in keys.unsure:
         yield f"# person = {toml(name)}  # it repeats: is it a person? Then remove the first #"
 
 
-def person_finding(keys: Keys) -> str:
+def person_finding(keys: KeyRoles) -> str:
     """What to add to the finding that `init` prints."""
     if keys.person:
         return f".\n{plain(keys.person)} repeats, so the study lists each such person only once"
