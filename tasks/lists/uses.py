@@ -29,6 +29,8 @@ from risklist.wording import people
 
 log = logging.getLogger(__name__)
 
+TAKEN_OFF = "were taken off by the first export"
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -100,7 +102,7 @@ def withhold(
     """Take off who has opted out or left since the plan. Both arms lose them, and stay alike."""
     reasons = {
         "left before the day of contact": screening.gone() if is_new else None,
-        "had opted out or left by the first export": None if is_new else _taken_off(used),
+        TAKEN_OFF: None if is_new else _taken_off(used),
         "came onto an exclusion list after the plan": screening.opted_out(draft.campaign.exclude),
     }
     cases = [f"when entity_id in (from {ids}) then '{why}'" for why, ids in reasons.items() if ids]
@@ -108,9 +110,10 @@ def withhold(
     write_parquet(con, f"{query} from {draft.planned} where why is not null", file)
     counts = "why, count(*) as people, count(*) filter (where arm = 'control') as controls"
     for row in fetch_all(con, f"select {counts} from {parquet(file)} group by why order by why"):
-        refill = f" `risklist plan --as-of {used.listed_on}` would fill their places." * is_new
-        said = f"{row['people']:,} of the people planned for {used.campaign} {row['why']}"
-        log.warning("%s, and are left out.%s", said, refill)
+        if row["why"] != TAKEN_OFF:
+            said = f"{row['people']:,} of the people planned for {used.campaign} {row['why']}"
+            refill = " For a full list, plan just before exporting, with --as-of its day."
+            log.warning("%s, and are left out.%s", said, refill * is_new)
         if is_new:
             contacts = used.contacts - row["people"] + row["controls"]
             used = replace(used, contacts=contacts, controls=used.controls - row["controls"])

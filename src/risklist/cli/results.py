@@ -81,7 +81,8 @@ def hand_over(
         raise SettingsError("Name either a file, with -o, or a database, with --to and --table.")
     if database and not order.record:
         raise SettingsError("A list in a table counts as used. To preview it, write a file.")
-    for notice in read_summary(study).notices:
+    # What is stale today says nothing of an earlier list.
+    for notice in () if order.list_id else read_summary(study).notices:
         log.warning("%s", notice)
     if file:
         done = export_list(study, file, order)
