@@ -86,6 +86,7 @@ def with_arms(con, campaign, seed):
         "plan/arms",
         people="people",
         first_ids="(select '' as id, '' as first_id where false)",
+        redraws="(select '' as id, 0 as redraws where false)",
         draw=sql.literal(f"{seed}:arm:"),
         control_limit=str(int(campaign.control_share * 2**64)),
     )

@@ -12,17 +12,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from risklist.flows.backtesting import backtest
     from risklist.flows.checking import check
+    from risklist.flows.contacting import contacts
     from risklist.flows.measuring import outcomes
     from risklist.flows.pipeline import refresh, run
     from risklist.flows.planning import plan
     from risklist.flows.scoring import score
     from risklist.flows.training import train
 
-__all__ = ["backtest", "check", "outcomes", "plan", "refresh", "run", "score", "train"]
+__all__ = ["backtest", "check", "contacts", "outcomes", "plan", "refresh", "run", "score", "train"]
 
 _HOMES = {
     "backtest": "backtesting",
     "check": "checking",
+    "contacts": "contacting",
     "outcomes": "measuring",
     "plan": "planning",
     "refresh": "pipeline",

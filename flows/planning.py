@@ -15,6 +15,7 @@ from risklist.tasks.plan.known_cases import find_known_cases
 from risklist.tasks.plan.list_audits import audit_lists
 from risklist.tasks.plan.reasons import explain_lists
 from risklist.tasks.plan.scores import find_scores, read_population
+from risklist.tasks.plan.worked_lists import Worked, note_statuses
 from risklist.tasks.runs.lifecycle import open_run, publish
 from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.runs.study_flow import study_flow
@@ -43,12 +44,13 @@ def plan(
         is_learnt = any(option.is_learnt for c in campaigns for option in c.interventions)
         trial = find_trial(run.study, scores.model_id) if is_learnt else None
         population = read_population(run, past, scores, trial.features if trial else ())
-        effects = [find_effects(run, c, trial, as_of) for c in campaigns]
+        worked = Worked.of(run.study, as_of)
+        effects = [find_effects(run, c, trial, as_of, worked) for c in campaigns]
         known = find_known_cases(run, past, scores, population, day)
         screening = screen_people(run, past, scores, day)
         exclusions = [find_exclusions(run, e, screening, population, day) for e in effects]
         inputs = [population and population.fingerprint, *(e.fingerprint for e in exclusions)]
-        if resumed := run.resume(scores, inputs, day, [e.updates for e in effects]):
+        if resumed := run.resume(scores, inputs, day, worked, [e.updates for e in effects]):
             tables = resumed.tables
         else:
             plans: list[Planned] = []
@@ -56,6 +58,7 @@ def plan(
                 plans.append(plan_campaign(run, expected, scores, known, left_out, plans))
             lists = {c.name: planned.targets for c, planned in zip(campaigns, plans, strict=True)}
             tables = stage_plan(run, plans, population)
+            tables += note_statuses(run, worked, [row for one in plans for row in one.plan.budgets])
             tables += explain_lists(run, scores.model_id, population, lists)
             if run.study.data.audit:
                 tables += audit_lists(run, scores, known, list(lists.values()))

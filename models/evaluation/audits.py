@@ -60,7 +60,7 @@ def audit(
 ) -> pd.DataFrame:
     """The rows of `audits`. A weight is how many people a row of that label stands for."""
     columns = [
-        _figures(_regrouped(rows), case_weight, control_weight).assign(column_name=str(name))
+        _figures(regrouped(rows), case_weight, control_weight).assign(column_name=str(name))
         for name, rows in tally.groupby("column_name", sort=False)
     ]
     table = pd.concat(columns).reset_index(names="group_name")
@@ -74,7 +74,7 @@ def audit(
     return table.assign(position=table.index + 1, top_fraction=top)
 
 
-def _regrouped(tally: pd.DataFrame) -> pd.DataFrame:
+def regrouped(tally: pd.DataFrame) -> pd.DataFrame:
     """Band numbers, pool small groups, and put the groups in reading order."""
     names, sizes = tally["group_name"].astype("str"), tally["cases"] + tally["controls"]
     numbers = pd.to_numeric(names, errors="coerce").astype(float)
@@ -158,8 +158,8 @@ def _figures(groups: pd.DataFrame, case_weight: float, control_weight: float) ->
             for tail in (0.025, 0.975)
         )
         put("observed_expected", ratio, np.minimum(low, ratio), high)
-        table["recall_gap"] = _against_the_rest(found, cases)
-        table["precision_gap"] = _against_the_rest(found, found + spared)
+        table["recall_gap"] = against_the_rest(found, cases)
+        table["precision_gap"] = against_the_rest(found, found + spared)
         spread = np.maximum(spread, np.nansum(spread * predicted) / predicted.sum())
         here, elsewhere = cases / spread, (cases.sum() - cases) / spread
         due = predicted / predicted.sum()
@@ -171,7 +171,7 @@ def _figures(groups: pd.DataFrame, case_weight: float, control_weight: float) ->
     return table
 
 
-def _against_the_rest(successes: Floats, trials: Floats) -> Floats:
+def against_the_rest(successes: Floats, trials: Floats) -> Floats:
     """Fisher's exact test of each group's share against that of all the others."""
     hits, sizes = successes.round(), trials.round()
     law = hypergeom(sizes.sum(), hits.sum(), sizes)

@@ -14,5 +14,5 @@ select
     unnest(chosen.kinds) as kind,
     unnest([members.entity_id, members.person_id]) as id
 from chosen
-inner join list_members as members
+inner join {members} as members
     on chosen.study = members.study and chosen.list_id = members.list_id

@@ -8,6 +8,9 @@ select
         when entity_id in (from {known_cases}) then 'had_event'
         when $has_condition and entity_id not in (from {eligible}) then 'ineligible'
         when entity_id in (from {excluded}) then 'excluded'
+        when entity_id in (from {erased}) then 'erased'
+        when entity_id in (from {refused}) then 'refused'
+        when entity_id in (from {wrong_details}) then 'wrong_details'
         when entity_id in (from {cooling}) then 'cooldown'
         when entity_id in (from {listed}) then 'other_campaign'
     end as reason

@@ -11,9 +11,20 @@ with measured as (
     ) = 1
 ),
 
+answered as (
+    select
+        study,
+        list_id,
+        bool_or(status in ('not tried', 'wrong details', 'refused')) as is_uneven
+    from risklist.latest_contacts
+    group by study, list_id
+),
+
 marked as (
     select
         records.*,
+        answered.list_id is not null as has_statuses, -- Whether any status is on record.
+        coalesce(answered.is_uneven, false) as redraws_arms, -- Whether members draw arms anew.
         records.listed_on + records.horizon_days - 1 as window_ends_on, -- Its outcomes' last day.
         measured.run_id as outcomes_run_id, -- The run that last measured it. NULL if none has.
         measured.counted_from, -- The first day whose events that run counted.
@@ -30,6 +41,7 @@ marked as (
         ) as is_counted -- Whether it stands, was measured from its own day, and so enters figures.
     from risklist.list_records as records
     left join measured on records.study = measured.study and records.list_id = measured.list_id
+    left join answered on records.study = answered.study and records.list_id = answered.list_id
 ),
 
 newest as (

@@ -1,5 +1,30 @@
 -- One row per study, used list that is not cancelled, and person in either of its arms.
 create or replace view list_members as
+with received as (
+    select
+        given.study,
+        given.list_id,
+        given.entity_id,
+        arg_max(given.status, list_position(
+            ['not tried', 'not reached', 'wrong details', 'reached', 'took part'], given.status
+        )) as furthest,
+        max(given.day) filter (where given.status in ('reached', 'took part')) as reached_on,
+        max(coalesce(given.day, greatest(given.received_on, records.listed_on))) filter (
+            where given.status = 'refused'
+        ) as refused_on
+    from risklist.latest_contacts as given
+    inner join risklist.list_records as records
+        on given.study = records.study and given.list_id = records.list_id
+    group by given.study, given.list_id, given.entity_id
+),
+
+stands as (
+    select
+        *,
+        if(refused_on is null or reached_on > refused_on, furthest, 'refused') as status
+    from received
+)
+
 select
     lists.study,
     lists.list_id,
@@ -12,7 +37,8 @@ select
     targets.arm, -- contact or control.
     outcomes.is_case, -- Whether the person had the event in the list's window. NULL if unknown.
     targets.person_id, -- The data.person column, if the study had one.
-    coalesce(outcomes.is_gone, false) as is_gone -- Whether they were no longer at risk on its day.
+    coalesce(outcomes.is_gone, false) as is_gone, -- Whether they were no longer at risk on its day.
+    stands.status -- The one that stands, of those received. NULL if there is none.
 from risklist.lists
 inner join risklist.targets
     on lists.plan_run_id = targets.run_id and lists.campaign = targets.campaign
@@ -26,4 +52,9 @@ left join risklist.list_outcomes as outcomes
         lists.outcomes_run_id = outcomes.run_id
         and lists.list_id = outcomes.list_id
         and targets.entity_id = outcomes.entity_id
+left join stands
+    on
+        lists.study = stands.study
+        and lists.list_id = stands.list_id
+        and targets.entity_id = stands.entity_id
 where lists.cancelled_at is null

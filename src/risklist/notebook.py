@@ -83,6 +83,11 @@ class Study:
         """Turn the current scores into each campaign's list. `use` records the lists as used."""
         return self._flow("plan", budget=budget, as_of=as_of, use=use, accept_drift=accept_drift)
 
+    def contacts(self, source: Any, *, list_id: str | None = None) -> Self:
+        """Record the results of the calls. `source` has an id and a status for each person."""
+        given, frames = set_frames_aside({"contacts": {"source": source}})
+        return self._flow("contacts", frames, source=given["contacts"]["source"], list_id=list_id)
+
     def outcomes(
         self,
         source: Any = None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
+from typing import Protocol
 
 from risklist.settings.campaigns import Campaign
 from risklist.settings.study import Settings
@@ -9,7 +10,20 @@ from risklist.tasks.sources.names import fold
 from risklist.tasks.store.lists import UsedList
 
 
-def ids_today(used: UsedList, study: Settings, scores_run_id: str) -> tuple[str | None, str | None]:
+class HasIds(Protocol):
+    """A list, a run or an erasure: anything that knows which columns its ids were from."""
+
+    @property
+    def study(self) -> str: ...
+    @property
+    def id_column(self) -> str | None: ...
+    @property
+    def person_column(self) -> str | None: ...
+    @property
+    def scores_run_id(self) -> str: ...
+
+
+def ids_today(used: HasIds, study: Settings, scores_run_id: str) -> tuple[str | None, str | None]:
     """What a list's entity_id and person_id each are to a study now: one of those, or nothing.
 
     Columns of the same name hold the same ids. A study's own ids stay so under a new name.
@@ -30,8 +44,12 @@ def ids_today(used: UsedList, study: Settings, scores_run_id: str) -> tuple[str 
 def contact_history(
     lists: Iterable[UsedList], study: Settings, scores_run_id: str
 ) -> list[UsedList]:
-    """The lists in the results file, of any study, that are about this study's people."""
-    return [u for u in lists if not u.cancelled_at and any(ids_today(u, study, scores_run_id))]
+    """The lists in the results file, of any study, that are about this study's people.
+
+    A cancelled one is among them only if it has statuses, since a refusal outlasts its list.
+    """
+    kept = (used for used in lists if used.has_statuses or not used.cancelled_at)
+    return [used for used in kept if any(ids_today(used, study, scores_run_id))]
 
 
 def cooling_lists(
@@ -45,7 +63,7 @@ def cooling_lists(
             return other.study != study and campaign.cooldown_days > 0
         return days < max(campaign.cooldown_days, 1)
 
-    return list(filter(is_too_near, history))
+    return [other for other in history if not other.cancelled_at and is_too_near(other)]
 
 
 def cooling_a_plan(

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from risklist import sql
 from risklist.errors import RisklistError, SettingsError, suggest
+from risklist.settings.contacts import STATUSES
 from risklist.settings.study import Settings
 from risklist.tasks.db import Connection, Record, Workspace, connect, fetch_value, parquet
 from risklist.tasks.lists import ledger
@@ -64,7 +65,7 @@ def export_list(study: Settings, file: Path, order: Order) -> Export:
             handing_over(study, order) as export,
             connect(Workspace.of(study, Path(folder)).without_database()) as con,
         ):
-            write_list(con, f"from {parquet(export.contacts)}", aside, export.people)
+            write_list(con, f"from {parquet(export.contacts)}", aside, export.people, STATUSES)
         put_in_place(aside, file)
     return export
 

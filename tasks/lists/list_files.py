@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,10 @@ def refuse_overwriting_input(study: Settings, file: Path) -> None:
         raise SettingsError(f"The folder {file.parent} does not exist.")
 
 
-def write_list(con: Connection, query: str, file: Path, people: int) -> None:
+def write_list(
+    con: Connection, query: str, file: Path, people: int, choices: Sequence[str] = ()
+) -> None:
+    """A workbook offers the `choices` in its last column."""
     if file.suffix.lower() == ".parquet":
         write_parquet(con, query, file)
     elif file.suffix.lower() == ".csv":
@@ -61,7 +64,7 @@ def write_list(con: Connection, query: str, file: Path, people: int) -> None:
     else:
         from risklist.tasks.lists.list_sheets import write_workbook
 
-        write_workbook(file, _lines(con, query), people)
+        write_workbook(file, _lines(con, query), people, choices)
 
 
 def _lines(con: Connection, query: str) -> Iterator[Iterable[Any]]:

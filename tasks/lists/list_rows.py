@@ -50,4 +50,7 @@ def _columns(con: Connection, plan: Record, campaigns: Sequence[str]) -> dict[st
         add(f"reason_{place}", f"explained.texts[{place}]", "risklist_")
     for name in ("list_id", "listed_on"):
         add(name, f"uses.{name}", "risklist_")
+    # A label of that name is added to the sheet when it comes back with outcomes.
+    is_taken = (settings["data"]["label"] or "").lower() == "status"
+    add("risklist_status" if is_taken else "status", "null::varchar", "risklist_")
     return columns

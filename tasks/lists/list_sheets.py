@@ -22,6 +22,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import to_excel
+from openpyxl.worksheet.datavalidation import DataValidation
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +35,15 @@ SHEET, END_OF_ROWS = "xl/worksheets/sheet1.xml", "</sheetData>"
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_workbook(file: Path, lines: Iterator[Iterable[Any]], people: int) -> None:
-    """`lines` start with the header."""
+def write_workbook(
+    file: Path, lines: Iterator[Iterable[Any]], people: int, choices: Sequence[str] = ()
+) -> None:
+    """`lines` start with the header. The last column offers any `choices` in a drop-down."""
     header, *first = map(list, islice(lines, MEASURED_ROWS))
     looks = [_column_look(name, [line[j] for line in first]) for j, name in enumerate(header)]
-    blank, columns = _blank_workbook(header, looks, people)
+    if choices:
+        looks[-1] = _column_look(header[-1], [f"{choice}   " for choice in choices])
+    blank, columns = _blank_workbook(header, looks, people, choices)
     with ZipFile(blank) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as book:
         for name in parts.namelist():
             if name != SHEET:
@@ -63,7 +68,7 @@ def write_workbook(file: Path, lines: Iterator[Iterable[Any]], people: int) -> N
 
 
 def _blank_workbook(
-    header: list[str], looks: list[tuple[int, str]], people: int
+    header: list[str], looks: list[tuple[int, str]], people: int, choices: Sequence[str]
 ) -> tuple[io.BytesIO, list[tuple[str, int]]]:
     """Also return each column's letter, and the number of its cells' style."""
     book = Workbook(write_only=True)
@@ -80,6 +85,12 @@ def _blank_workbook(
         titles.append(title)
     sheet.freeze_panes, sheet.print_title_rows = "A2", "1:1"
     sheet.auto_filter.ref = f"A1:{columns[-1][0]}{people + 1}"
+    if choices and people:
+        offered, last = f'"{",".join(choices)}"', columns[-1][0]
+        cells = f"{last}2:{last}{people + 1}"
+        sheet.data_validations.append(
+            DataValidation("list", offered, allow_blank=True, showErrorMessage=True, sqref=cells)
+        )
     sheet.append(titles)
     book.save(blank := io.BytesIO())
     return blank, columns

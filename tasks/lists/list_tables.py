@@ -45,12 +45,14 @@ def export_to_table(study: Settings, database: str, table: str, order: Order) ->
                     owner = f"risklist_{owner}"
                 query = f"select *, $study as {sql.name(owner)} from {parquet(export.contacts)}"
                 write_parquet(con, query, rows, study=study.name)
-            # An export ends with list_id and listed_on, under those names if they are free.
-            done = append_lists(target, table, rows, study_column=owner, list_column=names[-2])
+            # An export ends with list_id, listed_on and status, under those names if they are free.
+            done = append_lists(
+                target, table, rows, study_column=owner, list_column=names[-3], blank=names[-1:]
+            )
     if done.extra:
         log.warning(
-            "%s still holds %s people who have come onto an exclusion list since they were added. "
-            "Remove them there.",
+            "%s still holds %s people who have opted out, or have wrong details, since they were "
+            "added. Remove them there.",
             table,
             f"{done.extra:,}",
         )

@@ -11,6 +11,7 @@ from risklist.settings.study import Settings
 from risklist.tasks.db import Connection, parquet, write_parquet
 from risklist.tasks.digests import digest
 from risklist.tasks.lists.cooldown import contact_history, ids_today
+from risklist.tasks.lists.digested_ids import erased_ids
 from risklist.tasks.lists.opt_outs import (
     SCORED,
     check_size,
@@ -26,6 +27,9 @@ from risklist.tasks.store.records import CheckResult
 from risklist.tasks.store.results_file import reading
 
 NO_ONE = "(select null::varchar as entity_id where false)"
+NO_REDRAWS = "(select '' as id, 0 as redraws where false)"
+# Whoever was never tried is free at once. A control waits, whatever is said of them.
+WAITING = "(from list_members where status is distinct from 'not tried' or arm = 'control')"
 NOT_RESPELT = "(select false as is_person, '' as former_id, '' as id, '' as first_id where false)"
 
 
@@ -40,6 +44,7 @@ class Screening:
     departures: Path | None = None
     persons: Path | None = None  # Whose each row is, also those that were never scored.
     respelt: tuple[Path, ...] = ()  # The ids on used lists that have been corrected since.
+    erasures: tuple[Path, ...] = ()  # Today's ids of the people who were erased.
 
     @property
     def files(self) -> list[Path]:
@@ -47,6 +52,7 @@ class Screening:
             *self.opt_outs.values(),
             *filter(None, [self.departures, self.persons]),
             *self.respelt,
+            *self.erasures,
         ]
 
     def gone(self) -> str:
@@ -57,11 +63,47 @@ class Screening:
 
     def on_lists(self, lists: Sequence[UsedList]) -> str:
         """Both arms: if only contacts waited, controls alone would return and arms differ."""
-        if not lists:
+        return self._whole_persons(self._today(lists, WAITING)) if lists else NO_ONE
+
+    def erased(self) -> str:
+        return self.in_files(self.erasures)
+
+    def refused(self) -> str:
+        return self._barred("status = 'refused'")
+
+    def with_wrong_details(self, intervention: str) -> str:
+        """An intervention is known by its name, in every campaign and study."""
+        name = sql.literal(intervention)
+        return self._barred(f"status = 'wrong details' and intervention = lower({name})")
+
+    def redraws(self) -> str:
+        """How often each has drawn their arm anew: id, as they draw it, and redraws.
+
+        Statuses bring some contacts back early and bar others, for reasons that may be tied to
+        their risk, and do nothing of the kind to controls. Were the arms kept, they would differ.
+        """
+        if not self._uneven:
+            return NO_REDRAWS
+        query = sql.load(
+            "lists/contacts/redraws",
+            waiting=self._today(self._uneven, every_place()),
+            scores_run_id=sql.literal(self.scores_run_id),
+            has_persons=str(bool(self.study.data.person)),
+        )
+        return f"({query})"
+
+    @property
+    def _uneven(self) -> list[UsedList]:
+        return [used for used in self.history if used.redraws_arms]
+
+    def _barred(self, condition: str) -> str:
+        if not self._uneven:
             return NO_ONE
-        listed = _listed_ids(lists, self.study, self.scores_run_id)
-        query = sql.load("lists/waiting", listed=listed, respelt=self._respellings)
-        return self._whole_persons(f"({query})")
+        return self._whole_persons(self._today(self._uneven, f"(from {bars()} where {condition})"))
+
+    def _today(self, lists: Sequence[UsedList], members: str) -> str:
+        listed = _listed_ids(lists, self.study, self.scores_run_id, members)
+        return f"({sql.load('lists/waiting', listed=listed, respelt=self._respellings)})"
 
     def in_files(self, files: Sequence[Path]) -> str:
         given = " union all by name ".join(f"from {parquet(file)}" for file in files)
@@ -91,6 +133,15 @@ class Screening:
         return f"({query})"
 
 
+def every_place() -> str:
+    """As `list_members`, but with cancelled lists, and without what became of anyone."""
+    return f"({sql.load('lists/contacts/places')})"
+
+
+def bars() -> str:
+    return f"({sql.load('lists/contacts/bars', places=every_place())})"
+
+
 def screen(
     past: Past,
     scoring: ScoringRun,
@@ -104,8 +155,8 @@ def screen(
     history = contact_history(all_lists(study), study, scoring.run_id)
     opt_outs = copy_exclusion_lists(study, past.workspace, sorted(set(exclusion_lists)))
     departures = past.gone_before(day, day) if day and day > scoring.day else None
-    persons = past.persons() if opt_outs or history else None
     with reading(study, scratch) as con:
+        erasures = _find_erased(con, study, scoring.run_id, scratch)
         for warning in match_exclusion_lists(con, opt_outs, scoring.run_id):
             warn(warning)
         keep(checks := [check_size(con, study, text, file) for text, file in opt_outs.items()])
@@ -120,16 +171,28 @@ def screen(
         history=history,
         opt_outs=opt_outs,
         departures=departures,
-        persons=persons,
+        persons=past.persons() if opt_outs or history or erasures else None,
         respelt=respelt,
+        erasures=erasures,
     )
+
+
+def _find_erased(con: Connection, study: Settings, run_id: str, scratch: Path) -> tuple[Path, ...]:
+    """A source that still has an erased person brings them back into the scores."""
+    files = []
+    for column in SCORED:
+        if erased := erased_ids(con, study, column, scored_ids(column, run_id)):
+            files.append(scratch / f"erased-{column}.parquet")
+            empty = "select null::varchar as entity_id where false union all by name"
+            write_parquet(con, f"{empty} select id as {column} from {erased}", files[-1])
+    return tuple(files)
 
 
 def find_respellings(
     con: Connection, study: Settings, lists: Sequence[UsedList], run_id: str, scratch: Path
 ) -> tuple[Path, ...]:
     """Files of the ids on used lists that have been corrected since, if any have."""
-    files, ids = [], _listed_ids(lists, study, run_id)
+    files, ids = [], _listed_ids(lists, study, run_id, every_place())
     for column in list(SCORED)[: 1 + bool(study.data.person)] if lists else ():
         listed = f"(from {ids} where kind = {sql.literal(column)})"
         if pairs := match_ids(con, listed, scored_ids(column, run_id)).corrections:
@@ -148,10 +211,13 @@ def require_same_person(study: Settings, then: str | None, what: str) -> None:
         )
 
 
-def _listed_ids(lists: Sequence[UsedList], study: Settings, scores_run_id: str) -> str:
+def _listed_ids(
+    lists: Sequence[UsedList], study: Settings, scores_run_id: str, members: str
+) -> str:
     kinds = ([kind or "" for kind in ids_today(used, study, scores_run_id)] for used in lists)
     query = sql.load(
         "lists/listed_ids",
+        members=members,
         studies=sql.literal([used.study for used in lists]),
         list_ids=sql.literal([used.list_id for used in lists]),
         scores_run_ids=sql.literal([used.scores_run_id for used in lists]),

@@ -104,8 +104,14 @@ def withhold(
         "left before the day of contact": screening.gone() if is_new else None,
         TAKEN_OFF: None if is_new else _taken_off(used),
         "came onto an exclusion list after the plan": screening.opted_out(draft.campaign.exclude),
+        "have been erased": screening.erased(),
+        "have refused further contact": screening.refused(),
     }
     cases = [f"when entity_id in (from {ids}) then '{why}'" for why, ids in reasons.items() if ids]
+    for option in draft.campaign.interventions:
+        is_barred = f"entity_id in (from {screening.with_wrong_details(option.name)})"
+        is_given = f"intervention = {sql.literal(option.name)}"
+        cases.append(f"when {is_given} and {is_barred} then 'have wrong details on record'")
     query = f"select campaign, entity_id, arm, case {' '.join(cases)} end as why"
     write_parquet(con, f"{query} from {draft.planned} where why is not null", file)
     counts = "why, count(*) as people, count(*) filter (where arm = 'control') as controls"

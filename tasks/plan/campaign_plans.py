@@ -64,12 +64,16 @@ def plan_campaign(
     with reading(study, run.scratch) as con:
         taken = [] if campaign.allow_overlap else [planned.targets for planned in earlier]
         people = parquet(mark_left_out(con, exclusions, known.ids, taken, run.scratch))
+        write_parquet(
+            con, f"from {exclusions.screening.redraws()}", redraws := run.scratch / "redraws"
+        )
         held = fetch_frame(con, sql.load("store/holdout"), model_id=scores.model_id)
     cases, risks, weights = (held[name].to_numpy() for name in ("is_case", "risk", "weight"))
     with_arms = sql.load(
         "plan/arms",
         people=people,
         first_ids=exclusions.screening.first_ids(),
+        redraws=parquet(redraws),
         draw=sql.literal(f"{study.seed}:arm{exclusions.arm_draw or ''}:"),
         control_limit=sql.literal(int(campaign.control_share * 2**64)),
     )
@@ -88,8 +92,11 @@ def plan_campaign(
             population_events=events,
         )
         chosen: Chosen
-        if (own := exclusions.particulars) or effects.passes_certainty(left["max_risk"]):
-            chosen, listed = cut_tailored_list(con, effects, own, candidates, pool, run.warn)
+        own, barred = exclusions.particulars, exclusions.barred
+        if own or barred or effects.passes_certainty(left["max_risk"]):
+            chosen, listed = cut_tailored_list(
+                con, effects, own, barred, candidates, pool, run.warn
+            )
         else:
             chosen, listed = cut_ranked_list(con, campaign, candidates, pool)
         listed.assign(rank=listed.index + 1).to_parquet(places, index=False)
@@ -109,7 +116,10 @@ def plan_campaign(
     )
     _warn(run, campaign, plan.totals, events)
     others = {"cooldown": ", ".join(sorted({u.study for u in exclusions.cooling} - {study.name}))}
-    is_idle = {why: why not in reasons for why in ("gone", "had_event")}
+    is_idle = {
+        why: why not in reasons
+        for why in ("gone", "had_event", "erased", "refused", "wrong_details")
+    }
     is_idle["same_person"] = not study.data.person
     left_out = [
         ExclusionRow(

@@ -10,6 +10,7 @@ from risklist.models.trials.updating import Update, update_effect
 from risklist.settings.study import Campaign, Intervention, Settings
 from risklist.tasks.lists.control_arms import measured_lists
 from risklist.tasks.past.trial_arms import arm_key, require_arms
+from risklist.tasks.plan.worked_lists import Worked
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.store.results_file import lookup
@@ -30,10 +31,10 @@ def find_trial(study: Settings, model_id: str) -> TrialModel:
 
 
 def find_effects(
-    run: Run, campaign: Campaign, trial: TrialModel | None, as_of: date | None
+    run: Run, campaign: Campaign, trial: TrialModel | None, as_of: date | None, worked: Worked
 ) -> Effects:
     """Solvers and forecasts take reach, participation and efficacy from this alone."""
-    data, options, updates = run.study.data, campaign.interventions, {}
+    data, options, updates = run.study.data, worked.with_reach(campaign), {}
     if campaign.learn:
         measured = measured_lists(run.study, campaign.name, as_of, run.warn)
         updates = {
@@ -50,7 +51,7 @@ def find_effects(
         return Effects(planned, data.goal, updates)
     keys = [arm_key(arm) for arm in trial.arms]
     arms = {j: keys.index(arm_key(o.name)) for j, o in enumerate(options) if o.is_learnt}
-    for option in (options[place] for place in arms):
+    for option in (campaign.interventions[place] for place in arms):
         if option.reach * option.participation < 1:
             run.warn(
                 f"The reach and participation of {option.name} are inside the effect that the "

@@ -1,12 +1,13 @@
 """Works out who may be on a campaign's list, before any cut is made."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from risklist import sql
+from risklist import limits, sql
 from risklist.models.campaigns.forecasting import Effects
+from risklist.settings.campaigns import Campaign
 from risklist.tasks.db import Connection, connect, exactly, fetch_value, parquet, write_parquet
 from risklist.tasks.digests import digest
 from risklist.tasks.lists.cooldown import arm_draw, cooling_a_plan
@@ -32,6 +33,8 @@ class Exclusions:
     day: date
     arm_draw: int
     particulars: Particulars | None  # If more than their risks sets people apart.
+    wrong_details: Path | None  # Those with wrong details for every intervention.
+    barred: Mapping[int, Path]  # By an intervention's place: others, who may only have another.
     fingerprint: str
 
 
@@ -72,6 +75,8 @@ def find_exclusions(
     draw = arm_draw(own, campaign, day=day, first_planned_for=first["planned_for"] or day)
     if redrawn := redrawn_arms(study, campaign, own):
         run.warn(redrawn)
+    received = lookup(study, "select count(*), $study from contacts")
+    wrong_details, barred = _find_wrong_details(run, campaign, screening, bool(particulars))
     with connect(workspace.without_database()) as con:
         files = filter(None, [eligible, *screening.files])
         contents = [content_digest(con, parquet(file)) for file in files]
@@ -83,8 +88,35 @@ def find_exclusions(
         day=day,
         arm_draw=draw,
         particulars=particulars,
-        fingerprint=digest(contents, cooling, draw, particulars and particulars.fingerprint),
+        wrong_details=wrong_details,
+        barred=barred,
+        fingerprint=digest(
+            contents, cooling, draw, particulars and particulars.fingerprint, received
+        ),
     )
+
+
+def _find_wrong_details(
+    run: Run, campaign: Campaign, screening: Screening, is_tailored: bool
+) -> tuple[Path | None, dict[int, Path]]:
+    if not any(used.redraws_arms for used in screening.history):
+        return None, {}
+    stem = run.scratch / f"wrong-details-{digest(campaign.name)}"
+    files = {j: stem.with_suffix(f".{j}") for j in range(len(campaign.interventions))}
+    with reading(run.study, run.scratch) as con:
+        for option, file in zip(campaign.interventions, files.values(), strict=True):
+            write_parquet(con, f"from {screening.with_wrong_details(option.name)}", file)
+        query = "select count(*) from scores where run_id = $run_id"
+        offers = len(files) * fetch_value(con, query, run_id=screening.scores_run_id)
+        # Where there are too many to weigh one by one, a bar on one intervention bars all.
+        joined = " intersect " if is_tailored or offers <= limits.OFFERS else " union "
+        write_parquet(con, joined.join(f"(from {parquet(f)})" for f in files.values()), stem)
+        others = f"where entity_id not in (from {parquet(stem)}) limit 1"
+        return stem, {
+            j: file
+            for j, file in files.items()
+            if fetch_value(con, f"select true from {parquet(file)} {others}")
+        }
 
 
 def mark_left_out(
@@ -101,6 +133,9 @@ def mark_left_out(
         gone=screening.gone(),
         eligible=parquet(eligible) if eligible else NO_ONE,
         excluded=screening.opted_out(exclusions.exclusion_lists),
+        erased=screening.erased(),
+        refused=screening.refused(),
+        wrong_details=parquet(exclusions.wrong_details) if exclusions.wrong_details else NO_ONE,
         cooling=screening.on_lists(exclusions.cooling),
         listed=screening.in_files(taken),
     )

@@ -1,6 +1,6 @@
 """Cuts a list for which each person is weighed alone, by value, cost, eligibility and quota."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,6 +99,7 @@ def cut_tailored_list(
     con: Connection,
     effects: Effects,
     particulars: Particulars | None,
+    barred: Mapping[int, Path],
     candidates: Candidates,
     file: Path,
     warn: Callable[[str], None],
@@ -107,6 +108,8 @@ def cut_tailored_list(
     campaign = effects.campaign
     alike = select_from(candidates.people, entity_id="entity_id", group_name=sql.literal(MISSING))
     own = parquet(particulars.file) if particulars else alike
+    for j, ids in barred.items():
+        own = f"(select *, entity_id in (from {parquet(ids)}) as barred{j} from {own})"
     query = sql.load("plan/quota_groups", people=candidates.people, particulars=own)
     groups = [QuotaGroup(**row) for row in fetch_all(con, query)]
     names, eligible = [g.group_name for g in groups], sum(g.eligible for g in groups)
@@ -120,7 +123,10 @@ def cut_tailored_list(
         bounds = group_limits(campaign, particulars.quotas, groups, warn)
     query = sql.load("plan/pool", people=candidates.with_arms, particulars=own)
     write_parquet(con, query, file, seed=str(candidates.seed))
-    offered, events = PoolOffers.of(_read_pool(file, effects, names)), candidates.population_events
+    offered, events = (
+        PoolOffers.of(_read_pool(file, effects, names, barred)),
+        candidates.population_events,
+    )
     try:
         chosen = TailoredList.cut(effects, offered, bounds, groups, population_events=events)
     except InfeasibleError:
@@ -131,7 +137,7 @@ def cut_tailored_list(
     return chosen, pd.DataFrame({"place": places, "option": given, "effect": prevented})
 
 
-def _read_pool(file: Path, effects: Effects, groups: list[str]) -> Pool:
+def _read_pool(file: Path, effects: Effects, groups: list[str], barred: Collection[int]) -> Pool:
     def read(name: str) -> np.ndarray:
         return np.asarray(pq.read_table(file, columns=[name])[0].to_numpy())
 
@@ -146,6 +152,8 @@ def _read_pool(file: Path, effects: Effects, groups: list[str]) -> Pool:
     everyone, cost = np.ones(len(risk), bool), np.empty((len(risk), len(options)), np.int64)
     for j, option in enumerate(options):
         may = read(f"may{j}") if option.eligible else everyone
+        if j in barred:
+            may = may & ~read(f"barred{j}")
         if option.cost_column:
             prices = amounts(f"cost{j}", option.cost_column, may, option.name)
             cost[:, j] = (prices / float(MONEY_UNIT)).round()

@@ -1,4 +1,4 @@
-"""A study's other sources: exclusion lists, quotas and outcomes. `find_…` reads no rows."""
+"""A study's exclusion lists, quotas, contacts and outcomes. `find_…` reads no rows."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -33,6 +33,28 @@ def find_outcomes(study: Settings, text: str | None) -> Location:
     location = locate(Workspace.of(study), text, study.read.options("outcomes"), wanted)
     id_column(study, location)
     return location
+
+
+def find_contacts(study: Settings, text: str) -> Location:
+    wanted = [study.data.id or "entity_id", "entity_id", study.contacts.status or "status"]
+    location = locate(Workspace.of(study), text, study.read.options("contacts"), wanted)
+    id_column(study, location)
+    status_column(study, location)
+    return location
+
+
+def status_column(study: Settings, location: Location) -> str:
+    """The study's own, or else that of an exported list."""
+    own, find = study.contacts.status, location.find
+    ours = find("risklist_status") or find("status")
+    if own and (find(own) or not (ours and find("entity_id"))):
+        return location.require(own, "contacts.status")
+    if not ours:
+        raise SettingsError(
+            f"{location.title} has no column status. If it has another name, set status under "
+            f"[contacts]. Its columns are: {', '.join(list(location.types)[:12])}."
+        )
+    return ours
 
 
 def id_column(study: Settings, location: Location) -> str:

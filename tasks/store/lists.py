@@ -44,6 +44,8 @@ class UsedList(ListRecord):
     counted_from: date | None = None
     unknown_people: int | None = None
     is_counted: bool = False
+    has_statuses: bool = False
+    redraws_arms: bool = False  # Whether statuses change who may return, which they do in one arm.
 
     @classmethod
     def of(cls, row: Record) -> Self:
@@ -60,8 +62,12 @@ class UsedList(ListRecord):
         return not self.is_measured or bool(self.unknown_people)
 
     def is_planned_again_on(self, day: date) -> bool:
-        """Whether a plan for this day is for this list, as when a job is tried again."""
-        return day == self.listed_on or day == self.planned_for < self.listed_on
+        """Whether a plan for this day is for this list, as when a job is tried again.
+
+        Once statuses have come back the list has been worked, and any plan is for the next.
+        """
+        is_its_day = day == self.listed_on or day == self.planned_for < self.listed_on
+        return is_its_day and not self.has_statuses
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ from risklist.settings.study import Campaign, Settings
 from risklist.tasks.db import Record, fetch_all
 from risklist.tasks.past.event import Event
 from risklist.tasks.store.findings import read_lists, read_pools, refuting_effect
+from risklist.tasks.store.funnels import effect_on_reached, read_funnels
 from risklist.tasks.store.lists import fetch_lists, redrawn_arms, standing
 from risklist.tasks.store.results_file import NoResultsError, latest, reading
 from risklist.wording import HEADLINE_TOP, miscounted
@@ -34,8 +35,10 @@ TABLES = (
     "trial_arms",
     "trial_gains",
     "effect_updates",
+    "reach_updates",
+    "reach_audits",
 )
-FLOWS = ("train", "score", "plan", "outcomes")
+FLOWS = ("train", "score", "plan", "contacts", "outcomes")
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Summary:
     confusion: list[Record]  # Held-out people on each side of each campaign's cut-off.
     lists: list[Record]  # Every used list, with its latest results.
     pools: list[Record]  # The pooled effect of each campaign and event.
+    funnels: list[Record]  # What was done about each list that has statuses, by intervention.
     cautions: list[str]  # What is stale or has no skill.
 
     @property
@@ -99,6 +103,12 @@ class Summary:
             if all(pool[key] == used[key] for key in ("campaign", "event")) and pool["lists"] > 1:
                 return pool
         return None
+
+    def on_reached(self, row: Record) -> Record | None:
+        """The effect for each person reached, of a list or of a pool."""
+        alike = (u for u in self.lists if all(u[key] == row[key] for key in ("campaign", "event")))
+        lists = [used for used in alike if row["list_id"] in (None, used["list_id"])]
+        return effect_on_reached(lists, self.funnels)
 
     @property
     def campaigns(self) -> list[Record]:
@@ -170,6 +180,7 @@ def read_summary(study: Settings) -> Summary:
             confusion=fetch_all(con, sql.load("store/confusion"), run_id=planned),
             lists=lists,
             pools=read_pools(con, study.name),
+            funnels=read_funnels(con, study.name),
             cautions=[
                 *_cautions(study, current, history, models[0]),
                 *redrawn,

@@ -128,6 +128,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     plan.add_argument("--accept-drift", action="store_true", help="allow a shrunken exclusion list")
     plan.add_argument("--use", action="store_true", help="record the lists as used, as export does")
 
+    contacts = command("contacts", "contact_commands:contacts", "record the results of the calls")
+    _add(contacts, "source SOURCE", "ids and statuses, such as the exported list filled in")
+    _add(contacts, "--list ID", "their list, if someone is on several and no column says which")
+
     outcomes = command("outcomes", "running:outcomes", "compare risks and lists with what happened")
     _add(outcomes, "--outcomes SOURCE", "ids and labels; default data.outcomes")
     _add(outcomes, "--list ID_OR_DAY", "their list, if there are several; repeats", action="append")

@@ -75,12 +75,7 @@ def plan(args: Namespace) -> None:
 
 def outcomes(args: Namespace) -> None:
     study = prepared(args)
-    # A path on the command line is from where the user stands, not from the study file.
-    source = (
-        os.path.abspath(args.outcomes)
-        if args.outcomes and os.path.isfile(args.outcomes)
-        else args.outcomes
-    )
+    source = args.outcomes and from_here(args.outcomes)
     if source or not study.timeline:
         find_outcomes(study, source)
     earlier = {run["run_id"] for run in read_summary(study).history}
@@ -96,6 +91,11 @@ def demo(args: Namespace) -> None:
     file = build_demo(args.folder)
     run(Namespace(study=file, accept_drift=False, as_of=None, verbose=args.verbose))
     print(f"\nTry this on {args.folder / 'results.duckdb'} in any DuckDB client:\n\n{QUERY}")
+
+
+def from_here(source: str) -> str:
+    """A path on the command line is from where the user stands, not from the study file."""
+    return os.path.abspath(source) if os.path.isfile(source) else source
 
 
 def prepared(args: Namespace, *names: str) -> Settings:

@@ -17,7 +17,7 @@ from risklist.settings.fields import (
     Text,
 )
 
-Role = Literal["history", "population", "exclude", "outcomes"]
+Role = Literal["history", "population", "exclude", "outcomes", "contacts"]
 
 
 class ReadOptions(Section):
@@ -76,6 +76,7 @@ class Read(ReadOptions):
     population: ReadOptions | None = None
     exclude: ReadOptions | None = None
     outcomes: ReadOptions | None = None
+    contacts: ReadOptions | None = None
 
     def options(self, role: Role) -> ReadOptions:
         return self.overridden_by(getattr(self, role))

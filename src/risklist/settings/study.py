@@ -14,6 +14,7 @@ from pydantic import (
 from risklist import limits
 from risklist.settings.campaigns import Campaign, Intervention
 from risklist.settings.checks import Checks, Drift
+from risklist.settings.contacts import ContactWords
 from risklist.settings.data import Data, Trial
 from risklist.settings.databases import locate_database
 from risklist.settings.fields import DEFAULT_STRATA, Label, Section, Text, require_distinct
@@ -61,6 +62,7 @@ class Settings(Section):
     model: Model = Model()
     scoring: ScoringSettings = ScoringSettings()
     campaigns: Annotated[tuple[Campaign, ...], Field(max_length=limits.CAMPAIGNS)] = ()
+    contacts: ContactWords = ContactWords()
     # Set by load_study, never by the file.
     folder: Path = Field(exclude=True)
     frames: Path | None = Field(None, exclude=True)  # Holds the frames of a risklist.Study.

@@ -2,6 +2,7 @@
 
 from risklist.wording.ages import *  # noqa: F403
 from risklist.wording.choices import *  # noqa: F403
+from risklist.wording.contact_sentences import *  # noqa: F403
 from risklist.wording.figures import *  # noqa: F403
 from risklist.wording.goals import *  # noqa: F403
 from risklist.wording.group_sentences import *  # noqa: F403

@@ -43,11 +43,21 @@ class Appended:
 
 
 def append_lists(
-    target: Workspace, table: str, rows: Path, *, study_column: str, list_column: str
+    target: Workspace,
+    table: str,
+    rows: Path,
+    *,
+    study_column: str,
+    list_column: str,
+    blank: Sequence[str] = (),
 ) -> Appended:
-    """A list is known by its study and its id. One that the table holds is not added again."""
+    """A list is known by its study and its id. One that the table holds is not added again.
+
+    A new table gets the `blank` columns. They are never written, so another table may lack them,
+    or have its own defaults for them.
+    """
     with _session(target, rows) as session:
-        names = session.columns_of(session.new_rows)
+        names = [name for name in session.columns_of(session.new_rows) if name not in blank]
         entry = find_table(session.tables, table)
         quoted = entry.quoted if entry else ".".join(map(sql.name, _parts(table)))
         if not entry:

@@ -64,7 +64,7 @@ class IdMatch:
 
     @cached_property
     def _by_chance(self) -> float:
-        known = _loosely(f"(select distinct id from {self.known})")
+        known = loosely(f"(select distinct id from {self.known})")
         share = fetch_value(self.con, sql.load("sources/spellings/chance", known=known))
         return float(share) * self.unmatched
 
@@ -88,7 +88,7 @@ def match_ids(con: Connection, given: str, known: str) -> IdMatch:
         and not has(known, r"regexp_matches(id, '[,;|\s]')"),
     }
     slots = {"given": given, "known": known, "unmatched": unmatched}
-    slots |= {"loose_known": _loosely(known), "loose_unmatched": _loosely(unmatched)}
+    slots |= {"loose_known": loosely(known), "loose_unmatched": loosely(unmatched)}
     queries = (sql.load(f"sources/spellings/{way}", **slots) for way in ways if ways[way])
     pairs = _kept(con, " union all ".join(f"(\n{query})" for query in queries))
     execute(con, f"drop table {unmatched}")
@@ -122,7 +122,8 @@ def respell_ids(
     return misses
 
 
-def _loosely(ids: str) -> str:
+def loosely(ids: str) -> str:
+    """A relation of each id with its loose_id, which is the same however the id was saved."""
     return f"(\n{sql.load('sources/spellings/loosely', ids=ids)})"
 
 

@@ -14,7 +14,7 @@ NOTES = ["=1+1", "+cmd|' /C calc'!A0", "@SUM(A1)", "-2+3", "a;=1+1", "+471234567
 IN_CSV = ["'=1+1", "'+cmd|' /C calc'!A0", "'@SUM(A1)", "'-2+3", "a;'=1+1", *NOTES[5:]]
 COLUMNS = ["campaign", "rank", "entity_id", "risk", "intervention", "note"]
 REASONS = ["reason_1", "reason_2", "reason_3"]
-USE = ["list_id", "listed_on"]
+USE = ["list_id", "listed_on", "status"]
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def test_csv_keeps_leading_zeros_and_defuses_formulas(study, tmp_path):
         lines = list(csv.reader(text))
     assert lines[0] == COLUMNS + REASONS + USE
     assert [line[:6] + line[9:] for line in lines[1:]] == [
-        [*map(str, row), "", ""] for row in expected(study, IN_CSV)
+        [*map(str, row), "", "", ""] for row in expected(study, IN_CSV)
     ]
     assert all(line[6].startswith("age is ") for line in lines[1:])
 

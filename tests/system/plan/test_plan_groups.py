@@ -113,7 +113,7 @@ def test_a_month_for_whole_people_from_export_to_outcomes(planned, capsys):
     assert command("export", planned, "-o", file) == 0
     sheet = load_workbook(file).active
     header, *lines = sheet.values
-    assert header[5:] == ("reason_1", "reason_2", "reason_3", "list_id", "listed_on")
+    assert header[5:] == ("reason_1", "reason_2", "reason_3", "list_id", "listed_on", "status")
     assert len(lines) == (first.arm == "contact").sum() - 1
     assert leaver.entity_id not in [line[2] for line in lines]
     reasons = latest(planned, "reasons").query("position == 1").set_index("entity_id").text

@@ -1,6 +1,7 @@
 """Used lists and their outcomes, in the terminal."""
 
 from risklist import wording
+from risklist.cli.views.contact_views import show_funnels
 from risklist.cli.views.layout import heading, say, table
 from risklist.tasks.db import Record
 from risklist.tasks.store.summary import Summary
@@ -28,6 +29,7 @@ def show_lists(summary: Summary) -> None:
     texts = ("List", "Campaign", "Day", "Outcomes", *["Made to"] * has_several_events)
     table((*texts, "Contacts", "Controls", "Events"), lines, text_columns=len(texts))
     say(wording.miscounted(summary.lists))
+    show_funnels(summary)
 
 
 def show_findings(summary: Summary, findings: list[Record]) -> None:
@@ -36,8 +38,10 @@ def show_findings(summary: Summary, findings: list[Record]) -> None:
         say(wording.found_events(finding))
         for sentence in wording.did_contact_help(finding):
             say(sentence)
+        say(wording.per_person_reached(summary.on_reached(finding)))
     pools = [summary.pool_of(finding) for finding in findings]
     for pooled in (pool for pool in summary.pools if pool in pools):
         heading(f"Effect of {pooled['campaign']}, pooled over {pooled['lists']} lists")
         say(wording.arms(pooled))
         say(pooled["verdict"])
+        say(wording.per_person_reached(summary.on_reached(pooled)))

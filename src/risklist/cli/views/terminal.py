@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from risklist import wording
+from risklist.cli.views.contact_views import show_contacts, show_reach
 from risklist.cli.views.layout import heading, say, table
 from risklist.cli.views.outcome_views import show_findings
 from risklist.cli.views.trial_views import show_trial, show_updates
@@ -10,11 +11,12 @@ from risklist.tasks.db import Record
 from risklist.tasks.store.summary import Summary
 from risklist.wording import count, estimated, figure, money, people, percent, proportion
 
-PARTS = ("model", "strata", "plan", "outcomes")
+PARTS = ("model", "strata", "plan", "contacts", "outcomes")
 
 
 def show(summary: Summary, *parts: str) -> None:
     printers = {"model": _model, "strata": _strata, "plan": _plan, "outcomes": _outcomes}
+    printers["contacts"] = show_contacts
     for part in parts or PARTS:
         printers[part](summary)
     _notices(summary)
@@ -104,6 +106,7 @@ def _plan(summary: Summary) -> None:
             _purchase(campaign, summary.of_campaign("budgets", campaign))
         else:
             say(wording.no_contact(campaign))
+        show_reach(summary, campaign)
         show_updates(summary, campaign)
         say(wording.left_out(summary.of_campaign("exclusions", campaign)))
         if campaign["controls"]:

@@ -1,0 +1,16 @@
+-- One row per status that is not yet on record.
+select distinct
+    placed.list_id,
+    placed.entity_id,
+    placed.status,
+    placed.day,
+    placed.listed_on,
+    placed.arm,
+    placed.is_cancelled
+from {placed} as placed
+anti join (from latest_contacts where study = $study) as recorded
+    on
+        placed.list_id = recorded.list_id
+        and placed.entity_id = recorded.entity_id
+        and placed.status = recorded.status
+        and placed.day is not distinct from recorded.day
