@@ -150,6 +150,13 @@ class Study:
         cancel(self._settings, list_id)
         return self
 
+    def person(self, id: str | int, *, by: str | None = None, erase: bool = False) -> None:
+        """Print all that the results hold on one person, or `erase` it for good."""
+        from risklist.cli.results import tell_of
+
+        with self._handed_over() as path:
+            tell_of(load_study(path), str(id), by, erase=erase)
+
     def report(self, file: PathLike | None = None) -> Path:
         """Write the HTML report, and return its path."""
         from risklist.cli.results import write_study_report

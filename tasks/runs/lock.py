@@ -22,14 +22,17 @@ def make_study_folder(study: Settings) -> Path:
     return make_staging(study, study_folder(study))
 
 
+def lock_file(study: Settings) -> Path:
+    # Reading a source that is also the results file would block another study's publish.
+    shared = study.results_path == study.database_path
+    return (staging_folder(study) if shared else study_folder(study)) / "run.lock"
+
+
 @contextmanager
 def study_lock(study: Settings) -> Iterator[None]:
     """Queue behind the study's other runs. The system frees the lock of a run that is killed."""
     make_study_folder(study)
-    # Reading a source that is also the results file would block another study's publish.
-    shared = study.results_path == study.database_path
-    folder = staging_folder(study) if shared else study_folder(study)
-    lock, holder = FileLock(folder / "run.lock"), folder / "holder.txt"
+    lock, holder = FileLock(lock_file(study)), lock_file(study).with_name("holder.txt")
     for _ in patience(study.wait_seconds, Path("another run")):
         with suppress(Timeout):
             lock.acquire(timeout=0)

@@ -92,6 +92,16 @@ def copy_id_list(study: Settings, workspace: Workspace, text: str, to: Path) -> 
         write_parquet(con, query, to)
 
 
+def copy_persons(study: Settings, workspace: Workspace, to: Path) -> None:
+    """Write whose each row of history is, as entity_id and person_id."""
+    names = [str(study.data.id), str(study.data.person)]
+    location = locate(workspace, str(study.data.history), study.read.options("history"), names)
+    source = open_source(workspace, location, id_name=location.require(names[0], "data.id"))
+    ids = {"entity_id": source.entity_id, "person_id": source.as_id(names[1], "data.person")}
+    with connect(source.workspace) as con:
+        write_parquet(con, f"select {aliased(ids)} from {source.relation}", to)
+
+
 def open_outcomes(study: Settings, workspace: Workspace, text: str | None) -> Source:
     location = find_outcomes(study, text)
     return open_source(workspace, location, id_name=id_column(study, location))

@@ -106,7 +106,7 @@ def latest(con: Connection, study: Settings, table: str) -> list[Record]:
 def writing(study: Settings, *, patient: bool = True) -> Iterator[Connection]:
     """One transaction on the results file. Unless `patient`, it gives way to any holder."""
     with (
-        _turn_to_publish(study, study.wait_seconds if patient else 0) as scratch,
+        turn_to_publish(study, study.wait_seconds if patient else 0) as scratch,
         connect(Workspace.of(study, scratch).without_database()) as con,
         _writable(con, study, scratch, patient),
     ):
@@ -120,7 +120,7 @@ def compact(study: Settings) -> str | None:
     """Rewrite the results file without its free space. Returns why not, if it cannot be."""
     path = study.results_path
     with (
-        _turn_to_publish(study, study.wait_seconds) as scratch,
+        turn_to_publish(study, study.wait_seconds) as scratch,
         # One thread keeps the rows' order without buffering them.
         connect(Workspace.of(study, scratch).without_database(), threads=1) as con,
     ):
@@ -131,12 +131,12 @@ def compact(study: Settings) -> str | None:
         con.execute("copy from database held to results")
         _close(con)
         if copy.stat().st_size < path.stat().st_size:
-            _swap(copy, path)
+            swap(copy, path)
     return None
 
 
 @contextmanager
-def _turn_to_publish(study: Settings, wait_seconds: float) -> Iterator[Path]:
+def turn_to_publish(study: Settings, wait_seconds: float) -> Iterator[Path]:
     """Yield an empty folder beside the results file."""
     staging = make_staging(study, staging_folder(study))
     try:
@@ -226,10 +226,10 @@ def _replacing(con: Connection, path: Path, copy: Path) -> Iterator[None]:
         attach(con, copy, "results", options="read_write")
         yield
         _close(con)
-        _swap(copy, path)
+        swap(copy, path)
 
 
-def _swap(copy: Path, path: Path) -> None:
+def swap(copy: Path, path: Path) -> None:
     take_access(copy, of=path)
     # A killed writer's log is now in the copy, and must not be replayed onto it again.
     ready = copy.replace(copy.with_name(_ready_name(path)))

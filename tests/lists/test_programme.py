@@ -3,7 +3,6 @@
 The flows run as plain functions, on the real store. RISKLIST_PROGRAMMES=30 tries more of them.
 """
 
-import inspect
 import os
 import random
 import shutil
@@ -14,13 +13,13 @@ from datetime import date, timedelta
 import duckdb
 import pandas as pd
 import pytest
+from plain_flows import call, without_prefect
 from studies import people
 
 from risklist import RisklistError, flows
 from risklist.settings.loading import load_study
 from risklist.tasks.lists.export import Order, export_list
 from risklist.tasks.lists.ledger import cancel_list
-from risklist.tasks.runs import lifecycle, step
 from risklist.tasks.score.pruning import prune
 
 COOLDOWN, CONTACTS, SIZE, STEPS = 40, 25, 1000, 70
@@ -56,10 +55,6 @@ COPIES = {
 }
 
 
-def call(flow, *arguments, **options):
-    return inspect.unwrap(flow.fn)(*arguments, **options)
-
-
 @dataclass
 class Study:
     name: str
@@ -93,10 +88,7 @@ def first_scores(tmp_path_factory):
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta([n % 700 for n in range(6000)], "D")
     people(6000).assign(day=days).to_parquet(folder / "history.parquet")
     people(SIZE, seed=1).drop(columns="event").to_parquet(folder / "today.parquet")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(step._Step, "__call__", lambda task, *a, **k: call(task, *a, **k))
-        for name in ("leave_artifacts", "emit_events"):
-            patch.setattr(lifecycle, name, lambda *arguments: None)
+    with without_prefect():
         call(flows.train, file := Study("first").write(folder))
         yield folder, call(flows.score, file)
 

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 
 import duckdb
@@ -215,6 +216,7 @@ def test_a_trial_reports_the_effect_on_those_reached_and_counts_reach_once(
     assert command("show", team.file) == command("report", team.file) == 0
     page = (team.folder / "study-report.html").read_text()
     for text in (capsys.readouterr().out, page):
-        assert f"Prevented per 1,000 people reached: {round(1000 * drop, -2):,.0f} (95%" in text
+        shown = re.search(r"Prevented per 1,000 people reached: (\d+) \(95%", text)
+        assert int(shown[1]) == pytest.approx(1000 * drop, abs=5)
         for words in ("does nothing for those who are not reached", "Who is reached", "dilutes"):
             assert words in text

@@ -1,11 +1,15 @@
-"""`risklist contacts`."""
+"""`risklist contacts`, and the demo of the whole loop."""
 
+import shlex
 from argparse import Namespace
 
 from risklist import flows
 from risklist.cli.engine import prefect_ready
-from risklist.cli.running import from_here, prepared
+from risklist.cli.results import write_study_report
+from risklist.cli.running import CHECKS, WHOLE_RUN, from_here, prepared
+from risklist.cli.views import terminal
 from risklist.cli.views.contact_views import show_contacts
+from risklist.settings.loading import load_study
 from risklist.tasks.sources.study_sources import find_contacts
 from risklist.tasks.store.summary import read_summary
 
@@ -17,3 +21,14 @@ def contacts(args: Namespace) -> None:
     with prefect_ready("risklist.flows.contacting", verbose=args.verbose):
         flows.contacts(args.study, source, args.list)
     show_contacts(read_summary(study))
+
+
+def demo(args: Namespace) -> None:
+    from risklist.cli.demos.outreach import play_months
+
+    with prefect_ready(CHECKS, *WHOLE_RUN, verbose=args.verbose):
+        file, someone = play_months(args.folder)
+    study, quoted = load_study(file), shlex.quote(str(file))
+    terminal.show(read_summary(study), "contacts", "outcomes", "plan")
+    print(f"\nReport: {write_study_report(study)}")
+    print(f"Ask why someone was called:  risklist person {quoted} {someone}")

@@ -94,6 +94,13 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         const="timeline_commands:hospital_demo",
         help="score each discharge for readmission instead",
     )
+    demo.add_argument(
+        "--months",
+        dest="handler",
+        action="store_const",
+        const="contact_commands:demo",
+        help="play four months of lists, calls and outcomes instead",
+    )
 
     init = command("init", "init.table_study:init", "write a study file from the data", study=False)
     _add(
@@ -140,6 +147,11 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _add(outcomes, "--as-of YYYY-MM-DD", "act as on that day, knowing nothing later", type=day)
     lists = command("lists", "results:lists", "show the used lists, and whether outcomes are in")
     _add(lists, "--cancel ID", "it was not worked, so it cools no one and enters no figure")
+
+    person = command("person", "results:person", "show all that is held on one person, or erase it")
+    _add(person, "id ID", "a value of data.id or of data.person")
+    _add(person, "--by COL", "which of those two columns, if it could be either")
+    person.add_argument("--erase", action="store_true", help="remove it for good; never list them")
 
     features = command("features", "timeline_commands:features", "write the population's features")
     _add(features, "-o --output FILE", ".csv, .xlsx or .parquet", type=Path, required=True)

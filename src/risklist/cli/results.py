@@ -117,6 +117,21 @@ def cancel(study: Settings, list_id: str) -> None:
     )
 
 
+def person(args: Namespace) -> None:
+    tell_of(load_study(args.study), args.id, args.by, erase=args.erase)
+
+
+def tell_of(study: Settings, given: str, by: str | None, *, erase: bool) -> None:
+    from risklist.cli.views.person_views import show_erased, show_person
+    from risklist.tasks.lists.erasing import erase_person
+    from risklist.tasks.lists.person_files import read_person
+
+    if erase:
+        show_erased(erase_person(study, given, by), given, study.results_path.name)
+    else:
+        show_person(read_person(study, given, by), given, study.results_path.name)
+
+
 def models(args: Namespace) -> None:
     terminal.show_models(list_models(load_study(args.study)))
 
