@@ -11,12 +11,27 @@ with measured as (
     ) = 1
 ),
 
+received as (
+    select
+        study,
+        list_id,
+        status
+    from risklist.latest_contacts
+    union all
+    select
+        study,
+        list_id,
+        status
+    from risklist.erased_places
+    where status is not null
+),
+
 answered as (
     select
         study,
         list_id,
         bool_or(status in ('not tried', 'wrong details', 'refused')) as is_uneven
-    from risklist.latest_contacts
+    from received
     group by study, list_id
 ),
 
