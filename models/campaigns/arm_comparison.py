@@ -88,19 +88,20 @@ def judge(effect: RateDrop | None, *, assumed: float) -> EffectVerdict:
     return EffectVerdict.IN_LINE if effect.low > 0 else EffectVerdict.UNDECIDED
 
 
-def intention_to_treat(lists: Sequence[ArmCounts]) -> RateDrop | None:
+def intention_to_treat(lists: Sequence[ArmCounts], design_effect: float = 1) -> RateDrop | None:
     """The control arm's event rate less the contact arm's, with its 95% interval.
 
     Each list is compared within itself, with Mantel-Haenszel weights, so lists may differ in
     risk and in control share. The interval is Newcombe's, which holds up with few events.
+    Where people are on several lists, `design_effect` places on a list count as one person.
     """
     lists = [arms for arms in lists if arms.weight]
     if not lists:
         return None
     total = sum(arms.weight for arms in lists)
     shares = [arms.weight / total for arms in lists]
-    contact = _wilson(shares, [(t.contact_events, t.contact_people) for t in lists])
-    control = _wilson(shares, [(t.control_events, t.control_people) for t in lists])
+    contact = _wilson(shares, [(t.contact_events, t.contact_people) for t in lists], design_effect)
+    control = _wilson(shares, [(t.control_events, t.control_people) for t in lists], design_effect)
     drop = control[0] - contact[0]
     return RateDrop(
         drop,
@@ -109,12 +110,15 @@ def intention_to_treat(lists: Sequence[ArmCounts]) -> RateDrop | None:
     )
 
 
-def _wilson(shares: list[float], arms: list[tuple[int, int]]) -> tuple[float, float, float]:
+def _wilson(
+    shares: list[float], arms: list[tuple[int, int]], design_effect: float
+) -> tuple[float, float, float]:
     """A weighted rate and its score interval, at the effective number of people."""
     rate = sum(
         share * events / people for share, (events, people) in zip(shares, arms, strict=True)
     )
     n = 1 / sum(share**2 / people for share, (_, people) in zip(shares, arms, strict=True))
+    n /= design_effect
     centre = (rate + Z**2 / (2 * n)) / (1 + Z**2 / n)
     half = Z * math.sqrt(max(rate * (1 - rate), 0) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
     return rate, centre - half, centre + half
@@ -137,9 +141,11 @@ def people_per_arm(*, risk: float, drop: float) -> int:
     return math.ceil((Z + Z_POWER) ** 2 * (risk * (1 - risk) + treated * (1 - treated)) / drop**2)
 
 
-def effect_row(lists: Sequence[ListArms], *, campaign: str, goal: Goal) -> EffectRow:
+def effect_row(
+    lists: Sequence[ListArms], *, campaign: str, goal: Goal, design_effect: float = 1
+) -> EffectRow:
     """To cause an event is to prevent its absence, so each drop is then a rise."""
-    effect = intention_to_treat(lists)
+    effect = intention_to_treat(lists, design_effect)
     if effect and goal == "cause":
         effect = RateDrop(-effect.drop, -effect.high, -effect.low)
     # What the plans assumed is weighted as the estimate is, so that the two compare.
@@ -149,7 +155,7 @@ def effect_row(lists: Sequence[ListArms], *, campaign: str, goal: Goal) -> Effec
     verdict, advice = judge(effect, assumed=drop), ""
     if verdict in (EffectVerdict.EMPTY_ARM, EffectVerdict.UNDECIDED) and drop > 0:
         unwanted = 1 - rate if goal == "cause" else rate
-        needed = float(f"{people_per_arm(risk=unwanted, drop=drop):.2g}")
+        needed = float(f"{people_per_arm(risk=unwanted, drop=drop) * design_effect:.2g}")
         advice = f" To detect the assumed effect, you need about {needed:,.0f} people in each arm."
     return EffectRow(
         **vars(ArmCounts.total(lists)),

@@ -1,12 +1,10 @@
 """Did each list find the events, and did contact help? Both count from the day of contact."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
-from risklist import sql
 from risklist.models.campaigns.arm_comparison import (
     ArmCounts,
     EffectRow,
@@ -15,18 +13,17 @@ from risklist.models.campaigns.arm_comparison import (
     intention_to_treat,
 )
 from risklist.models.evaluation.observed import event_rate
-from risklist.tasks.db import Connection, fetch_all, write_parquet
-from risklist.tasks.lists.control_arms import InterventionArms, count_arms, members_of
+from risklist.tasks.db import write_parquet
+from risklist.tasks.lists.control_arms import InterventionArms, count_arms
 from risklist.tasks.outcomes.recording import members_now
 from risklist.tasks.outcomes.rounds import Due
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.store.lists import UsedList, fetch_lists, standing
+from risklist.tasks.store.lists import UsedList
 from risklist.tasks.store.results_file import reading
 from risklist.wording import percent
 
 UNEVEN_ARMS = 0.02
-MANY_RETURNED = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +57,6 @@ def measure_lists(run: Run, due: Due, everyones_rate: float | None) -> tuple[Pat
             if used.contacts and used.controls:
                 effects.append(_effect(used, parts, result.unknown_people))
                 _warn_of_uneven_arms(run, used, parts)
-                _warn_of_shared_events(run, con, used)
     return (file, *run.stage_tables({"list_results": results, "effects": effects}))
 
 
@@ -96,25 +92,6 @@ def _effect(used: UsedList, parts: Sequence[InterventionArms], unknown: int) -> 
     )
     row = effect_row([arms], campaign=used.campaign, goal=used.event.goal)
     return replace(row, scope="run", list_id=used.list_id, plan_run_id=used.plan_run_id)
-
-
-def _warn_of_shared_events(run: Run, con: Connection, used: UsedList) -> None:
-    """Pooling takes the lists to be independent, which they are not if they count one event."""
-    near = [
-        other
-        for other in standing(fetch_lists(con), used.study)
-        if (other.campaign, other.event) == (used.campaign, used.event)
-        and other.is_counted
-        and 0 < abs((other.listed_on - used.listed_on).days) < (used.event.horizon_days or math.inf)
-    ]
-    own, others = members_of(used.study, [used]), members_of(used.study, near)
-    for other in fetch_all(con, sql.load("outcomes/overlaps", own=own, others=others)):
-        if other["people"] > MANY_RETURNED * (used.contacts + used.controls):
-            run.warn(
-                f"{other['people']:,} people on list {used.list_id} of {used.campaign} are also on "
-                f"{other['list_id']}, {other['days']:,} days apart. If outcomes cover more days "
-                "than that, their events count twice and the pooled interval is too narrow."
-            )
 
 
 def _warn_of_uneven_arms(run: Run, used: UsedList, parts: Sequence[InterventionArms]) -> None:

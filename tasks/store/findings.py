@@ -10,7 +10,7 @@ from risklist.models.campaigns.arm_comparison import (
     effect_row,
     judge,
 )
-from risklist.tasks.db import Connection, Record, execute, fetch_all
+from risklist.tasks.db import Connection, Record, execute, fetch_all, fetch_value
 from risklist.tasks.past.event import Event
 from risklist.tasks.store.lists import event_of_row, fetch_lists, standing
 
@@ -44,7 +44,9 @@ def renew_pools(con: Connection, study: str, run_id: str | None = None) -> None:
     for (campaign, event), rows in pools.items():
         if (campaign, event) not in current:
             arms = [ListArms(**{f.name: row[f.name] for f in fields(ListArms)}) for row in rows]
-            pool = vars(effect_row(arms, campaign=campaign, goal=event.goal))
+            lists = {"study": study, "list_ids": [row["list_id"] for row in rows]}
+            repeats = fetch_value(con, sql.load("store/design_effect"), **lists)
+            pool = vars(effect_row(arms, campaign=campaign, goal=event.goal, design_effect=repeats))
             query = sql.load("store/insert_row", table_name="effects")
             execute(con, query, fields=pool | {"run_id": run_id or rows[-1]["run_id"]})
 

@@ -1,6 +1,9 @@
+import duckdb
 import numpy as np
+import pandas as pd
 import pytest
 
+from risklist import sql
 from risklist.models.campaigns.arm_comparison import (
     ArmCounts,
     ListArms,
@@ -9,6 +12,7 @@ from risklist.models.campaigns.arm_comparison import (
     intention_to_treat,
     people_per_arm,
 )
+from risklist.tasks.db import fetch_value
 
 YEARS = 2000
 
@@ -115,3 +119,20 @@ def test_the_verdict_says_what_the_interval_shows(counts, verdict):
     row = effect_row([ListArms(**vars(trial(*counts)), **assumed)], campaign="a", goal="prevent")
     assert verdict in row.verdict
     assert ("about 22,000 people in each arm" in row.verdict) == verdict.startswith("Too few")
+
+
+@pytest.mark.parametrize("days_listed", [1, 3])
+def test_being_on_several_lists_for_one_event_adds_no_evidence(days_listed):
+    once = pd.DataFrame({"person_id": range(400), "arm": ["contact"] * 3 * 100 + ["control"] * 100})
+    once["is_case"] = (once.person_id < 30) | (once.person_id >= 380)
+    names = [f"L{day}" for day in range(days_listed)]
+    members = pd.concat(
+        once.assign(list_id=n, entity_id=once.index + int(n[1]) * 400) for n in names
+    )
+    with duckdb.connect() as con:
+        con.register("list_members", members.assign(study="s"))
+        repeats = fetch_value(con, sql.load("store/design_effect"), study="s", list_ids=names)
+    arms = trial(30, 300, 20, 100)
+    assert intention_to_treat([arms] * days_listed, repeats) == pytest.approx(
+        intention_to_treat([arms])
+    )
