@@ -14,7 +14,7 @@ from scipy.special import pdtr
 
 from risklist.models.data.arrays import Flags, Floats
 
-FEWEST = 30
+FEWEST, FEWEST_ENDED = 30, 12
 # A group is too sure of its ending if it has under this share of the survivors that it should.
 FEW_SURVIVORS = 0.35
 BY_CHANCE = 1e-3
@@ -26,6 +26,8 @@ LEAST_SLOPE = 0.6
 SAME_PACE = 2.5
 # Dates that are strewn over the time watched lie at 0.5 of it.
 LATE_IN_THE_WATCH = 0.75
+# A group's share of the earlier entrants, over its share of the late ones.
+UNLIKE = 1.5
 SAME_TOTAL, MOST = 0.05, 0.6
 
 
@@ -37,10 +39,16 @@ class Ending:
     watched_from: Floats
     watched_until: Floats  # When the watch was to end, whatever happened.
     ended_at: Floats  # NaN for the survivors.
+    least_share: float = 0  # A group that holds less of the ended, as one site may, says nothing.
 
     @cached_property
     def has_ended(self) -> Flags:
         return np.asarray(~np.isnan(self.ended_at))
+
+    @cached_property
+    def is_late(self) -> Flags:
+        """The third who entered last."""
+        return np.asarray(self.watched_until < np.quantile(self.watched_until, 1 / 3))
 
     @cached_property
     def clocks(self) -> list[tuple[Floats, Floats]]:
@@ -64,17 +72,22 @@ def marks_the_ended(values: Floats, is_category: bool, ending: Ending) -> bool:
 
     However fast an honest group's members end, some who entered late or were lucky survive.
     """
-    if ending.has_ended.sum() < FEWEST:
+    if ending.has_ended.sum() < FEWEST_ENDED:
         return False
-    return any(_is_too_sure(group, ending) for group in _groups(values, is_category))
+    groups = _groups(values, is_category, ending.has_ended)
+    return any(_is_too_sure(group, ending) or _fills_up(group, ending) for group in groups)
 
 
-def _groups(values: Floats, is_category: bool) -> Iterator[Flags]:
+def _groups(values: Floats, is_category: bool, has_ended: Flags) -> Iterator[Flags]:
     missing = np.isnan(values)
     yield from (missing, ~missing)
     levels, counts = np.unique(values[~missing], return_counts=True)
-    for level in levels[np.argsort(-counts, kind="stable")][: MOST_LEVELS if is_category else 2]:
+    most = MOST_LEVELS if is_category or len(levels) <= MOST_LEVELS else 2
+    common = levels[np.argsort(-counts, kind="stable")][:most]
+    for level in common:
         yield from (values == level, (values != level) & ~missing)
+    # A status may have several values for having ended, and several for going on.
+    yield np.isin(values, [v for v in common if has_ended[values == v].mean() > has_ended.mean()])
     if not is_category and len(levels) > 2:
         for cut in CUTS:
             low, high = np.nanquantile(values, [cut, 1 - cut])
@@ -87,7 +100,7 @@ def _is_too_sure(group: Flags, ending: Ending) -> bool:
     everyone_ended, everyone_else = ending.has_ended.sum(), (~ending.has_ended).sum()
     if ended >= NEARLY_ALL * everyone_ended and survivors <= (1 - NEARLY_ALL) * everyone_else:
         return bool(everyone_else >= FEWEST)
-    if ended < FEWEST or survivors > size / 4:
+    if ended < max(FEWEST, ending.least_share * everyone_ended) or survivors > size / 4:
         return False
     expected = min(
         np.exp(-ended / lasted[group].sum() * possible[group]).sum()
@@ -96,11 +109,31 @@ def _is_too_sure(group: Flags, ending: Ending) -> bool:
     return bool(survivors < FEW_SURVIVORS * expected and pdtr(survivors, expected) < BY_CHANCE)
 
 
+def _fills_up(group: Flags, ending: Ending) -> bool:
+    """Whether a group holds all who ended, and takes people in as time passes.
+
+    "Closed" does, also where most closed for reasons that no table shows. Few late entrants are in
+    it yet, and those few ended fast. In an honest group, such as those with a loan, they do not.
+    """
+    ended, lasted = ending.has_ended & group, ending.clocks[1][0]
+    if ended.sum() < NEARLY_ALL * ending.has_ended.sum():
+        return False
+    late = ending.is_late
+    if not (late & group).any() or UNLIKE * group[late].mean() > group[~late].mean():
+        return False
+    # In such a group the pace is in inverse proportion to the time since entering: a slope of 1.
+    lateness, weights = -np.log(ending.watched_until[group]), lasted[group]
+    lateness -= np.average(lateness, weights=weights)
+    spread = ended.sum() * np.average(lateness**2, weights=weights) + 1e-9
+    slope = lateness[ended[group]].sum() / spread
+    return bool(slope > max(LEAST_SLOPE, 3 / np.sqrt(spread)))
+
+
 def grows_until_the_end(values: Floats, ending: Ending) -> bool:
     """Whether a number is in proportion to how long the ended lasted, as a tenure or a total is."""
     is_known = values >= 0
     ended, survived = is_known & ending.has_ended, is_known & ~ending.has_ended
-    if ended.sum() < FEWEST or not values[ended].any():
+    if ended.sum() < FEWEST_ENDED or not values[ended].any():
         return False
     lasted = np.fmin(ending.ended_at, ending.watched_until)
     # A little is added, so that a total of 0 has a logarithm.
@@ -161,7 +194,7 @@ def counts_from_last_day(values: Floats, last_days: Floats) -> bool:
 def _mostly(agrees: Flags, truth: Floats, values: Floats) -> bool:
     """A constant agrees with all that is near the usual figure, so those rows prove nothing."""
     rows = ~np.isnan(truth) & ~np.isnan(values)
-    if rows.sum() < FEWEST:
+    if rows.sum() < FEWEST or agrees[rows].mean() <= MOST:
         return False
     low, high = np.quantile(truth[rows], [0.25, 0.75])
     rows &= (truth < low) | (truth > high)

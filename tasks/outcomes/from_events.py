@@ -71,17 +71,23 @@ def find_due(study: Settings, scratch: Path, request: Request) -> list[Due]:
         rounds = [one for one in scored if not reason_to_wait(one, past.event, events)][
             :1
         ] or rounds
+    due = list(due_rounds(rounds, request, past.event, events))
+    followed = past.followed() if due else None
     read = (
-        _read(past, found, events, scratch / f"round-{place}", replace=request.replace)
-        for place, found in enumerate(due_rounds(rounds, request, past.event, events))
+        _read(past, found, events, followed, scratch / f"round-{place}", replace=request.replace)
+        for place, found in enumerate(due)
     )
     return list(filter(None, read))
 
 
-def _read(past: Past, found: Round, events: Coverage, stem: Path, *, replace: bool) -> Due | None:
+def _read(
+    past: Past, found: Round, events: Coverage, followed: Path | None, stem: Path, *, replace: bool
+) -> Due | None:
     """None if there is nothing to record."""
     study, event = past.study, found.scoring.event
     people, is_absence = people_of(study.name, found), event.case == NONE
+    if followed:
+        people = f"(from {people} where id in (from {parquet(followed)}))"
     had_event = {
         day: parquet(past.what_happened(day, event.horizon_days or 1, events.as_of))
         for day in sorted({found.scoring.day, found.day})

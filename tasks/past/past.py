@@ -84,6 +84,10 @@ class Past(ABC):
         """A file of each entity_id that has a predicted event in so many days from `first_day`."""
         raise ValueError("This past records no events.")
 
+    def followed(self) -> Path | None:
+        """A file of each entity_id whose events would be on record. None if everyone's would."""
+        return None
+
     def gone_before(self, day: date, as_of: date | None = None) -> Path | None:
         """A file of each entity_id that is known to be no longer at risk by a day."""
         return None

@@ -52,6 +52,9 @@ def feature_drift(
     """`matrix` is a coded sample of the population. `lost` are leading features gone flat."""
     for feature, trained, column in zip(features, profiles, matrix.T, strict=True):
         gaps = drift(feature, trained, column)
+        if feature.recipe and not feature.recipe.window_days:
+            # What is counted over all time grows with the calendar. Its windows show a real change.
+            gaps.pop("distribution", None)
         if feature.name in lost:
             gaps["missing_share" if np.isnan(column).all() else "distribution"] = 1
         for check, gap in gaps.items():

@@ -5,4 +5,7 @@ select
     $as_of::date as observed_at,
     null::boolean as is_case
 from {spells}
-where risklist_enters <= $as_of and $as_of < risklist_until
+where
+    risklist_enters <= $as_of
+    and $as_of < risklist_until
+    and (risklist_key is not null or not $labelled)

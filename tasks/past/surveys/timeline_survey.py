@@ -26,6 +26,10 @@ ENTERS = (
 )
 LEAVES = (r"(?<![a-z])end|left|leav|exit|cancel|clos|terminat|churn|expir|withdr|retire|until",)
 AFTER = ("discharg", r"placed|ordered|order[\W_]?date|purchas|claim|filed|invoice|transact")
+OCCURRENCE = re.compile(
+    "order|sale|purchase|invoice|transaction|txn|payment|booking|shipment|claim|"
+    "stay|encounter|admission|discharge|episode|visit"
+)
 BEGINS = ("admi|arriv|start|begin|began",)
 KNOWN = ("load|ingest|import|insert|receiv|record|report",)
 
@@ -113,25 +117,32 @@ def _of_occurrences(
         )
         for source in events
     ]
-    is_own = all(owner == entities.key for owner in owners)
-    has_stay = named_like(entities.dates, ENTERS) and named_like(entities.dates, LEAVES)
-    named = named_like(entities.dates, AFTER)
-    if not after and (
-        None in owners or has_stay or (is_own and not (named and entities.keys.person))
-    ):
-        return None
+    enters, leaves = (named_like(entities.dates, names) for names in (ENTERS, LEAVES))
+    day = rows.location.require(after, "--after") if after else named_like(entities.dates, AFTER)
+    day = day or (enters and leaves) or (entities.dates[0] if len(entities.dates) == 1 else None)
+    pairs = list(zip(events, owners, strict=True))
+    by_other_key = [source for source, owner in pairs if owner != entities.key]
+    what = (rows.title if entities.key.casefold() == "id" else entities.key).casefold()
+    is_named_so = bool(OCCURRENCE.search(what))
+    if by_other_key:
+        has_happened = is_named_so or not (enters or names_person(entities.key))
+    else:
+        has_happened = is_named_so and bool(entities.keys.person and day) and day != leaves
+    if not after and (None in owners or not has_happened):
+        if None in owners or (enters and leaves) or all(s in own for s in by_other_key):
+            return None
+        # Members, with the events of their club or their household.
+        keyed = [(source, entities.key if source in own else owner) for source, owner in pairs]
+        tables = tuple(_surveyed(source, str(key), is_entities=False) for source, key in keyed)
+        return TimelineSurvey(entities.key, entities, tables)
     if None in owners:
         title = events[owners.index(None)].title
         raise SettingsError(f"{title} shares no key with {rows.title}, so its events are no one's.")
-    day = rows.location.require(after, "--after") if after else named
-    if not day and len(entities.dates) == 1:
-        day = entities.dates[0]
     if day not in entities.dates:
         raise SettingsError(
             f"Each row of {rows.title} is scored on the day after it happened. Name that date with "
             f"--after. Its dates are: {', '.join(entities.dates) or 'none'}."
         )
-    pairs = zip(events, owners, strict=True)
     tables = tuple(_surveyed(source, str(owner), is_entities=False) for source, owner in pairs)
     person = not own and entities.keys.person
     history = _surveyed(rows, person, is_entities=False) if person else None
@@ -167,8 +178,11 @@ def _surveyed(source: Source, key: str, *, is_entities: bool) -> SurveyedTable:
             for name, column in columns.items()
             if name not in dates
         }
-        counted = f"count({source.entity_id}), count(distinct {source.entity_id})"
-        filled, distinct = fetch_value(con, f"select [{counted}] from {source.relation}")
+        # An event that was saved twice is one event.
+        who, times = source.entity_id, "".join(f", {columns[name].reading}" for name in dates)
+        counted = f"[count(distinct row({who}{times})), count(distinct {who})]"
+        rows = f"{source.relation} where {who} is not null"
+        filled, distinct = fetch_value(con, f"select {counted} from {rows}")
         keys = sort_keys(con, source, source.id_name, columns)
     useless = {name: str(reason) for name, reason in reasons.items() if reason}
     if is_entities:

@@ -118,8 +118,10 @@ def draw_days(tables: Tables, counts: Sequence[DayCount], as_of: date) -> Wanted
     return Wanted(file, sum(study.sample.sizes(cases=labels.cases, controls=labels.controls)))
 
 
-def at_risk_on(tables: Tables, day: date) -> Wanted:
-    file = tables.write(sql.load("past/timeline/at_risk", spells=tables.stays.spells), as_of=day)
+def at_risk_on(tables: Tables, day: date, *, labelled: bool) -> Wanted:
+    """If `labelled`, without those who lack the key that the predicted events belong to."""
+    query = sql.load("past/timeline/at_risk", spells=tables.stays.spells)
+    file = tables.write(query, as_of=day, labelled=labelled)
     with connect(tables.workspace) as con:
         return Wanted.of(con, file)
 

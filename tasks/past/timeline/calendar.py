@@ -24,6 +24,7 @@ USUAL_SHARE = 0.95
 # for longer than a month.
 STRAY_PACE, STRAY_DAYS = 0.05, 31
 STRAY_GAP_DAYS = 90
+RESUMED_DAYS = 3
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,9 @@ class Activity:
         for arrival in self.arrivals:
             counts[arrival.happened_on] += arrival.events
         first, last = covered_days({day: n for day, n in counts.items() if day <= today} or counts)
-        # A table that is still being loaded may just be in a lull.
-        if any(0 <= (today - day).days <= STRAY_DAYS for day in counts):
+        # A table that is still being loaded may just be in a lull. One date does not show that.
+        recent = sum(0 <= (today - day).days <= STRAY_DAYS for day in counts)
+        if recent >= (1 if (today - last).days <= STRAY_GAP_DAYS else RESUMED_DAYS):
             last = today
         return type(self)(a for a in self.arrivals if first <= a.happened_on <= last)
 

@@ -24,6 +24,7 @@ from risklist.tasks.past.timeline.feature_choice import (
     windows_in,
 )
 from risklist.tasks.past.timeline.leak_screen import find_leaks
+from risklist.tasks.past.timeline.own_events import columns_of_own_events, later_condition
 from risklist.tasks.past.timeline.timeline_tables import Tables
 from risklist.tasks.sources.conditions import columns_in
 from risklist.tasks.sources.names import fold
@@ -90,9 +91,12 @@ def choose_columns(
             for name, table in tables.events.items()
         }
         if defaults:
-            entities.leaks = _leaks(con, tables, entities, event_columns)
-    if entities.leaks:
-        warnings.append(leaks_left_out(entities.leaks))
+            entities.leaks = _leaks(con, tables, as_of, entities, event_columns)
+        foretold = {
+            name: later_condition(con, tables, name, entities.leaks) for name in tables.events
+        }
+    if shown := {name: why for name, why in entities.leaks.items() if name in entities.typed}:
+        warnings.append(leaks_left_out(shown))
     offers = [
         Offer(Recipe("days_since", column=name), None if name in entities.leaks else 0)
         for name in entities.dates
@@ -105,6 +109,12 @@ def choose_columns(
         # With `once`, no one at risk has had the event.
         is_blank = not table.activity.before(as_of).arrivals
         is_blank |= table is tables.predicted and timeline.once and not timeline.after
+        if foretold[name]:
+            warnings.append(
+                f"The {name} give no features: their where uses {foretold[name]}, which is filled "
+                f"in later. Set events.{name}.known to the day on which it was, or delay_days."
+            )
+            continue
         offers += [Offer(offer.recipe, None) for offer in found] if is_blank else found
         reasons = table.left_out | {c.name: c.reason_to_leave_out for c in event_columns[name]}
         warnings += [
@@ -125,11 +135,13 @@ def choose_columns(
 def _leaks(
     con: Connection,
     tables: Tables,
+    as_of: date,
     entities: EntityColumns,
     event_columns: dict[str, list[EventColumn]],
 ) -> dict[str, str]:
     vouched = set(map(fold, (*tables.timeline.fixed, tables.stays.enters or "")))
-    doubted = [column for name, column in entities.typed.items() if fold(name) not in vouched]
+    columns = [*entities.typed.values(), *columns_of_own_events(con, tables, as_of, entities.typed)]
+    doubted = [column for column in columns if fold(column.name) not in vouched]
     return find_leaks(con, tables, doubted, event_columns)
 
 

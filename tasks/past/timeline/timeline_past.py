@@ -106,7 +106,7 @@ class TimelinePast(Past):
     def labelled_on(self, day: date, features: Sequence[Feature]) -> tuple[Population, str]:
         # Else a long replay would keep every day's rows on disk.
         self.tables.discard_built()
-        people = self._population(day, [], features, (), defaults=False)
+        people = self._population(day, [], features, (), defaults=False, labelled=True)
         file = self.what_happened(day, self.study.data.horizon_days, self.tables.default_day)
         among = "not in" if self.timeline.absent else "in"
         return people, f"({people.entity_id} {among} (from {parquet(file)}))"
@@ -128,6 +128,14 @@ class TimelinePast(Past):
         slots = {"stays": tables.stays.rows, "predicted": tables.predicted.rows}
         query = sql.load("past/timeline/had_event", **slots)
         return tables.write(query, **days, as_of=as_of, is_keyed=bool(tables.predicted.key))
+
+    def followed(self) -> Path | None:
+        if not self.tables.predicted.key:
+            return None
+        # Events whose keys were saved another way would pass for no one's.
+        check_tables(self.tables, self.tables.default_day)
+        keyed = f"{self.tables.stays.rows} where risklist_key is not null"
+        return self.tables.write(f"select distinct risklist_id as entity_id from {keyed}")
 
     def gone_before(self, day: date, as_of: date | None = None) -> Path | None:
         tables = self.tables
@@ -169,9 +177,10 @@ class TimelinePast(Past):
         also: Collection[str],
         *,
         defaults: bool,
+        labelled: bool = False,
     ) -> Population:
         tables = self.tables
-        if not (wanted := at_risk_on(tables, day)).row_count:
+        if not (wanted := at_risk_on(tables, day, labelled=labelled)).row_count:
             raise no_one_at_risk(tables, day)
         columns = choose_columns(tables, day, model, also=also, defaults=defaults)
         warnings += columns.warnings if defaults else ()

@@ -14,10 +14,11 @@ TIMES: tuple[str, ...] = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"
 TIMES += (" %H:%M:%S.%f", ":%H:%M:%S.%f")
 YEARS_AHEAD = 5
 # What may follow a time of day: Z, an offset, or a zone's name or abbreviation (but not AM or PM).
-ZONE = (
-    r"(\d:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?"
-    r"(?:Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[A-Z]{3,5}|[A-Z][a-z]+/[\w/+-]+)$"
-)
+# There may be two, as in "+1100 AEDT", and the year may come after them.
+MARK = r" ?[\[(]?(?:[Zz]|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[A-Z]{3,5}|[A-Z][a-z]+/[\w/+-]+)[\])]?"
+ZONE = rf"((?:\d:\d\d|T\d{{6}})(?:\.\d+)?(?: ?[AaPp][Mm])?)(?:{MARK}){{1,2}}( \d{{4}})?$"
+# The same in read.date_format, where a zone may also be spelt out.
+ZONE_FORMAT = rf"(%[MSfgnp])(?: ?[\[(]?%[zZ][\])]?|{MARK})+( %Y)?$"
 
 
 def unread(con: Connection, table: Table, name: str, reading: str) -> str | None:
@@ -31,10 +32,10 @@ def unread(con: Connection, table: Table, name: str, reading: str) -> str | None
 def read_dates(con: Connection, table: Table, name: str, census: Census) -> str:
     """A time is read as its writer's clock showed it, so that it keeps its day."""
     where, written = f"{name} in {table.location.title}", as_text(table.location, name)
-    cell = f"regexp_replace({written}, {sql.literal(ZONE)}, '\\1')"
+    cell = f"regexp_replace({written}, {sql.literal(ZONE)}, '\\1\\2')"
     # Unguarded, the cast takes 01/02/24 for a day in the year 1.
     iso = f"if(regexp_matches({cell}, '^\\d{{4}}[-/]'), try_cast({cell} as timestamp), null)"
-    given = re.sub(" ?%[zZ]$", "", table.location.options.date_format or "")
+    given = re.sub(ZONE_FORMAT, r"\1\2", table.location.options.date_format or "")
     formats = [[given + time for time in TIMES]] if given else []
     if not formats and "written_date" in census:
         formats = _formats(census["written_date"].example)

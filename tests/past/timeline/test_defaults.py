@@ -73,20 +73,35 @@ def test_a_row_counts_from_the_first_midnight_at_which_it_holds(tmp_path):
         ("Australia/Sydney", "%Y-%m-%dT%H:%M:%S%z", "csv"),
         ("Australia/Sydney", "%Y-%m-%d %H:%M:%S %Z", "csv"),
         ("America/Los_Angeles", "%Y-%m-%d %H:%M:%S America/Los_Angeles", "csv"),
+        ("Australia/Sydney", "%Y-%m-%d %H:%M:%S %z %Z", "csv"),
+        ("Australia/Sydney", "%Y-%m-%dT%H:%M:%S+10:00[Australia/Sydney]", "csv"),
+        ("Australia/Sydney", "%a %b %d %H:%M:%S %z %Y", "given"),
+        ("Australia/Sydney", "%Y%m%dT%H%M%S%z", "given"),
+        ("Australia/Sydney", "%d/%b/%Y:%H:%M:%S %z", "given"),
+        ("UTC", "%d/%m/%Y %H:%M UTC", "given"),
+        ("UTC", "%d.%m.%YT%H:%M:%SZ", "given"),
     ],
 )
 def test_a_time_counts_by_the_day_on_its_own_clock(tmp_path, zone, form, suffix):
     times = pd.to_datetime(["2023-07-11 23:00", "2023-07-12 08:00"]).tz_localize(zone)
     claims = pd.DataFrame({"id": "a", "at": times.strftime(form) if form else times})
+    read, suffix = ({"date_format": form}, "csv") if suffix == "given" else ({}, suffix)
     getattr(claims, f"to_{suffix}")(tmp_path / f"claims.{suffix}", index=False)
     events = {"claims": {"source": f"claims.{suffix}", "time": "at"}}
     timeline = dict.fromkeys(("entities", "enters", "leaves"))
-    past = opened(tmp_path, {}, timeline=timeline, events=events)
+    past = opened(tmp_path, {}, timeline=timeline, events=events, read=read)
     (row,) = rows_of(past.whole_population(AS_OF, ())).itertuples()
     assert (row.claims_count, row.claims_days_since_last) == (1, 1)
 
 
-@pytest.mark.parametrize("strays", [["1970-01-01"], ["2021-03-01", "2025-01-01", "2025-06-01"]])
+@pytest.mark.parametrize(
+    "strays",
+    [
+        ["1970-01-01"],
+        ["2021-03-01", "2025-01-01", "2025-06-01"],
+        [str(date.today() - timedelta(days=2))],
+    ],
+)
 def test_stray_dates_add_no_days_to_history_and_are_named(tmp_path, strays):
     frames = made_up(8)
     frames["members"]["joined"] = pd.Timestamp("2015-01-01")
@@ -139,3 +154,14 @@ def test_events_on_the_31st_are_cases_in_a_first_study_and_missed_ones_are_count
     history = open_past(load_study(tmp_path / "first.toml"), tmp_path / "scratch").history(None)
     assert set(rows_of(history).query("claims_within_31d").id) == set(claims.id)
     assert "no one's case" not in " ".join(history.warnings)
+
+
+def test_a_cancellation_that_was_saved_twice_is_one_and_is_not_dated_by_joining(tmp_path):
+    members = made_up(3)["members"][["id", "joined"]]
+    members.to_csv(tmp_path / "members.csv", index=False)
+    quits = members.assign(at=members.joined + 40 * DAY).iloc[[0, *range(20)]]
+    quits.to_csv(tmp_path / "quits.csv", index=False)
+    tables = tmp_path / "members.csv", "--events", tmp_path / "quits.csv"
+    assert command("init", *tables, "-o", tmp_path / "first.toml") == 0
+    study = load_study(tmp_path / "first.toml")
+    assert (study.timeline.once, study.events["quits"].time) == (True, "at")

@@ -116,3 +116,62 @@ def test_strength_alone_is_no_sign_of_hindsight(seed):
     assert not grows_until_the_end(50 - 10 * level, ending)
     assert marks_the_ended(ending.has_ended * 1.0, True, ending)
     assert grows_until_the_end(np.fmin(lasted, watched) * rng.uniform(1, 3, 4000), ending)
+
+
+def club(*, since=-200, lasts=1200, others_last=10**7):
+    """Members join from day `since`, and the tables begin on day 0. Some close with no claim."""
+    rng = np.random.default_rng(1)
+    joined, keen = rng.integers(since, DAYS - 5, MEMBERS), rng.normal(size=MEMBERS)
+    has_loan = rng.random(MEMBERS) < np.where(joined < np.median(joined), 0.7, 0.4)
+    quit_ = joined + rng.exponential(np.where(has_loan, lasts / 2, 1e8) * np.exp(keen)).astype(int)
+    end = np.minimum(quit_, joined + rng.exponential(others_last, MEMBERS).astype(int)).clip(
+        max=DAYS
+    )
+    who = np.repeat(np.arange(MEMBERS), rng.poisson(0.08 * np.exp(0.4 * keen) * (end - joined)))
+    at = np.floor(joined[who] + rng.random(len(who)) * (end - joined)[who]).astype(int)
+    words = rng.integers(0, 3, MEMBERS) + 3 * (end < DAYS)
+    members = {
+        "id": np.arange(MEMBERS),
+        "joined": START + joined * DAY,
+        "left": np.where(end < DAYS, (START + end * DAY).astype("M8[D]").astype(str), "9999-12-31"),
+        "keenness": keen,
+        "has_loan": has_loan,
+        "is_active": end == DAYS,
+        "status": np.array(["new", "frozen", "full", "moved", "lapsed", "quit"])[words],
+        "tenure": (end - joined) // 30,
+        "recent": np.bincount(who[at >= DAYS - 90], minlength=MEMBERS),
+    }
+    claims = pd.DataFrame({"id": members["id"], "at": START + end * DAY})
+    return {
+        "members": pd.DataFrame(members),
+        "visits": pd.DataFrame({"id": who, "at": START + at * DAY})[at >= 0],
+        "claims": claims[(quit_ == end) & (end >= 0) & (end < DAYS)],
+    }
+
+
+@pytest.mark.parametrize(
+    ("kind", "shape"),
+    [
+        ("rare", {"lasts": 90_000}),
+        ("left before the events", {"since": -1500}),
+        ("left before the events, no visits", {"since": -1500}),
+        ("most close otherwise, no visits", {"lasts": 6000, "others_last": 1200}),
+        ("leaves in 9999", {"lasts": 6000, "others_last": 1200}),
+        ("claims recur", {}),
+    ],
+)
+def test_a_status_is_found_however_people_leave(tmp_path, kind, shape):
+    tables, timeline, expected = club(**shape), dict(ONCE), {"is_active", "status", "tenure"}
+    if kind == "rare":
+        assert 12 <= len(tables["claims"]) < 30
+    if kind == "claims recur":
+        tables["claims"], timeline["once"] = tables["visits"][::50], False
+    if kind == "leaves in 9999":
+        timeline["leaves"] = "left"
+    else:
+        del tables["members"]["left"]
+    if "no visits" in kind:
+        del tables["visits"], tables["members"]["recent"]
+    else:
+        expected.add("recent")
+    assert opened(tmp_path, tables, timeline=timeline).leaks().keys() == expected

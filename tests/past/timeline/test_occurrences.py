@@ -188,3 +188,99 @@ def test_a_reason_says_whose_history_it_is():
     recipe = Recipe("count", "returns", window_days=90, of="CustomerID")
     said = Feature(recipe.name, "number", recipe=recipe).description
     assert said == "number of the customer's returns in the last 90 days"
+
+
+def test_a_row_with_no_key_has_no_outcome(tmp_path):
+    past = past_of(tmp_path)
+    stay = next(STAYS[STAYS.patient_id.isna()].dropna(subset="discharged_on").tail(1).itertuples())
+    day = (stay.discharged_on + DAY).date()
+    scored, labelled = rows_of(past.population(day)), rows_of(past.labelled_on(day, ())[0])
+    assert set(labelled.stay_id) == set(scored.dropna(subset="patient_id").stay_id)
+    assert ids_in(past.followed()) == set(STAYS.dropna(subset="patient_id").stay_id)
+
+
+def came_back(days):
+    return [
+        admitted(s, s.discharged_on + DAY, s.discharged_on + (days + 1) * DAY)
+        for s in STAYS.itertuples()
+    ]
+
+
+def test_a_later_fact_leaks_neither_when_carried_nor_through_a_condition(tmp_path):
+    stays = STAYS.assign(in_a_week=came_back(7), in_a_quarter=came_back(90))
+    stays["reviewed_on"] = (stays.discharged_on + 30 * DAY).where(came_back(30))
+    events = {
+        "admissions": OF_PATIENT,
+        "failed": OF_PATIENT | {"where": "in_a_quarter"},
+        "reviewed": OF_PATIENT | {"where": "reviewed_on is not null"},
+        "reviews": OF_PATIENT | {"where": "reviewed_on is not null", "time": "reviewed_on"},
+        "dear": OF_PATIENT | {"where": "cost > 500"},
+    }
+    data = {
+        "id": "stay_id",
+        "person": "patient_id",
+        "carry": ["in_a_week"],
+        "ignore": ["in_a_quarter"],
+    }
+    past = opened(tmp_path, {"stays": stays}, data=data, timeline=TIMELINE, events=events)
+    history = past.history(AS_OF)
+    assert {r.events for r in history.recipes.values()} == {None, "admissions", "reviews", "dear"}
+    assert not [name for name in history.feature_names if "in_a_" in name]
+    assert "The failed give no features: their where uses in_a_quarter" in " ".join(
+        history.warnings
+    )
+
+
+def test_an_orders_total_of_its_own_lines_is_no_total_to_date(tmp_path):
+    rng = np.random.default_rng(0)
+    lines = STAYS.dropna().loc[lambda s: s.index.repeat(rng.integers(2, 9, len(s)))]
+    lines = lines[["stay_id", "discharged_on"]].set_axis(["stay_id", "at"], axis=1)
+    stays = STAYS.assign(lines=STAYS.stay_id.map(lines.stay_id.value_counts()))
+    events = {"admissions": OF_PATIENT, "items": {"source": "items.csv", "time": "at"}}
+    settings = {"data": {"id": "stay_id"}, "timeline": TIMELINE, "events": events}
+    assert opened(tmp_path, {"stays": stays, "items": lines}, **settings).leaks() == {}
+
+
+@pytest.mark.parametrize(
+    ("rows", "events", "expected"),
+    [
+        (
+            "account_id customer_id opened_on last_transaction_date",
+            ["account_id closed_on"],
+            (None, "opened_on", "closed_on", [None]),
+        ),
+        (
+            "member_id club_id joined_on",
+            ["member_id quit_on", "club_id held_on"],
+            (None, "joined_on", "quit_on", [None, "club_id"]),
+        ),
+        (
+            "policy_id customer_id starts_on",
+            ["customer_id called_on"],
+            (None, "starts_on", "called_on", ["customer_id"]),
+        ),
+        (
+            "order_id customer_id created_at",
+            ["order_id created_at refunded_on"],
+            ("created_at", None, "refunded_on", [None, "customer_id"]),
+        ),
+        (
+            "encounter_id patient_id start_date end_date",
+            ["patient_id seen_on"],
+            ("end_date", None, "seen_on", ["patient_id", "patient_id"]),
+        ),
+    ],
+)
+def test_init_tells_occurrences_from_tables_that_look_like_them(tmp_path, rows, events, expected):
+    own, shared, *_ = rows.split()
+    number = np.arange(300)
+    cells = {own: number, shared: number % 100}
+    files = [tmp_path / f"table{place}.parquet" for place in range(1 + len(events))]
+    for file, names in zip(files, (rows, *events), strict=True):
+        dates = {name: MIDNIGHT + (number + 9 * j) * DAY for j, name in enumerate(names.split())}
+        pd.DataFrame({name: cells.get(name, days) for name, days in dates.items()}).to_parquet(file)
+    options = "--predict", "table1", "-o", tmp_path / "first.toml"
+    assert command("init", files[0], "--events", *files[1:], *options) == 0
+    study = load_study(tmp_path / "first.toml")
+    found = study.timeline.after, study.timeline.enters, study.events["table1"].time
+    assert (study.data.id, *found, [e.of for e in study.events.values()]) == (own, *expected)

@@ -32,6 +32,7 @@ once = true
 source = "stays.csv"
 time = "admitted_on"
 of = "patient_id"
+ignore = ["age"]  # the row has the patient's age already
 
 [events.emergencies]
 source = "emergencies.csv"

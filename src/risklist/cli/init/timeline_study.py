@@ -119,7 +119,7 @@ def _lines(
             f"\n[events.{name if name.isascii() else toml(name)}]",
             f"source = {toml(source)}",
         ]
-        lines += _event_lines(table, found)
+        lines += _event_lines(name, table, found)
     if rule := _rule(predict, events, is_absent=args.absent, after=found.after):
         lines += [
             "\n[model]",
@@ -175,11 +175,15 @@ def _entity_lines(args: Namespace, found: TimelineSurvey) -> Iterator[str]:
             yield f'# {key} = "…"  # a column: {meaning}; by default, {default}'
 
 
-def _event_lines(table: SurveyedTable, found: TimelineSurvey) -> Iterator[str]:
+def _event_lines(events: str, table: SurveyedTable, found: TimelineSurvey) -> Iterator[str]:
     known = named_like(table.dates, KNOWN) if len(table.dates) > 1 else None
     dates = [name for name in table.dates if name != known]
+    # A return may repeat its order's date, and a cancellation the day of joining.
+    repeated = set(map(fold, found.entities.dates if found.entities else ()))
+    likely = [name for name in dates if fold(name) not in repeated]
+    likely = likely or [name for name in dates if fold(events)[:5] in fold(name)] or dates
     # A stay is an event from the day that it begins.
-    first = (named_like(dates, BEGINS) or found.after) if found.after in dates else None
+    first = (named_like(likely, BEGINS) or found.after) if found.after in likely else likely[0]
     time, *others = sorted(dates, key=lambda name: name != first)
     yield f"time = {toml(time)}" + (f"  {remark('or ' + ', '.join(others))}" if others else "")
     if fold(table.key) != fold(found.id):
