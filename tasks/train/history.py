@@ -64,11 +64,13 @@ def check_labels(run: Run, history: History) -> None:
 
 
 def _person_checks(con: Connection, study: Settings, history: History) -> Iterator[Check]:
-    """A column that the study ignores or takes as a code has been decided on."""
+    """Only lists are at stake. A column that is ignored or taken as a code has been decided on."""
     data, location = study.data, history.location
+    if data.person or not study.campaigns:
+        return
     decided = {*map(location.find, (study.label, *data.ignore, *data.categorical))}
     names = [name for name in location.types if name not in decided]
-    if not data.person and (name := find_person(con, history, history.id_name, names)):
+    if name := find_person(con, history, history.id_name, names):
         repeats = (
             f"{name} names a person and repeats, so one person could be listed several times. Set "
             f'data.person = "{name}". To list each row on its own, add it to data.ignore instead.'

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scored_studies import command
-from studies import people, write_study
+from studies import CAMPAIGN, people, write_study
 
 from risklist import CheckError, flows
 from risklist.models.data.copies import find_copies
@@ -72,9 +72,11 @@ def test_init_sets_the_person_of_a_timeline(tmp_path):
 def test_training_stops_until_the_study_says_what_a_repeated_person_is(prefect_api, tmp_path):
     history = people().assign(patient_nbr=np.arange(4000) % 900)
     with pytest.raises(CheckError, match=r'data\.person = "patient_nbr"'):
-        flows.check(write_study(tmp_path, history))
+        flows.check(write_study(tmp_path, history, rest=CAMPAIGN))
     for answer in ('person = "patient_nbr"', 'ignore = ["patient_nbr"]'):
-        flows.check(write_study(tmp_path, history, data=answer))
+        flows.check(write_study(tmp_path, history, data=answer, rest=CAMPAIGN))
+    # With no campaign there is no list to be on twice.
+    flows.check(write_study(tmp_path, history))
 
 
 @pytest.mark.parametrize("is_shared", [True, False])
