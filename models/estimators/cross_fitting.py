@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from risklist.errors import SettingsError
 from risklist.models.classifier import weighs_classes
@@ -28,6 +27,7 @@ from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.resampling import build_resampler, resample
 from risklist.models.estimators.risk_model import Blend, RiskModel, Scorer, expit
 from risklist.models.estimators.sklearn_internals import check_params
+from risklist.models.estimators.threads import Mapper, sharing_cores
 from risklist.models.evaluation.metrics import fit_line, offset_to_reach, safe_logit
 from risklist.settings.study import BUILT_IN, Candidate, Correction
 
@@ -35,8 +35,6 @@ FOLDS = 5
 BLENDED = ("logistic", "boosted_trees")
 CALIBRATION_FOLDS = 4
 COMPARED_ROWS = 50_000
-# Below this many cells, threads cost more than they save.
-THREADED_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -66,18 +64,26 @@ class Learner:
     params: dict[str, Any]
     seed: int
 
-    def fit_folds(self, rows: Dataset, folds: Integers) -> tuple[list[Scorer], Self]:
+    def fit_folds(
+        self, rows: Dataset, folds: Integers, each: Mapper = map
+    ) -> tuple[list[Scorer], Self]:
         """A fit without each fold in turn, and the learner with the params that it settled on."""
         estimator, params = self.candidate.estimator, self.params
         parts = (rows.take(folds != fold) for fold in range(FOLDS))
         if estimator == "boosted_trees" and not self.rebalances:
-            forests, params = fit_fold_trees(rows, folds, params, self._weighted, self.seed)
+            forests, params = fit_fold_trees(rows, folds, params, self._weighted, self.seed, each)
             members = [self._shifted(*pair) for pair in zip(forests, parts, strict=True)]
             return members, replace(self, params=params)
         if estimator == "logistic":
             params = tune_logistic(rows.take(folds != 0), params, self._weighted, self.seed)
         tuned = replace(self, params=params)
-        return [tuned.fit(part) for part in parts], tuned
+        if estimator != "logistic" or self.rebalances:
+            return [tuned.fit(part) for part in parts], tuned
+        members, line = [], None
+        for fold, part in enumerate(parts):
+            line = fit_logistic(part, params, self._weighted, self.seed + fold, start=line)
+            members.append(self._shifted(line, part))
+        return members, tuned
 
     def fit(self, rows: Dataset) -> Scorer:
         if self.rebalances:
@@ -108,7 +114,7 @@ class Learner:
             case None:
                 return fit_rule(rows, self.candidate.ascending, weights)
             case "logistic":
-                return fit_logistic(rows, self.params, weights, self.seed)
+                return fit_logistic(rows, self.params, weights is not None, self.seed)
             case "boosted_trees":
                 return fit_trees(rows, self.params, weights is not None, self.seed)
             case path:
@@ -172,9 +178,9 @@ def cross_fit(
         )
         return _blend(linear, trees, rows, folds, correction)
     risks = np.empty(len(rows))
-    with threadpool_limits(1 if rows.matrix.size < THREADED_CELLS else None):
+    with sharing_cores(rows) as each:
         learner = Learner(candidate, correction, candidate.params, seed)
-        members, learner = learner.fit_folds(rows, folds)
+        members, learner = learner.fit_folds(rows, folds, each)
         for fold, member in enumerate(members):
             risks[folds == fold] = expit(member.logits(rows.matrix[folds == fold]))
         scorer = _combine(members, rows, learner)

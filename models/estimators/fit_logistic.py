@@ -1,6 +1,8 @@
 """Fits the built-in logistic model, and the one-column rule that it is compared with."""
 
 import warnings
+from dataclasses import replace
+from math import log
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,7 @@ TUNING_FOLDS = 3
 # C is a prior on the coefficients, so its best value barely moves as rows are added.
 TUNING_ROWS = 60_000
 # A design this small is solved densely even if most of it is zeros.
-SMALL_COLUMNS = 150
+SMALL_COLUMNS = 250
 SMALL_CELLS = 8_000_000
 
 
@@ -36,6 +38,7 @@ def tune_logistic(
     """Choose the penalty by cross-validation, unless `params` sets it."""
     if "C" in params:
         return params
+    rows, _ = _thinned(rows, params, seed)
     rows = rows.at_most(TUNING_ROWS, seed)
     design, _, solver = _for_solver(DesignMatrix.learn(rows.features, rows.matrix), rows.matrix)
     weights = rows.weights / rows.weights.mean() if weighted else np.ones(len(rows))
@@ -58,28 +61,54 @@ def tune_logistic(
 
 
 def fit_logistic(
-    rows: Dataset, params: dict[str, Any], weights: Floats | None, seed: int
+    rows: Dataset, params: dict[str, Any], weighted: bool, seed: int, start: Linear | None = None
 ) -> Linear:
-    design, share = DesignMatrix.learn(rows.features, rows.matrix), 1.0
-    if "class_weight" not in params:
-        drawn, share = rows.thinned(seed)
-        weights = None if weights is None else (weights / np.where(rows.cases, 1, share))[drawn]
-        rows = rows.take(drawn)
+    """Its risks are at the rate of `rows`: by their weights if `weighted`, else by their count.
+
+    A model of the same features to `start` from saves steps, and does not change where they end.
+    """
+    mean_weight = rows.weights.mean()
+    rows, share = _thinned(rows, params, seed)
+    design, offset = DesignMatrix.learn(rows.features, rows.matrix), 0 if weighted else log(share)
     matrix, used, solver = _for_solver(design, rows.matrix)
     model = logistic_regression(solver | params, seed)
-    _fit(model, matrix, rows.cases, weights)
-    intercept, terms, fitted = float(model.intercept_[0]), [], np.zeros(len(used))
+    if start and "solver" not in params:
+        coefficients, intercept = _on_design(start.rescaled(slope=1, offset=-offset), design)
+        model.warm_start, model.coef_, model.intercept_ = True, coefficients[None, used], intercept
+    _fit(model, matrix, rows.cases, rows.weights / mean_weight if weighted else None)
+    fitted = np.zeros(len(used))
     fitted[used] = model.coef_[0]
-    for j, term in enumerate(np.split(fitted, design.starts[1:-1])):
+    linear = _on_features(fitted, float(model.intercept_[0]), design)
+    verify(linear.logits(rows.matrix), model.decision_function(matrix))
+    return linear.rescaled(slope=1, offset=offset)
+
+
+def _thinned(rows: Dataset, params: dict[str, Any], seed: int) -> tuple[Dataset, float]:
+    """The rows that one fit needs, standing for them all, and their share of the controls."""
+    drawn, share = (np.ones(len(rows), bool), 1) if "class_weight" in params else rows.thinned(seed)
+    return replace(rows, weights=rows.weights / np.where(rows.cases, 1, share)).take(drawn), share
+
+
+def _on_features(coefficients: Floats, intercept: float, design: DesignMatrix) -> Linear:
+    terms = []
+    for j, term in enumerate(np.split(coefficients, design.starts[1:-1])):
         if design.is_category[j]:
             terms.append(term.tolist())
         else:
             slope = float(term[0] / design.scales[j])
             intercept -= slope * design.centres[j]
             terms.append([slope, float(term[1]) + slope * design.centres[j]])
-    linear = Linear(intercept, terms, design.is_category, design.ranges)
-    verify(linear.logits(rows.matrix), model.decision_function(matrix))
-    return linear.rescaled(slope=1, offset=float(np.log(share)) if weights is None else 0)
+    return Linear(intercept, terms, design.is_category, design.ranges)
+
+
+def _on_design(linear: Linear, design: DesignMatrix) -> tuple[Floats, Floats]:
+    """The inverse of `_on_features`."""
+    terms, intercept = list(linear.terms), linear.intercept
+    for j in np.flatnonzero(~np.array(design.is_category)):
+        slope, missing = terms[j]
+        intercept += slope * design.centres[j]
+        terms[j] = [slope * design.scales[j], missing - slope * design.centres[j]]
+    return np.concatenate(terms), np.array([intercept])
 
 
 def _for_solver(design: DesignMatrix, coded: Floats) -> tuple[Any, Flags, dict[str, Any]]:

@@ -13,6 +13,7 @@ from risklist.models.data.features import MAX_PLAIN_CATEGORIES
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.kernel_input import MAX_LEAVES
 from risklist.models.estimators.sklearn_internals import export_trees, verify
+from risklist.models.estimators.threads import Mapper
 
 RECIPE = {
     "max_leaf_nodes": 8,
@@ -55,7 +56,7 @@ def booster(params: dict[str, Any], seed: int) -> HistGradientBoostingClassifier
 
 
 def fit_fold_trees(
-    rows: Dataset, folds: Integers, params: dict[str, Any], weighted: bool, seed: int
+    rows: Dataset, folds: Integers, params: dict[str, Any], weighted: bool, seed: int, each: Mapper
 ) -> tuple[list[Forest], dict[str, Any]]:
     """Trees without each fold in turn, and `params` with the size of tree that was chosen.
 
@@ -64,7 +65,7 @@ def fit_fold_trees(
     """
     first, params = _choose_size(rows, folds == 0, params, weighted, seed)
     others = range(1, folds.max() + 1)
-    grown = [first, *(_grow(rows, folds == k, params, weighted, seed + k) for k in others)]
+    grown = [first, *each(lambda k: _grow(rows, folds == k, params, weighted, seed + k), others)]
     if not all(fit.losses.size for fit in grown):
         return [fit.forest for fit in grown], params
     longest = max(fit.losses.size for fit in grown)
@@ -86,6 +87,7 @@ def _choose_size(
     best = _grow(rows, held, params, weighted, seed)
     if "max_leaf_nodes" in params or not best.losses.size:
         return best, params
+    settled = params | {"max_leaf_nodes": RECIPE["max_leaf_nodes"]}
     for size, rounds in LARGER_TREES.items():
         if best.losses.argmin() < rounds or rows.cases.sum() < size * CASES_A_LEAF:
             break
@@ -93,8 +95,8 @@ def _choose_size(
         larger = _grow(rows, held, tried, weighted, seed)
         if best.losses.min() - larger.losses.min() < WORTH_LARGER_TREES * abs(best.losses.min()):
             break
-        best, params = larger, tried
-    return best, params
+        best, settled = larger, tried
+    return best, settled
 
 
 def _grow(rows: Dataset, held: Flags, params: dict[str, Any], weighted: bool, seed: int) -> _Grown:

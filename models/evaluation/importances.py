@@ -86,9 +86,8 @@ def _auc_alone(column: Floats, is_category: bool, rows: Dataset, half: np.ndarra
         edges = np.unique(np.nanquantile(column, np.linspace(0, 1, LEAK_BINS + 1)))
         column = np.add(edges.searchsorted(column, "left"), edges.searchsorted(column, "right"))
     bins = np.where(missing, 0, column + 1).astype(int)
-    size, scores = bins.max() + 1, np.empty(len(bins))
-    for held in (half, ~half):
-        cases = np.bincount(bins[~held], rows.cases[~held], size)
-        rates = (cases + rows.sample_rate) / (np.bincount(bins[~held], None, size) + 1)
-        scores[held] = rates[bins[held]]
-    return float(roc_auc_score(rows.cases, scores))
+    places = (bins * 2 + half) * 2 + rows.cases
+    counts = np.bincount(places, minlength=4 * bins.max() + 4).reshape(-1, 2, 2)
+    rates = (counts[..., 1] + rows.sample_rate) / (counts.sum(axis=2) + 1)
+    scores = np.repeat(rates[:, ::-1].ravel(), 2)
+    return float(roc_auc_score(np.arange(counts.size) % 2, scores, sample_weight=counts.ravel()))

@@ -1,13 +1,13 @@
 """Risks without contact for the rows of every arm, from models that did not see their fold."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from risklist.models.correction import logit_offset
 from risklist.models.data.arrays import Flags, Floats, Integers
 from risklist.models.data.dataset import Dataset
 from risklist.models.estimators.blending import fit_shares
 from risklist.models.estimators.cross_fitting import BLENDED, Learner
+from risklist.models.estimators.threads import sharing_cores
 from risklist.models.evaluation.metrics import offset_to_reach
 from risklist.settings.study import Candidate
 
@@ -20,9 +20,9 @@ def held_out_logits(
     parts = [Candidate(name=n) for n in BLENDED] if candidate.estimator == "blend" else [candidate]
     logits = np.empty((len(rows), len(parts)))
     for j, part in enumerate(parts):
-        with threadpool_limits(1):
+        with sharing_cores(control) as each:
             learner = Learner(part, "shift", part.params, seed)
-            members, _ = learner.fit_folds(control, folds[is_control])
+            members, _ = learner.fit_folds(control, folds[is_control], each)
         for fold, member in enumerate(members):
             logits[folds == fold, j] = member.logits(rows.matrix[folds == fold])
     if len(parts) == 1:

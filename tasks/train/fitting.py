@@ -5,6 +5,7 @@ import logging
 import secrets
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from risklist.errors import RisklistError
 from risklist.models.data.arrays import Floats
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.periods import level_periods
-from risklist.models.data.profile import Profile
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.cross_fitting import BLENDED, FOLDS, CrossFit, cross_fit
 from risklist.models.estimators.fit_logistic import rule_order
@@ -36,6 +36,8 @@ log = logging.getLogger(__name__)
 
 # In standard errors of the paired difference in log-loss.
 CLEARLY = 2.0
+# A penalty or a size of tree that was chosen on this share of the cases holds for them all.
+SHARE_TO_TUNE_ON = 0.5
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def best_of(fits: list[Fit]) -> Fit:
 
 
 def fit_candidates(run: Run, sample: Sample, *, explain: bool) -> list[Fit]:
-    """Without `explain`, importances are not worked out."""
+    """Without `explain`, nothing is worked out for importances, drift or reasons."""
     fits: list[Fit] = []
     parts: dict[str, Path] = {}
     for candidate in run.study.model.candidates:
@@ -99,10 +101,10 @@ def fit_candidate(
     if candidate.resampler or candidate.estimator not in BUILT_IN:
         features = tuple(feature.plain() for feature in features)
 
-    def fitted_on(rows: Dataset, file: str) -> CrossFit:
+    def fitted_on(rows: Dataset, file: str, params: dict[str, Any]) -> CrossFit:
         wanted = parts if candidate.estimator == "blend" else {}
         taken = {name: CrossFit.load(part / file) for name, part in wanted.items()}
-        fitted = _cross_fit(run, candidate, rows, taken)
+        fitted = _cross_fit(run, candidate.model_copy(update={"params": params}), rows, taken)
         if _is_blended(study.model, candidate):
             fitted.save(folder / file)
         return fitted
@@ -110,17 +112,19 @@ def fit_candidate(
     rows, swing = sample.load(features), None
     if sample.holdout_from:
         earlier, latest = sample.periods(Event.of(study))
-        explained = fitted_on(rows.take(earlier), "earlier.npz").model
-        held = unseen = rows.take(latest)
+        first = fitted_on(rows.take(earlier), "earlier.npz", candidate.params)
+        explained, held = first.model, rows.take(latest)
+        unseen = held
         risks = explained.risks(held.matrix)
         # The model that scores also learns from the latest period.
-        fitted = fitted_on(rows, "all.npz")
+        is_tuned = rows.cases[earlier].sum() >= SHARE_TO_TUNE_ON * rows.cases.sum()
+        fitted = fitted_on(rows, "all.npz", first.params if is_tuned else candidate.params)
         unseen_risks = fitted.risks.copy()
         unseen_risks[latest] = risks
         periods = periods_of(sample.days(), study.data.horizon_days)
         swing = period_swing(periods, rows.cases, unseen_risks, rows.weights)
     else:
-        fitted = fitted_on(rows, "all.npz")
+        fitted = fitted_on(rows, "all.npz", candidate.params)
         held, risks = rows, fitted.risks
         explained, unseen = fitted.first_member, rows.take(rows.folds(FOLDS, seed) == 0)
 
@@ -130,12 +134,6 @@ def fit_candidate(
         stored.risks(unseen.matrix[:2000]), fitted.model.risks(unseen.matrix[:2000])
     ):
         raise RisklistError(f"{candidate.name} scores differently once stored, so it was not kept.")
-    if not explain:
-        importances = []
-    elif isinstance(stored.scorer, Linear):
-        importances = list(coefficients(stored, stored.scorer, rows))
-    else:
-        importances = list(permutation_importances(explained, unseen, seed))
     levels = level_periods(sample.days()[sample.held_out()], held.cases)
     losses = row_losses(held.cases, levelled(held.cases, held.weights, risks, levels))
     correction = candidate.correction or study.model.correction
@@ -147,7 +145,6 @@ def fit_candidate(
         float(np.average(losses, weights=held.weights)),
         folder,
     )
-    profiles = [Profile.of(f, rows.matrix[:, j], rows.weights) for j, f in enumerate(features)]
     model = {
         "model_id": fit.model_id,
         "name": fit.name,
@@ -161,10 +158,17 @@ def fit_candidate(
         "holdout_from": sample.holdout_from,
         "period_swing": swing,
         "features": json.dumps([asdict(feature) for feature in features]),
-        "profile": json.dumps([asdict(profile) for profile in profiles]),
         "model": text,
-        "background": Background.draw(rows, stored.risks(rows.matrix)).to_json(),
     }
+    importances: list[dict[str, Any]] = []
+    if explain:
+        model["profile"] = json.dumps([asdict(profile) for profile in sample.profiles(rows)])
+        model["background"] = Background.draw(rows, stored.risks(rows.matrix)).to_json()
+        importances += (
+            coefficients(stored, stored.scorer, rows)
+            if isinstance(stored.scorer, Linear)
+            else permutation_importances(explained, unseen, seed)
+        )
     write_json(fit.folder / "fit.json", {"model": model, "importances": importances})
     np.save(fit.folder / "risks.npy", risks)
     if candidate.rank_by:

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from risklist.models.data.arrays import Flags
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.features import FEWEST_ROWS_A_CATEGORY, MAX_CATEGORIES, Feature
 from risklist.models.data.periods import holdout_start
+from risklist.models.data.profile import Profile
 from risklist.models.data.recipes import Recipe
 from risklist.settings.study import Settings
 from risklist.tasks.checks.enforcing import Check, enforce
@@ -59,6 +60,7 @@ class Sample:
     population_rate: float
     holdout_from: date | None = None
     joined: Path | None = None  # Each row's entity, where copies of a row have been made one.
+    _profiles: dict[Feature, Profile] = field(default_factory=dict, init=False, compare=False)
 
     def load(self, features: tuple[Feature, ...] = ()) -> Dataset:
         keys = pq.read_table(self.file, columns=["entity_id", "person_id", "is_case"]).to_pandas()
@@ -77,6 +79,13 @@ class Sample:
         wholes = np.where(persons < 0, entities, len(cases) + persons)
         wholes = np.load(self.joined) if self.joined else wholes
         return Dataset(features, values, cases, weights, pd.factorize(wholes)[0])
+
+    def profiles(self, rows: Dataset) -> list[Profile]:
+        """Of the features that `rows` were loaded with. Each is worked out once for all models."""
+        for feature, column in zip(rows.features, rows.matrix.T, strict=True):
+            if feature not in self._profiles:
+                self._profiles[feature] = Profile.of(feature, column, rows.weights)
+        return [self._profiles[feature] for feature in rows.features]
 
     def groups(self, audit: Sequence[str]) -> pd.DataFrame:
         """Each row's group in each of data.audit."""

@@ -11,6 +11,7 @@ from risklist.models.data.dataset import Dataset
 from risklist.models.data.encoding import Encoding, learn_encodings
 from risklist.models.data.features import Feature
 from risklist.models.data.profile import Profile, drift
+from risklist.models.estimators import threads
 from risklist.models.estimators.blending import fit_shares
 from risklist.models.estimators.cross_fitting import cross_fit
 from risklist.models.estimators.fit_logistic import fit_logistic
@@ -153,10 +154,40 @@ def test_fits_on_a_share_of_the_controls_keep_the_rate(monkeypatch, correction):
             assert np.average(risks, weights=weights) == pytest.approx(rate, rel=0.05)
 
 
+@pytest.mark.parametrize(
+    ("cases", "levels", "controls"),
+    [(1_000, 0, 10_000), (4_000, 0, 20_000), (1_000, 900, 36_000), (1_000, 9_000, 100_000)],
+)
+def test_a_fit_draws_enough_controls_for_its_cases_and_its_categories(cases, levels, controls):
+    size, feature = cases + 200_000, Feature("x", "category", tuple(map(str, range(levels))))
+    is_case = np.arange(size) < cases
+    rows = Dataset((feature,), np.zeros((size, 1)), is_case, np.ones(size), np.arange(size))
+    drawn, share = rows.thinned(0)
+    assert drawn[is_case].all()
+    assert share == controls / 200_000
+    assert drawn[~is_case].sum() == pytest.approx(controls, rel=0.03)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_where_a_logistic_fit_starts_does_not_change_where_it_ends(weighted):
+    rows = ROWS.take(ROWS.matrix[:, 1] < 20)
+    start = fit_logistic(rows.take(np.arange(len(rows)) % 2 == 0), {"C": 0.01}, weighted, 0)
+    cold, warm = (fit_logistic(rows, {}, weighted, 0, start=one) for one in (None, start))
+    assert np.abs(cold.logits(FUTURE.matrix) - warm.logits(FUTURE.matrix)).max() < 1e-3
+
+
+def test_trees_grown_side_by_side_are_those_grown_in_turn(monkeypatch):
+    trees = Candidate(name="boosted_trees", params={"max_iter": 10})
+    together = cross_fit(trees, ROWS, correction="shift", seed=0)
+    monkeypatch.setattr(threads, "THREADED_CELLS", 0)
+    in_turn = cross_fit(trees, ROWS, correction="shift", seed=0)
+    assert in_turn.model.scorer.trees == together.model.scorer.trees
+
+
 def test_both_solvers_give_one_logistic_model():
     rows = ROWS.take(ROWS.matrix[:, 1] < 20)
-    dense = fit_logistic(rows, {}, None, 0)
-    other = fit_logistic(rows, {"solver": "newton-cg"}, None, 0)
+    dense = fit_logistic(rows, {}, False, 0)
+    other = fit_logistic(rows, {"solver": "newton-cg"}, False, 0)
     assert np.abs(dense.logits(FUTURE.matrix) - other.logits(FUTURE.matrix)).max() < 1e-3
     assert logit(expit(dense.logits(rows.matrix)).mean()) == pytest.approx(
         logit(rows.sample_rate), abs=1e-3

@@ -85,8 +85,8 @@ SCORERS = {
     "65 leaves": lambda: trees(65),
     "100 leaves": lambda: trees(100),
     "encoded categories": lambda: built_in("boosted_trees", max_iter=3),
-    "blend": lambda: Blend(fit_logistic(ROWS, {}, None, 0), built_in("boosted_trees", max_iter=3)),
-    "logistic": lambda: fit_logistic(ROWS, {}, None, 0),
+    "blend": lambda: Blend(fit_logistic(ROWS, {}, False, 0), built_in("boosted_trees", max_iter=3)),
+    "logistic": lambda: fit_logistic(ROWS, {}, False, 0),
     "user's logistic": lambda: Custom.fit(
         "sklearn.linear_model.LogisticRegression", ROWS, {}, None, 0
     ).rescaled(slope=0.9, offset=-1),
@@ -136,7 +136,7 @@ def test_the_background_is_the_population_and_not_the_sample(stored):
     drawn = np.r_[np.flatnonzero(everyone.cases), np.flatnonzero(~everyone.cases)[:5000]]
     weights = np.where(everyone.cases, 1, (~everyone.cases).sum() / 5000)[drawn]
     sample = Dataset(FEATURES, everyone.matrix[drawn], everyone.cases[drawn], weights, drawn)
-    model = RiskModel(FEATURES, fit_logistic(sample, {}, None, 0))
+    model = RiskModel(FEATURES, fit_logistic(sample, {}, False, 0))
     if stored == "rows":
         background = Background.draw(sample, model.risks(sample.matrix))
     else:
