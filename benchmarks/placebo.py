@@ -105,6 +105,7 @@ def monthly_arms(people, campaign):
             group=groups,
             is_control=free.is_control.to_numpy(),
             risk=risks,
+            own_risk=risks,
             value=None,
             cost=np.ones((len(free), 1), int),
             prevented=risks[:, None] * campaign.interventions[0].effect,

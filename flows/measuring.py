@@ -1,4 +1,4 @@
-"""a used list + what happened ─► list_outcomes, list_results, lift_strata, effects"""
+"""a used list + what happened ─► list_outcomes, list_results, lift_strata, effects, health"""
 
 from collections.abc import Sequence
 from datetime import date
@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from risklist.tasks.outcomes.arrivals import read_outcomes
 from risklist.tasks.outcomes.effects import measure_lists
 from risklist.tasks.outcomes.from_events import find_due
+from risklist.tasks.outcomes.model_health import check_health
 from risklist.tasks.outcomes.observing import observe
 from risklist.tasks.outcomes.rounds import Due, Request
 from risklist.tasks.past.opening import open_past
@@ -71,6 +72,6 @@ def _measure(run: Run, due: Due, request: Request) -> str:
             unknown_labels=observed.unknown,
         )
         lists = measure_lists(run, due, observed.rate_from_contact)
-        results = Results(facts, (*observed.tables, *lists))
+        results = Results(facts, (*observed.tables, *lists, *check_health(run, due)))
     publish(run, results)
     return run.run_id

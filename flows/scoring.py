@@ -22,6 +22,7 @@ from risklist.tasks.score.population import (
     read_population,
 )
 from risklist.tasks.score.scored_groups import stage_groups
+from risklist.tasks.store.health_records import health_warning
 from risklist.tasks.store.records import Results, RunFacts
 
 
@@ -35,6 +36,8 @@ def score(study: Path, accept_drift: bool = False, as_of: date | None = None) ->
     expectations = find_expectations(settings)
     with open_run(settings, "score") as run:
         data, champion, past = settings.data, load_champion(run), open_past(settings, run.scratch)
+        if warning := health_warning(settings, champion.model_id, as_of):
+            run.warn(warning)
         population = read_population(run, past, champion, as_of, columns_named(expectations))
         check_expectations(run, expectations, "population", population)
         check_population(run, population, champion)

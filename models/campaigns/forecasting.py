@@ -12,7 +12,7 @@ from scipy.special import logit
 
 from risklist.models.campaigns.allocation import as_money
 from risklist.models.data.arrays import Floats
-from risklist.models.evaluation.forecast import Holdout
+from risklist.models.evaluation.recalibration import Recalibration
 from risklist.models.trials.learning import TrialModel
 from risklist.models.trials.updating import Update
 from risklist.settings.campaigns import Campaign
@@ -49,22 +49,24 @@ class Effects:
             [o.reach * o.participation if self.basis(j) == "assumed" else 1 for j, o in options]
         )
 
-    def of_people(self, risks: Floats, features: Sequence[Floats]) -> Floats:
-        """A row a person, and a column an intervention."""
+    def of_people(
+        self, risks: Floats, features: Sequence[Floats], own_risks: Floats | None = None
+    ) -> Floats:
+        """A row a person, and a column an intervention. A trial goes by the model's `own_risks`."""
         effects = np.outer(risks, [option.effect for option in self.campaign.interventions])
         if self.goal == "cause":
             effects = np.minimum(effects, np.outer(1 - risks, self._movable))
         if self.trial:
             coded = np.reshape(features, (len(features), len(risks))).T
-            learnt = self.trial.effects(logit(risks), coded)
+            learnt = self.trial.effects(logit(risks if own_risks is None else own_risks), coded)
             effects[:, list(self.arms)] = learnt[list(self.arms.values())].T
         return effects
 
 
 class RiskBand(NamedTuple):
-    low: float
+    low: float  # Both ends are the model's own risks.
     high: float
-    mean: float
+    mean: float  # As adjusted.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,8 +75,9 @@ class Contacts:
 
     people: int
     cost: Decimal
-    min_risk: float | None
-    events: Floats  # The summed risks of those who get each intervention.
+    min_risk: float | None  # The model's own.
+    unadjusted_events: float
+    events: Floats  # The summed adjusted risks of those who get each intervention.
     assumed: float  # The events that interventions with a typed efficacy prevent.
     band: RiskBand | None  # The risks that `assumed` rests on.
     learnt: Mapping[int, Floats] = field(default_factory=dict)  # Each person's effect, by arm.
@@ -98,11 +101,11 @@ class Forecast:
     net_value: Decimal | None
 
 
-def forecast(contacts: Contacts, effects: Effects, holdout: Holdout) -> Forecast:
+def forecast(contacts: Contacts, effects: Effects, recalibration: Recalibration) -> Forecast:
     """Independent doubts add up in the interval: of the risks, a trial and control arms."""
     gain, doubts = contacts.assumed, []
     if band := contacts.band:
-        low, high = holdout.interval(low=band.low, high=band.high)
+        low, high = recalibration.interval(low=band.low, high=band.high)
         # No list has more events than people.
         doubts.append((gain * (1 - low), gain * (min(high, 1 / band.mean) - 1)))
     if effects.trial:

@@ -22,7 +22,7 @@ from risklist.models.campaigns.plan_rows import (
 from risklist.models.campaigns.pool import binding_quotas
 from risklist.models.campaigns.ranked_list import RankedList
 from risklist.models.campaigns.tailored_list import TailoredList
-from risklist.models.evaluation.forecast import Holdout
+from risklist.models.evaluation.recalibration import Recalibration
 
 # Multiples of what the plan spends, which the report sets beside it.
 WHAT_IFS = (Decimal("0.25"), Decimal("0.5"), Decimal(2))
@@ -33,7 +33,7 @@ Chosen = RankedList | TailoredList
 def make_plan(
     chosen: Chosen,
     effects: Effects,
-    holdout: Holdout,
+    recalibration: Recalibration,
     *,
     eligible: int,
     controls: int,
@@ -42,9 +42,10 @@ def make_plan(
     arm_draw: int,
 ) -> Plan:
     campaign, options = effects.campaign, effects.campaign.interventions
-    whole = forecast(chosen.contacts(), effects, holdout)
+    contacts = chosen.contacts()
+    whole = forecast(contacts, effects, recalibration)
     strongest = sorted(range(len(options)), key=lambda place: -options[place].effect)
-    budgets = [_budget(chosen, place, effects, holdout) for place in strongest]
+    budgets = [_budget(chosen, place, effects, recalibration) for place in strongest]
     bases = {row.effect_basis for row in budgets if row.contacted or not whole.contacted}
     mean_risk = whole.expected_events / max(whole.contacted, 1)
     # To cause an event is to prevent its absence.
@@ -65,6 +66,9 @@ def make_plan(
         detectable_drop=detectable_drop(risk=unwanted, contacts=whole.contacted, controls=controls),
         effect_basis=bases.pop() if len(bases) == 1 else "mixed",
         events_prevented_at_random=chosen.at_random(whole.cost, chosen.most_people)[0],
+        adjusted_to=recalibration.basis,
+        adjusted_through=recalibration.through,
+        unadjusted_events=contacts.unadjusted_events,
     )
     quotas: list[QuotaRow] = []
     if isinstance(chosen, TailoredList):
@@ -73,12 +77,19 @@ def make_plan(
         UpdateRow(**vars(update), campaign=campaign.name, intervention=options[place].name)
         for place, update in effects.updates.items()
     ]
-    return Plan(totals, budgets, list(_curve(chosen, whole, effects, holdout)), quotas, updates)
+    return Plan(
+        totals, budgets, list(_curve(chosen, whole, effects, recalibration)), quotas, updates
+    )
 
 
-def _budget(chosen: Chosen, place: int, effects: Effects, holdout: Holdout) -> BudgetRow:
+def _budget(
+    chosen: Chosen, place: int, effects: Effects, recalibration: Recalibration
+) -> BudgetRow:
     option = effects.campaign.interventions[place]
-    part, efficacy = forecast(chosen.contacts(place), effects, holdout), float(option.efficacy)
+    part, efficacy = (
+        forecast(chosen.contacts(place), effects, recalibration),
+        float(option.efficacy),
+    )
     if place in effects.arms:
         at_stake = part.expected_events * option.reach * option.participation
         efficacy = part.events_prevented / at_stake if at_stake else 0.0
@@ -100,7 +111,7 @@ def _budget(chosen: Chosen, place: int, effects: Effects, holdout: Holdout) -> B
 
 
 def _curve(
-    chosen: Chosen, whole: Forecast, effects: Effects, holdout: Holdout
+    chosen: Chosen, whole: Forecast, effects: Effects, recalibration: Recalibration
 ) -> Iterator[CurveRow]:
     """What each spend would buy. The curve passes through the plan."""
     if not chosen.spending_levels:
@@ -114,7 +125,7 @@ def _curve(
         if most is not None and cost and (spend > cost or whole.contacted == most):
             people = math.ceil(most * spend / cost)
         if contacts := chosen.contacts() if spend == cost else chosen.for_spend(spend, people):
-            bought = forecast(contacts, effects, holdout)
+            bought = forecast(contacts, effects, recalibration)
             yield CurveRow(
                 campaign=effects.campaign.name,
                 goal=effects.goal,

@@ -23,6 +23,9 @@ class CampaignRow(Forecast):
     detectable_drop: float | None
     effect_basis: str
     events_prevented_at_random: float
+    adjusted_to: str | None
+    adjusted_through: date | None
+    unadjusted_events: float
     is_tailored: bool = False
     value_column: str | None = None
     net_value_at_random: Decimal | None = None

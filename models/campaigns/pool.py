@@ -26,7 +26,8 @@ class Pool:
     person: Integers
     group: Integers
     is_control: Flags
-    risk: Floats
+    risk: Floats  # As adjusted.
+    own_risk: Floats  # As the model gave it.
     value: Floats | None  # Of a prevented event.
     cost: Integers  # A column an intervention: in ten-thousandths, or NOT_OFFERED.
     prevented: Floats  # The same shape: the events that it prevents, which may be negative.
@@ -98,6 +99,10 @@ class Choice:
     @property
     def risks(self) -> Floats:
         return self.offered.pool.risk[self.offered.rows[self._contacts]]
+
+    @property
+    def own_risks(self) -> Floats:
+        return self.offered.pool.own_risk[self.offered.rows[self._contacts]]
 
     @property
     def prevented(self) -> Floats:

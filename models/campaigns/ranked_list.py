@@ -1,5 +1,6 @@
 """A campaign's list when people differ only in risk: it is cut from the top of their ranking."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -16,7 +17,7 @@ from risklist.models.campaigns.allocation import (
     strongest_first,
 )
 from risklist.models.campaigns.forecasting import Contacts, RiskBand
-from risklist.models.data.arrays import Flags, Integers
+from risklist.models.data.arrays import Flags, Floats, Integers
 from risklist.settings.campaigns import Campaign, Intervention
 
 # Multiples of the campaign's budget, or of its cost if it has no budget.
@@ -26,7 +27,8 @@ SPENDING_LEVELS = [Decimal(level) / 20 for level in (0, 1, *range(2, 21, 2), *ra
 @dataclass(frozen=True)
 class RankedList:
     campaign: Campaign
-    ranked: RankedRisks
+    own: RankedRisks  # As the model gave them.
+    ranked: RankedRisks  # As adjusted.
     mean_risk: float  # Of everyone who is eligible.
     stop: StopRule
     options: list[Intervention]  # The strongest first.
@@ -34,15 +36,22 @@ class RankedList:
 
     @classmethod
     def cut(
-        cls, campaign: Campaign, ranked: RankedRisks, *, mean_risk: float, population_events: float
+        cls,
+        campaign: Campaign,
+        own: RankedRisks,
+        *,
+        mean_risk: float,
+        population_events: float,
+        adjusted: Callable[[Floats], Floats] = np.asarray,
     ) -> Self:
+        ranked = RankedRisks(adjusted(own.risks), own.people)
         people = [campaign.contacts]
         if campaign.recall:
             people.append(ranked.people_for(campaign.recall * population_events))
         tightest = min((cap for cap in people if cap is not None), default=None)
         stop = StopRule(campaign.budget, tightest, campaign.fixed_value)
         options = strongest_first(campaign.interventions)
-        return cls(campaign, ranked, mean_risk, stop, options, allocate(ranked, options, stop))
+        return cls(campaign, own, ranked, mean_risk, stop, options, allocate(ranked, options, stop))
 
     @property
     def most_people(self) -> int | None:
@@ -90,12 +99,13 @@ class RankedList:
         prevented, band = float(events @ [option.effect for option in self.options]), None
         if people := sum(counts):
             start = ends[is_counted.argmax()]
-            top, low = self.ranked.risk_at(np.array([start, start + people - 1])).tolist()
+            top, low = self.own.risk_at(np.array([start, start + people - 1])).tolist()
             band = RiskBand(low, top if start else 1, events.sum() / people)
         return Contacts(
             people=people,
             cost=cost_of(self.options, counts),
             min_risk=band.low if band else None,
+            unadjusted_events=float(np.diff(self.own.events(ends)) @ is_counted),
             events=events[np.argsort(self._places)],
             assumed=prevented,
             band=band,

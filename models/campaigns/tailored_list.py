@@ -82,16 +82,18 @@ class TailoredList:
     def contacts_of(self, choice: Choice) -> Contacts:
         options, risks, prevented = choice.offers.option, choice.risks, choice.prevented
         typed = np.flatnonzero(~np.isin(options, list(self.effects.arms)))
-        typed = typed[np.argsort(risks[typed])]
+        own = choice.own_risks
+        typed = typed[np.argsort(own[typed])]
         running = np.abs(prevented[typed]).cumsum()
-        bulk = risks[typed][running >= LOW_RISKS * running[-1:].sum()]
+        bulk = typed[running >= LOW_RISKS * running[-1:].sum()]
         return Contacts(
             people=choice.contacted,
             cost=choice.cost,
-            min_risk=float(risks.min()) if risks.size else None,
+            min_risk=float(own.min()) if own.size else None,
+            unadjusted_events=float(own.sum()),
             events=np.bincount(options, risks, len(choice.limits.capacity)).astype(float),
             assumed=float(prevented[typed].sum()),
-            band=RiskBand(bulk[0], 1, bulk.mean()) if bulk.size else None,
+            band=RiskBand(own[bulk[0]], 1, risks[bulk].mean()) if bulk.size else None,
             learnt={arm: prevented[options == place] for place, arm in self.effects.arms.items()},
             value=choice.value,
         )
@@ -125,7 +127,7 @@ class TailoredList:
         prevented, trial, arms = pool.prevented[rows, place], self.effects.trial, self.effects.arms
         if not trial or place not in arms:
             return float(prevented.sum())
-        return trial.by_risk.claim({arms[place]: (pool.risk[rows], prevented)}).value
+        return trial.by_risk.claim({arms[place]: (pool.own_risk[rows], prevented)}).value
 
     @cached_property
     def _average_options(self) -> list[Intervention]:

@@ -1,37 +1,14 @@
-"""How far the events on a future list may lie from the sum of its risks."""
+"""How far the level of events has moved from one period of history to another."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
 from risklist.models.data.arrays import Flags, Floats, Integers
-from risklist.models.evaluation.calibration import observed_over_expected
 
 FEWEST_PERIODS = 6
 MOST_SNAPSHOTS = 60
-
-
-@dataclass(frozen=True)
-class Holdout:
-    cases: Flags
-    risks: Floats
-    weights: Floats
-    swing: float = 0  # See period_swing.
-
-    def interval(self, *, low: float, high: float) -> tuple[float, float]:
-        """The 95% interval on events over predicted events, at risks from `low` to `high`.
-
-        Held-out rows may be right that the risks are off, or may be a fluke or an odd period. So
-        it spans their own interval, and as much around 1 with the swing between periods added.
-        """
-        rows = self.cases, self.risks, self.weights
-        ratio, least, most = observed_over_expected(*rows, low=low, high=high)
-        if not ratio > 0:
-            return 0, (1 + (most if ratio == 0 else 0)) * math.exp(self.swing)
-        below, above = (math.hypot(math.log(end / ratio), self.swing) for end in (least, most))
-        return min(least, math.exp(-below)), max(most, math.exp(above))
 
 
 def periods_of(days: np.ndarray, horizon_days: int) -> Integers:

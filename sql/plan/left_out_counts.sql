@@ -2,7 +2,7 @@
 select
     reason,
     count(*) as people,
-    avg(risk) as mean_risk,
-    max(risk) as max_risk
+    sum({risk}) as events,
+    max({risk}) as max_risk
 from {people}
 group by reason

@@ -1,7 +1,8 @@
--- One row per held-out row of a model.
+-- One row per held-out row of a model. An earlier release's rows are each taken for one person.
 select
     is_case,
     risk,
-    weight
+    weight,
+    coalesce(person_number, row_number() over ()) as person_number
 from holdout_risks
 where model_id = $model_id

@@ -9,6 +9,7 @@ import pandas as pd
 
 from risklist import sql
 from risklist.models.evaluation.observed import observed_calibration, observed_strata, without_lift
+from risklist.models.evaluation.risk_bins import LOPSIDED_KNOWLEDGE
 from risklist.settings.study import Settings
 from risklist.tasks.db import Connection, Record, fetch_all, fetch_frame, parquet
 from risklist.tasks.lists.control_arms import members_of
@@ -22,8 +23,6 @@ from risklist.tasks.store.stored_audits import audit_people
 from risklist.wording import percent
 
 UNEVEN_KNOWLEDGE = 0.1
-# Lift is not measured once those at the top are this many times as likely to be known.
-LOPSIDED_KNOWLEDGE = 2
 
 
 @dataclass(frozen=True)

@@ -8,21 +8,20 @@ from risklist import sql
 from risklist.models.campaigns.forecasting import Effects
 from risklist.models.campaigns.plan import Chosen, make_plan
 from risklist.models.campaigns.plan_rows import CampaignRow, Plan
-from risklist.models.evaluation.forecast import Holdout
+from risklist.models.evaluation.recalibration import Recalibration
 from risklist.settings.study import Campaign
 from risklist.tasks.db import (
     connect,
     exactly,
     fetch_all,
-    fetch_frame,
     fetch_value,
     parquet,
     select_from,
     write_parquet,
 )
+from risklist.tasks.plan.adjustment import adjusted_risk
 from risklist.tasks.plan.exclusions import Exclusions, mark_left_out
 from risklist.tasks.plan.known_cases import KnownCases
-from risklist.tasks.plan.scores import Scores
 from risklist.tasks.plan.shortlist import Candidates, cut_ranked_list
 from risklist.tasks.plan.tailoring import cut_tailored_list
 from risklist.tasks.runs.run import Run
@@ -53,13 +52,12 @@ class Planned:
 def plan_campaign(
     run: Run,
     effects: Effects,
-    scores: Scores,
+    recalibration: Recalibration,
     known: KnownCases,
     exclusions: Exclusions,
     earlier: list[Planned],
 ) -> Planned:
     campaign, study = effects.campaign, run.study
-    events = max(scores.expected_events - known.events, 0)
     log.info("Planning %s", campaign.name)
     with reading(study, run.scratch) as con:
         taken = [] if campaign.allow_overlap else [planned.targets for planned in earlier]
@@ -67,8 +65,6 @@ def plan_campaign(
         write_parquet(
             con, f"from {exclusions.screening.redraws()}", redraws := run.scratch / "redraws"
         )
-        held = fetch_frame(con, sql.load("store/holdout"), model_id=scores.model_id)
-    cases, risks, weights = (held[name].to_numpy() for name in ("is_case", "risk", "weight"))
     with_arms = sql.load(
         "plan/arms",
         people=people,
@@ -81,14 +77,17 @@ def plan_campaign(
         run.scratch / f"{name}.parquet" for name in ("pool", "places", f"targets-{len(earlier)}")
     )
     with connect(run.workspace.without_database()) as con:
-        counts = fetch_all(con, sql.load("plan/left_out_counts", people=people))
-        reasons = {row["reason"]: row for row in counts}
-        left = reasons.get(None, {"people": 0, "mean_risk": 0.0, "max_risk": 0.0})
+        query = sql.load("plan/left_out_counts", people=people, risk=adjusted_risk(recalibration))
+        reasons = {row["reason"]: row for row in fetch_all(con, query)}
+        # No list can reach an event that has already happened.
+        events = sum(row["events"] for why, row in reasons.items() if why != "had_event")
+        left = reasons.get(None, {"people": 0, "events": 0.0, "max_risk": 0.0})
         candidates = Candidates(
             people=people,
             with_arms=f"({with_arms})",
             seed=study.seed,
-            mean_risk=left["mean_risk"],
+            recalibration=recalibration,
+            mean_risk=left["events"] / max(left["people"], 1),
             population_events=events,
         )
         chosen: Chosen
@@ -107,7 +106,7 @@ def plan_campaign(
     plan = make_plan(
         chosen,
         effects,
-        Holdout(cases, risks, weights, scores.period_swing),
+        recalibration,
         eligible=left["people"],
         controls=len(listed) - chosen.contacts().people,
         position=len(earlier) + 1,

@@ -24,9 +24,8 @@ class Scores:
     model_id: str
     source_fingerprint: str
     as_of: date | None
-    expected_events: float
     is_champion: bool
-    period_swing: float
+    period_swing: float | None  # None unless a period was held out.
     person: str | None  # What data.person was.
 
 

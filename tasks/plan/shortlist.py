@@ -11,6 +11,7 @@ from risklist import limits, sql
 from risklist.errors import SettingsError
 from risklist.models.campaigns.allocation import RankedRisks
 from risklist.models.campaigns.ranked_list import RankedList
+from risklist.models.evaluation.recalibration import Recalibration
 from risklist.settings.study import Campaign
 from risklist.tasks.db import Connection, fetch_frame, write_parquet
 
@@ -24,7 +25,8 @@ class Candidates:
     people: str  # A relation: entity_id, person_id, risk, and any reason to leave them out.
     with_arms: str  # The same, with is_control.
     seed: int  # Breaks ties.
-    mean_risk: float  # Of those who are left in.
+    recalibration: Recalibration  # The relations have the model's own risks.
+    mean_risk: float  # Of those who are left in. It and the next are as adjusted.
     population_events: float
 
 
@@ -52,6 +54,7 @@ def cut_ranked_list(
             top.followed_by(eligible.after(size), share=1 - campaign.control_share),
             mean_risk=candidates.mean_risk,
             population_events=candidates.population_events,
+            adjusted=candidates.recalibration.adjusted,
         )
         contacted = sum(chosen.counts)
         if contacted < len(top) or size == len(eligible) or not contacted:
@@ -66,5 +69,6 @@ def cut_ranked_list(
         size = int(1.1 * max(size, contacted / (1 - campaign.control_share))) + 1
 
     given = chosen.given(is_control)
-    effects = risks[: len(given)] * np.array([o.effect for o in campaign.interventions])[given]
+    risks = candidates.recalibration.adjusted(risks[: len(given)])
+    effects = risks * np.array([o.effect for o in campaign.interventions])[given]
     return chosen, pd.DataFrame({"place": range(len(given)), "option": given, "effect": effects})

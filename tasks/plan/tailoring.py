@@ -20,6 +20,7 @@ from risklist.models.campaigns.tailored_list import QuotaGroup, TailoredList
 from risklist.models.campaigns.unmet_quotas import why_unmet
 from risklist.models.data.arrays import Flags, Floats
 from risklist.models.evaluation.audits import MISSING
+from risklist.models.evaluation.recalibration import Recalibration
 from risklist.settings.campaigns import Quotas
 from risklist.settings.fields import MOST_MONEY
 from risklist.settings.study import Settings
@@ -123,10 +124,8 @@ def cut_tailored_list(
         bounds = group_limits(campaign, particulars.quotas, groups, warn)
     query = sql.load("plan/pool", people=candidates.with_arms, particulars=own)
     write_parquet(con, query, file, seed=str(candidates.seed))
-    offered, events = (
-        PoolOffers.of(_read_pool(file, effects, names, barred)),
-        candidates.population_events,
-    )
+    offered = PoolOffers.of(_read_pool(file, effects, names, barred, candidates.recalibration))
+    events = candidates.population_events
     try:
         chosen = TailoredList.cut(effects, offered, bounds, groups, population_events=events)
     except InfeasibleError:
@@ -137,7 +136,13 @@ def cut_tailored_list(
     return chosen, pd.DataFrame({"place": places, "option": given, "effect": prevented})
 
 
-def _read_pool(file: Path, effects: Effects, groups: list[str], barred: Collection[int]) -> Pool:
+def _read_pool(
+    file: Path,
+    effects: Effects,
+    groups: list[str],
+    barred: Collection[int],
+    recalibration: Recalibration,
+) -> Pool:
     def read(name: str) -> np.ndarray:
         return np.asarray(pq.read_table(file, columns=[name])[0].to_numpy())
 
@@ -148,7 +153,8 @@ def _read_pool(file: Path, effects: Effects, groups: list[str], barred: Collecti
         return found
 
     campaign, features = effects.campaign, effects.trial.features if effects.trial else ()
-    risk, options = read("risk"), campaign.interventions
+    own_risk, options = read("risk"), campaign.interventions
+    risk = recalibration.adjusted(own_risk)
     everyone, cost = np.ones(len(risk), bool), np.empty((len(risk), len(options)), np.int64)
     for j, option in enumerate(options):
         may = read(f"may{j}") if option.eligible else everyone
@@ -169,9 +175,10 @@ def _read_pool(file: Path, effects: Effects, groups: list[str], barred: Collecti
         group=pc.index_in(names, pa.array(groups, pa.string())).to_numpy(),
         is_control=read("is_control"),
         risk=risk,
+        own_risk=own_risk,
         value=value,
         cost=cost,
-        prevented=effects.of_people(risk, [read(f"f{j}") for j in range(len(features))]),
+        prevented=effects.of_people(risk, [read(f"f{j}") for j in range(len(features))], own_risk),
     )
 
 

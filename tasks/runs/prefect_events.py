@@ -13,6 +13,7 @@ from risklist.tasks.store.records import Results, RunRecord
 log = logging.getLogger(__name__)
 
 MOST_CHECKS = 20
+DEGRADED = ("model_id", "scores_run_id", "lift", "lift_held_out", "roc_auc", "roc_auc_held_out")
 
 
 def emit_events(record: RunRecord, results: Results | None) -> None:
@@ -48,3 +49,8 @@ def events_of(record: RunRecord, results: Results | None) -> Iterator[tuple[str,
         if file.stem == "campaigns":
             for row in pq.read_table(file, columns=["campaign", "contacted"]).to_pylist():
                 yield "list.ready", row
+        if file.stem == "health":
+            (row,) = pq.read_table(file).to_pylist()
+            if row["verdict"] == "worse":
+                figures = {name: row.get(name) for name in DEGRADED}
+                yield "model.degraded", figures | {"as_of": str(row["as_of"])}

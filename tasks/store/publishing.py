@@ -56,6 +56,10 @@ def _insert_run(
 
 def _insert_results(con: Connection, record: RunRecord, results: Results) -> None:
     run_id = record.run_id
+    if any(file.stem == "health" for file in results.tables):
+        for table in ("health", "health_bins"):
+            query = sql.load("store/delete_health", table_name=table)
+            execute(con, query, scores_run_id=results.facts.scores_run_id)
     for file in results.tables:
         query = sql.load("store/insert_staged", table_name=sql.name(file.stem))
         execute(con, query, run_id=run_id, file=exactly(file))

@@ -12,7 +12,8 @@ from risklist.tasks.store.findings import read_lists, read_pools, refuting_effec
 from risklist.tasks.store.funnels import effect_on_reached, read_funnels
 from risklist.tasks.store.lists import fetch_lists, redrawn_arms, standing
 from risklist.tasks.store.results_file import NoResultsError, latest, reading
-from risklist.wording import HEADLINE_TOP, miscounted
+from risklist.tasks.store.track_record import TrackRecord, read_track_record
+from risklist.wording import HEADLINE_TOP, miscounted, model_is_worse
 
 # No table here has a row for a person.
 TABLES = (
@@ -54,7 +55,10 @@ class Summary:
     lists: list[Record]  # Every used list, with its latest results.
     pools: list[Record]  # The pooled effect of each campaign and event.
     funnels: list[Record]  # What was done about each list that has statuses, by intervention.
-    cautions: list[str]  # What is stale or has no skill.
+    cautions: list[str]  # What has got worse, is stale or has no skill.
+    track: TrackRecord
+    description: str
+    currency: str
 
     @property
     def goal(self) -> str:
@@ -118,7 +122,8 @@ class Summary:
         pools = [
             p for p in self.pools if p["campaign"] not in learning and p["event"] == self.event
         ]
-        return [row | {"refuted_by": refuting_effect(row, pools)} for row in planned]
+        shared = {"currency": self.currency}
+        return [row | shared | {"refuted_by": refuting_effect(row, pools)} for row in planned]
 
     @property
     def trial_arms(self) -> list[Record]:
@@ -167,6 +172,7 @@ def read_summary(study: Settings) -> Summary:
         lists = read_lists(con, study.name)
         used = standing(fetch_lists(con), study.name)
         redrawn = filter(None, (redrawn_arms(study, one, used) for one in study.campaigns))
+        track = read_track_record(con, study.name, models[0])
         return Summary(
             study=study.name,
             event=Event.of(study),
@@ -181,8 +187,12 @@ def read_summary(study: Settings) -> Summary:
             lists=lists,
             pools=read_pools(con, study.name),
             funnels=read_funnels(con, study.name),
+            track=track,
+            description=study.description,
+            currency=study.currency,
             cautions=[
-                *_cautions(study, current, history, models[0]),
+                *([model_is_worse(track.alarm)] if track.alarm else []),
+                *_cautions(study, current, history, models[0], track),
                 *redrawn,
                 *filter(None, [miscounted(lists)]),
             ],
@@ -190,7 +200,11 @@ def read_summary(study: Settings) -> Summary:
 
 
 def _cautions(
-    study: Settings, current: dict[str, Record], history: list[Record], model: Record
+    study: Settings,
+    current: dict[str, Record],
+    history: list[Record],
+    model: Record,
+    track: TrackRecord,
 ) -> Iterator[str]:
     score, plan = current.get("score"), current.get("plan")
     if not model["has_skill"]:
@@ -214,7 +228,7 @@ def _cautions(
         )
     elif json.loads(plan["settings"])["data"].get("goal", "prevent") != study.data.goal:
         yield "The plan is stale: it was made for another data.goal. Run `risklist plan`."
-    elif any(c.learn for c in study.campaigns) and any(
+    elif (track.has_moved or any(c.learn for c in study.campaigns)) and any(
         run["finished_at"] > plan["finished_at"]
         for run in history
         if (run["flow"], run["status"]) == ("outcomes", "succeeded")

@@ -79,7 +79,7 @@ def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
         "holdout_risks": pd.concat(
             pd.DataFrame(
                 {"model": model_id, "is_case": held.cases, "weight": held.weights, "risk": risk}
-            )
+            ).assign(person_number=np.unique(held.entities, return_inverse=True)[1])
             for model_id, risk in risks.items()
         ),
         "metrics": metrics.assign(is_selected=metrics["model"] == best.model_id),
@@ -101,8 +101,8 @@ def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
     if not low <= 1 <= high and not 0.9 < ratio < 1.1:
         run.warn(
             f"Held-out rows had {figure(ratio, 2)} times the events that {best.name} predicted "
-            f"({span(low, high)}), so its risks and forecasts may be off by as much. That does not "
-            "change who is ranked first."
+            f"({span(low, high)}), so its risks may be off by as much. That does not change who "
+            "is ranked first, and a plan's forecast allows for it."
         )
     return Selection(best, staged)
 

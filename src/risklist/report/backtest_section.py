@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from risklist.report.charts import axes
 from risklist.report.charts.gallery import Gallery
+from risklist.report.charts.time_charts import by_day
 from risklist.tasks.store.backtests import Backtest
 from risklist.wording import backtest_sentences as words
 
@@ -38,21 +38,11 @@ def plot_found(backtest: Backtest, *, ax: Axes | None = None) -> Axes:
         line.draw(ax, line.rows["as_of"], line.rows["found"].cumsum())
     random = rows[rows["ranking"] == "random"]
     ax.plot(random["as_of"], random["found"].cumsum(), label="random", **axes.RANDOM)
-    return _by_day(ax)
+    return by_day(ax)
 
 
 def plot_expected(days: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax = axes.prepared(ax, x="Day of the list", y="Events on the list")
     ax.plot(days["as_of"], days["found"], "o-", color=axes.BLUE, lw=1.8, ms=4, label="Found")
     ax.plot(days["as_of"], days["expected"], color=axes.RED, ls=axes.DASHES[1], label="Expected")
-    return _by_day(ax)
-
-
-def _by_day(ax: Axes) -> Axes:
-    locator = AutoDateLocator(minticks=2, maxticks=7)  # type: ignore[no-untyped-call]
-    ax.xaxis.set_major_locator(locator)
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))  # type: ignore[no-untyped-call]
-    ax.set_ylim(0, ax.get_ylim()[1] * 1.2)
-    axes.as_number(ax.yaxis)
-    axes.legend(ax, "upper left")
-    return ax
+    return by_day(ax)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,10 +29,8 @@ FILTERS = (
     wording.count,
     wording.events,
     wording.figure,
-    wording.money,
     wording.people,
     wording.percent,
-    wording.price,
     wording.proportion,
     wording.rough,
     wording.shown,
@@ -82,6 +81,9 @@ def _render(template: str, gallery: Gallery, content: dict[str, Any]) -> str:
         lstrip_blocks=True,
     )
     templates.filters.update({function.__name__: function for function in FILTERS})
+    currency = content["summary"].currency if "summary" in content else ""
+    for write in (wording.money, wording.price, wording.rough_money):
+        templates.filters[write.__name__] = partial(write, currency=currency)
     templates.filters.update(prose=_prose, trimmed=_trimmed)
     templates.globals.update(
         most_lines=MOST_LINES,

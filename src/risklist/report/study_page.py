@@ -7,15 +7,17 @@ import pandas as pd
 
 from risklist.models.campaigns.plan import what_if_spends
 from risklist.report import ranking
+from risklist.report.about_section import about_content
 from risklist.report.charts import budget_charts, model_charts
 from risklist.report.charts.gallery import Gallery
 from risklist.report.group_sections import groups_content
 from risklist.report.outcome_section import outcomes_content
+from risklist.report.programme_section import programme_content
 from risklist.report.ranking import Record
 from risklist.report.trial_section import trial_content
 from risklist.tasks.past.event import Event
 from risklist.tasks.store.summary import FLOWS, Summary
-from risklist.wording import contests, left_out, nearest, verbs
+from risklist.wording import WORSE, contests, left_out, nearest, verbs
 
 MOST_FEATURES = 12
 MOST_RUNS = 36
@@ -25,6 +27,7 @@ def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
     runs = {flow: run for flow in FLOWS if (run := summary.run(flow))}
     campaigns = [_campaign(summary, gallery, row) for row in summary.campaigns]
     top = summary.headline_top
+    warnings = dict.fromkeys(text for run in runs.values() for text in run["warnings"] or ())
     return {
         "summary": summary,
         "runs": runs,
@@ -35,12 +38,15 @@ def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         "campaigns": campaigns,
         "headline": nearest(summary.strata("holdout"), top),
         "checks": _checks(summary, gallery, runs),
-        "warnings": list(dict.fromkeys(w for run in runs.values() for w in run["warnings"] or ())),
+        # Whether the model still stands judged worse is for the cautions to say.
+        "warnings": [text for text in warnings if not text.startswith(WORSE)],
         **_champion(summary, gallery),
         **_candidates(summary, gallery, top),
         **trial_content(summary, gallery),
         **outcomes_content(summary, gallery),
         **groups_content(summary, gallery),
+        **programme_content(summary, gallery),
+        **about_content(summary),
     }
 
 

@@ -48,6 +48,8 @@ __all__ = [
 class Settings(Section):
     # Results are filed under the name, and macOS spells a file name's accents in its own way.
     name: Annotated[Label, AfterValidator(lambda name: unicodedata.normalize("NFC", name))]
+    description: Annotated[str, Field(max_length=10_000)] = ""
+    currency: Annotated[str, Field(max_length=8), AfterValidator(str.strip)] = ""
     database: Text | None = None
     results: Text = "results.duckdb"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0

@@ -25,9 +25,10 @@ def total_of(campaigns: Sequence[Row]) -> dict[str, Any]:
 def total_purchase(campaigns: Sequence[Row], *, may_overlap: bool) -> str:
     total = total_of(campaigns)
     prevented, says = estimated(total, "events_prevented"), verbs(campaigns[0]["goal"])
+    cost = money(total["cost"], campaigns[0].get("currency", ""))
     if refuted := [campaign["campaign"] for campaign in campaigns if campaign.get("refuted_by")]:
         return (
-            f"In all, {count(total['contacted'])} contacts cost {money(total['cost'])}. The events "
+            f"In all, {count(total['contacted'])} contacts cost {cost}. The events "
             f"{says.prevented} are overstated, as control arms contradict the assumed effects of "
             f"{' and '.join(refuted)}."
         )
@@ -35,7 +36,7 @@ def total_purchase(campaigns: Sequence[Row], *, may_overlap: bool) -> str:
     bases = {campaign["effect_basis"] for campaign in campaigns}
     proviso = PROVISOS[min(bases) if bases in ({"assumed"}, {"trial"}) else "mixed"]
     return (
-        f"In all, {count(total['contacted'])} contacts for {money(total['cost'])} {says.prevent} "
+        f"In all, {count(total['contacted'])} contacts for {cost} {says.prevent} "
         f"about {prevented.value} events{prevented.aside}, {proviso}.{twice} "
         f"Random contact would {says.prevent} about {rough(total['events_prevented_at_random'])}."
     )

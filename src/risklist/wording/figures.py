@@ -66,15 +66,29 @@ def percent(share: float | Decimal | None, digits: int = 3) -> str:
     return f"{text.rstrip('0').rstrip('.') if '.' in text else text}%"
 
 
-def money(amount: float | Decimal | None) -> str:
+def in_currency(amount: str, currency: str) -> str:
+    """A sign goes before a written amount, as in $5, and letters after it, as in 5 kr."""
+    if not currency or amount == ABSENT:
+        return amount
+    if currency[-1].isalpha() or currency.endswith("."):
+        return f"{amount} {plain(currency)}"
+    return "-" * amount.startswith("-") + plain(currency) + amount.removeprefix("-")
+
+
+def money(amount: float | Decimal | None, currency: str = "") -> str:
     if amount is None or math.isnan(amount):
         return ABSENT
-    return f"{amount:,.2f}".removesuffix(".00")
+    return in_currency(f"{amount:,.2f}".removesuffix(".00"), currency)
 
 
-def price(amount: Decimal) -> str:
+def price(amount: Decimal, currency: str = "") -> str:
     """A unit cost as it was given, which may be a fraction of a cent."""
-    return money(amount) if amount == round(amount, 2) else f"{amount.normalize():,f}"
+    written = money(amount) if amount == round(amount, 2) else f"{amount.normalize():,f}"
+    return in_currency(written, currency)
+
+
+def rough_money(amount: float | Decimal | None, currency: str = "", digits: int = 2) -> str:
+    return in_currency(rough(amount, digits), currency)
 
 
 def span(low: float | None, high: float | None, digits: int = 2) -> str:

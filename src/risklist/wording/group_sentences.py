@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from risklist.wording.figures import count, figure, percent, plain, proportion, rough
+from risklist.wording.figures import count, figure, percent, plain, proportion, rough, rough_money
 from risklist.wording.goals import verbs
 
 Row = Mapping[str, Any]
@@ -123,7 +123,8 @@ def quotas(campaign: Row, rows: Iterable[Row]) -> str:
     cost = f"cost about {rough(lost)} events of the {free}"
     if lost < 0:
         cost = f"add about {rough(-lost)} events to the {free}"
-    aside = "" if worth is None else f", and take about {rough(worth)} off its net value"
+    amount = rough_money(worth, campaign.get("currency", ""))
+    aside = "" if worth is None else f", and take about {amount} off its net value"
     return f"{subject} {cost}{aside}. What binds: {_listing(named, most=2)}."
 
 

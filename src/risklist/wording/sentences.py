@@ -14,6 +14,7 @@ from risklist.wording.figures import (
     percent,
     plain,
     rough,
+    rough_money,
 )
 from risklist.wording.goals import verbs
 
@@ -106,7 +107,8 @@ def labelled_rows(*, cases: int, controls: int, rate: float, weighted: bool) -> 
 
 def purchase(campaign: Row) -> str:
     prevented, says = estimated(campaign, "events_prevented"), verbs(campaign["goal"])
-    contacting = f"Contacting {people(campaign['contacted'])} for {money(campaign['cost'])}"
+    cost = money(campaign["cost"], campaign.get("currency", ""))
+    contacting = f"Contacting {people(campaign['contacted'])} for {cost}"
     is_of_trial = campaign["effect_basis"] == "trial"
     if refuted := campaign.get("refuted_by"):
         drop = estimated(refuted, "rate_drop", 1000)
@@ -142,15 +144,15 @@ def purchase(campaign: Row) -> str:
 def net_value(campaign: Row) -> str:
     if campaign["net_value"] is None or campaign.get("refuted_by"):
         return ""
-    each = f"each event {verbs(campaign['goal']).prevented}"
+    each, sign = f"each event {verbs(campaign['goal']).prevented}", campaign.get("currency", "")
     if column := campaign.get("value_column"):
         return (
-            f"Net value: about {rough(campaign['net_value'], 3)}, with {each} worth "
+            f"Net value: about {rough_money(campaign['net_value'], sign, 3)}, with {each} worth "
             f"the person's {column}. Random contact would give about "
-            f"{rough(campaign['net_value_at_random'], 3)}."
+            f"{rough_money(campaign['net_value_at_random'], sign, 3)}."
         )
-    worth = f"at an assumed {money(campaign['value'])} for {each}"
-    return f"Net value: about {rough(campaign['net_value'])}, {worth}."
+    worth = f"at an assumed {money(campaign['value'], sign)} for {each}"
+    return f"Net value: about {rough_money(campaign['net_value'], sign)}, {worth}."
 
 
 def left_out(exclusions: Iterable[Row]) -> str:
@@ -176,7 +178,8 @@ def no_contact(campaign: Row) -> str:
         why = "the quotas allow no contact"
     elif campaign["bound"] == "value":
         each = f"each event {verbs(campaign['goal']).prevented}"
-        worth = f"an assumed value of {money(campaign['value'])} for {each}"
+        value = money(campaign["value"], campaign.get("currency", ""))
+        worth = f"an assumed value of {value} for {each}"
         why = f"at {worth}, no contact pays for itself"
     return f"Contact no one: {why}."
 

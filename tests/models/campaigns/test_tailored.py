@@ -13,14 +13,15 @@ from risklist.models.campaigns.pool import Pool, PoolOffers
 from risklist.models.campaigns.ranked_list import RankedList
 from risklist.models.campaigns.tailored_list import QuotaGroup, TailoredList
 from risklist.models.campaigns.unmet_quotas import why_unmet
-from risklist.models.evaluation.forecast import Holdout
+from risklist.models.evaluation.recalibration import Recalibration
+from risklist.models.evaluation.risk_bins import RiskBins
 from risklist.settings.campaigns import Campaign
 from risklist.tasks.plan.quotas import group_limits
 from risklist.wording import quotas
 
 RNG = np.random.default_rng(0)
 RISKS = np.sort(RNG.beta(0.6, 20, 600))[::-1]
-HOLDOUT = Holdout(RNG.random(600) < RISKS, RISKS, np.ones(600))
+HOLDOUT = Recalibration.of(RiskBins.of_rows(RNG.random(600) < RISKS, RISKS, np.ones(600)))
 # The riskiest are all in the north.
 GROUP = np.repeat([0, 1, 2], [300, 200, 100])
 GROUPS = [
@@ -44,6 +45,7 @@ def prepared(interventions=(CALL,), warn=None, **settings):
         group=GROUP,
         is_control=np.zeros(600, bool),
         risk=RISKS,
+        own_risk=RISKS,
         value=campaign.value and np.full(600, float(campaign.value)),
         cost=np.tile([int(option.cost * 10_000) for option in options], (600, 1)),
         prevented=np.outer(RISKS, [option.effect for option in options]),

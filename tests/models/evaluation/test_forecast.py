@@ -1,19 +1,7 @@
 import numpy as np
 import pytest
 
-from risklist.models.evaluation.forecast import Holdout, period_swing, periods_of
-
-
-@pytest.mark.parametrize("true_ratio", [0, 0.4, 1, 2.5])
-@pytest.mark.parametrize("swing", [0, 0.5])
-def test_the_interval_holds_the_estimate_and_what_held_out_rows_show(true_ratio, swing):
-    rng = np.random.default_rng(0)
-    risks = rng.uniform(0.01, 0.2, 20_000)
-    cases = (rng.random(len(risks)) < true_ratio * risks) | (risks == risks.min())
-    low, high = Holdout(cases, risks, np.ones(len(risks)), swing).interval(low=0.1, high=1)
-    shown = cases[risks >= 0.1].sum() / risks[risks >= 0.1].sum()
-    assert low <= min(shown, np.exp(-swing))
-    assert high > max(shown, np.exp(swing))
+from risklist.models.evaluation.forecast import period_swing, periods_of
 
 
 @pytest.mark.parametrize("spread", [0, 0.2, 0.5])

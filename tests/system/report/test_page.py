@@ -13,7 +13,8 @@ MIX = f"""interventions = [
     {{ name = "{HOSTILE}", cost = 0.5, efficacy = 0.03 }},
     {{ name = "call", cost = 2, efficacy = 0.09 }},
 ]"""
-SECTIONS = ["outcomes", "decision", "budget", "reasons", "lift", "calibration", "models", "checks"]
+OF_THE_MODEL = ["lift", "calibration", "models", "checks", "about"]
+SECTIONS = ["outcomes", "decision", "programme", "budget", "reasons", *OF_THE_MODEL]
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +107,7 @@ def test_charts_are_saved_as_pictures(study):
 def test_one_candidate_and_no_campaign_still_make_a_page(prefect_api, tmp_path_factory):
     study = scored_study(tmp_path_factory)
     assert command("report", study, "-o", file := study.with_name("page.html")) == 0
-    assert sections(file) == ["decision", "lift", "calibration", "models", "checks"]
+    assert sections(file) == ["decision", *OF_THE_MODEL]
     assert "Do they really differ" not in file.read_text(encoding="utf-8")
 
 

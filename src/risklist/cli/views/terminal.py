@@ -106,6 +106,7 @@ def _plan(summary: Summary) -> None:
             _purchase(campaign, summary.of_campaign("budgets", campaign))
         else:
             say(wording.no_contact(campaign))
+        say(wording.adjustment(campaign))
         show_reach(summary, campaign)
         show_updates(summary, campaign)
         say(wording.left_out(summary.of_campaign("exclusions", campaign)))
@@ -149,11 +150,11 @@ def _purchase(campaign: Record, budgets: list[Record]) -> None:
         (
             row["intervention"],
             count(row["contacted"]),
-            money(row["cost"]),
+            money(row["cost"], campaign["currency"]),
             count(row["reached"]),
             count(row["participating"]),
             estimated(row, "events_prevented").value,
-            wording.rough(row["cost_per_event_prevented"]),
+            wording.rough_money(row["cost_per_event_prevented"], campaign["currency"]),
         )
         for row in budgets
     ]
@@ -180,6 +181,9 @@ def _observed(summary: Summary, run: Record) -> None:
     elif run["cases"] and not summary.findings:
         say(wording.NO_LIFT)
     _audit([row for row in summary.audit("observed") if row["run_id"] == run["run_id"]])
+    for row in (row for row in summary.track.health if row["run_id"] == run["run_id"]):
+        heading(f"Is the model still working? Verdict: {row['verdict']}")
+        say(" ".join(wording.health(row)))
 
 
 def show_models(models: list[Record]) -> None:

@@ -1,0 +1,80 @@
+"""A model's health, and what a plan has done about it, in words."""
+
+from risklist.wording.figures import count, estimated, figure, people, percent, rough
+from risklist.wording.outcome_sentences import day_in_words
+from risklist.wording.sentences import Row
+
+WORSE = "The model has got worse."
+HEALTH_VERDICTS = {
+    "steady": "Yes. It ranks people as well as it should, and its risks are at the right level.",
+    "rate moved": "It still ranks people well, but the rate of events has moved.",
+    "worse": "No. It ranks people clearly worse than it did on held-out rows.",
+    "too few": "There are too few events to tell.",
+}
+
+
+def _ranking(row: Row) -> str:
+    if row["lift"] is None or row["lift_held_out"] is None:
+        return ""
+    lift = estimated(row, "lift")
+    return (
+        f"The top tenth had {lift.value} times the average rate{lift.aside}, where held-out rows "
+        f"showed {rough(row['lift_held_out'])}. ROC AUC is {figure(row['roc_auc'], 2)}, against "
+        f"{figure(row['roc_auc_held_out'], 2)}."
+    )
+
+
+def model_is_worse(row: Row) -> str:
+    parts = (
+        f"{WORSE} That shows in the outcomes from {day_in_words(row['as_of'])}.",
+        _ranking(row),
+        "Its lists find fewer events than they did. Check whether a source has changed, then run "
+        "`risklist train` on history that includes these outcomes.",
+    )
+    return " ".join(filter(None, parts))
+
+
+def health(row: Row) -> list[str]:
+    """The answer to "Is the model still working?", then its grounds and their limits."""
+    said = [HEALTH_VERDICTS[row["verdict"]]]
+    if row["people"]:
+        said.append(
+            f"Without contact, {people(row['people'])} would have had {count(row['events'])} "
+            f"events; the model expected {count(row['expected'])}. {_ranking(row)}".strip()
+        )
+    if row["pooled_runs"] > 1:
+        said.append(
+            f"Those are too few alone, so the verdict is on the last {row['pooled_runs']} scoring "
+            "runs together."
+        )
+    if contacts := row["unmatched_contacts"]:
+        said.append(
+            f"That leaves out {people(contacts)} who were contacted with no control arm. Among "
+            "them, contact that works cannot be told apart from a model that fails. Set "
+            "control_share to judge the top of the ranking too."
+        )
+    elif 0 < row["covered"] < 0.99:
+        said.append(
+            f"That speaks for only {percent(row['covered'], 2)} of those who were scored: too few "
+            "outcomes are known of the rest."
+        )
+    return said
+
+
+def adjustment(campaign: Row) -> str:
+    """When and by how much a plan's risks differ from the model's. Empty if they do not."""
+    if not campaign["adjusted_to"]:
+        return ""
+    day = campaign["adjusted_through"]
+    said = "The risks behind this plan are adjusted to "
+    said += (
+        f"recent outcomes, the newest from {day_in_words(day)}." if day else "the held-out rows."
+    )
+    if not (own := campaign["unadjusted_events"]):
+        return said
+    adjusted = campaign["expected_events"]
+    change = f"{percent(abs(adjusted / own - 1), 2)} {'more' if adjusted > own else 'fewer'}"
+    return (
+        f"{said} Without contact, the model expects {rough(own, 3)} events among these people; the "
+        f"plan counts on {rough(adjusted, 3)}, which is {change}."
+    )

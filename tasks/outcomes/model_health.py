@@ -1,0 +1,101 @@
+"""Is the model still working? That is judged on people who were not contacted."""
+
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from risklist import sql
+from risklist.models.evaluation.health import Performance, judge_with_earlier
+from risklist.models.evaluation.recalibration import MONTH_DAYS
+from risklist.models.evaluation.risk_bins import COARSE, FINE, Uncontacted
+from risklist.tasks.db import Record, fetch_all, fetch_frame, parquet
+from risklist.tasks.lists.control_arms import members_of
+from risklist.tasks.outcomes.rounds import Due, Round
+from risklist.tasks.runs.run import Run
+from risklist.tasks.runs.step import step
+from risklist.tasks.store.health_records import bearing_on, read_health
+from risklist.tasks.store.lists import UsedList, fetch_lists, standing
+from risklist.tasks.store.results_file import reading
+from risklist.tasks.store.stored_bins import held_out_bins, periods_of_health
+
+# A run with too few events is judged together with those of so many days before it.
+POOLED_DAYS = 100
+
+
+@step
+def check_health(run: Run, due: Due) -> tuple[Path, ...]:
+    """If the scores were pruned, what was measured before stands."""
+    scoring, known, study = due.round.scoring, parquet(due.from_scores), run.study.name
+    if not scoring.has_scores:
+        return ()
+    day, horizon = scoring.as_of or due.round.day, scoring.event.horizon_days or MONTH_DAYS
+    with reading(run.study, run.scratch) as con:
+        rows = read_health(con, study)
+        own = [row["first_measured_at"] for row in rows if row["scores_run_id"] == scoring.run_id]
+        # An event belongs to the run that was measured first, however often either is added to.
+        others = [row for row in rows if not own or row["first_measured_at"] < own[0]]
+        gaps = {row["run_id"]: abs((row["as_of"] - day).days) for row in others}
+        (shared,) = fetch_all(
+            con,
+            sql.load("outcomes/shared_events", known=known),
+            run_id=scoring.run_id,
+            others=[run_id for run_id, gap in gaps.items() if gap < horizon],
+            if_none=min([horizon, *gaps.values()]) / horizon,
+        )
+        lists = lists_in_window(standing(fetch_lists(con), study), due.round, day)
+        query = sql.load("outcomes/uncontacted", members=members_of(study, lists), known=known)
+        groups = fetch_frame(con, query, run_id=scoring.run_id, bins_a_unit=FINE)
+        recent = [row for row in others if 0 <= (day - row["as_of"]).days <= POOLED_DAYS]
+        earlier = periods_of_health(con, bearing_on(con, recent, scoring.model_id))
+        held_out = held_out_bins(con, scoring.model_id)
+    seen = Uncontacted.of(groups, design_effect=shared["design_effect"])
+    bins, held_out = seen.bins, seen.like_for_like(held_out)
+    verdict, runs = judge_with_earlier(
+        bins, held_out, new_share=shared["new_share"], earlier=[p.bins for p in earlier[::-1]]
+    )
+    row = {
+        "scores_run_id": scoring.run_id,
+        "as_of": day,
+        "model_id": scoring.model_id,
+        "people": bins.people.sum(),
+        "events": bins.events.sum(),
+        "expected": bins.people @ bins.risk,
+        **_figures(Performance.of(bins), Performance.of(held_out)),
+        "covered": seen.covered[-1],
+        "unmatched_contacts": seen.unmatched_contacts,
+        "new_share": shared["new_share"],
+        "pooled_runs": runs,
+        "verdict": verdict,
+    }
+    kept = pd.DataFrame(vars(bins.merged(COARSE)))
+    return run.stage_tables({"health": pd.DataFrame([row]), "health_bins": kept})
+
+
+def lists_in_window(lists: Iterable[UsedList], found: Round, day: date) -> list[UsedList]:
+    """Those whose contact may have changed the outcomes that count from `day`.
+
+    A list from late in the window is not among them: it changes little, and to leave out its
+    members would be to leave out people for having lasted that long.
+    """
+    if not (horizon := found.scoring.event.horizon_days):
+        run_id = found.scoring.run_id
+        return [used for used in lists if used.scores_run_id == run_id or used.listed_on == day]
+    return [
+        used
+        for used in lists
+        if used.list_id in found.list_ids or -horizon < (used.listed_on - day).days <= horizon / 2
+    ]
+
+
+def _figures(now: Performance | None, held_out: Performance | None) -> Record:
+    row: Record = {}
+    for name in ("observed_expected", "roc_auc", "lift"):
+        if now:
+            figure = getattr(now, name)
+            low, high = figure.interval(most=1) if name == "roc_auc" else figure.interval()
+            row |= {name: figure.value, f"{name}_low": low, f"{name}_high": high}
+        if held_out:
+            row[f"{name}_held_out"] = getattr(held_out, name).value
+    return row

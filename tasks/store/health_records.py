@@ -1,0 +1,96 @@
+"""A study's rows of `health`, and which of them still bear on a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import cache
+
+from risklist import sql
+from risklist.settings.study import Settings
+from risklist.tasks.db import Connection, Record, fetch_all, fetch_value
+from risklist.tasks.past.event import Event
+from risklist.tasks.store.results_file import reading
+from risklist.wording import model_is_worse
+
+# Undated history counts as later once its new cases are this share of the events that were judged.
+NEW_CASES = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labels:
+    """What a training run learnt from."""
+
+    settings: str
+    finished_at: datetime
+    cases: int
+    first_day: date | None
+    last_day: date | None
+    sampled_rows: int
+    sampled_cases: int
+    new_cases: int  # Those that the run which it is set beside did not have.
+    has_ids: bool
+
+    @property
+    def event(self) -> Event:
+        """A model's risks are the same whether the event is to be prevented or caused."""
+        return replace(Event.of_run(self.settings), goal="prevent")
+
+
+def has_learnt_since(row: Record, *, judged: Labels, current: Labels) -> bool:
+    """Whether a model has learnt from later labels than the one that a row of `health` judged."""
+    if current.last_day and judged.last_day and current.last_day <= judged.last_day:
+        return False
+    if current.last_day and row["is_dated"]:
+        # Labels that end before the judged outcomes begin know nothing of what went wrong.
+        return bool(current.event.known_on(current.last_day) > row["as_of"])
+    if current.finished_at < row["scored_at"]:
+        return False
+    if current.last_day and judged.last_day:
+        return True
+    # Another seed may sample other cases from the same history, and other features change digests.
+    is_comparable = current.has_ids and judged.sampled_cases == judged.cases
+    is_other_history = is_comparable or current.cases != judged.cases
+    return is_other_history and current.new_cases >= max(NEW_CASES * row["events"], 1)
+
+
+def labels_of(con: Connection, run_id: str, beside: str | None = None) -> Labels:
+    return Labels(**fetch_all(con, sql.load("store/learnt_from"), run_id=run_id, other=beside)[0])
+
+
+def read_health(con: Connection, study: str) -> list[Record]:
+    """From the oldest on."""
+    return fetch_all(con, sql.load("store/health"), study=study)
+
+
+def bearing_on(
+    con: Connection, rows: Sequence[Record], model_id: str, as_of: date | None = None
+) -> list[Record]:
+    """Those of a model's own event that it has not learnt from. With `as_of`, known by then."""
+    trained = fetch_value(con, "select run_id from models where model_id = $id", id=model_id)
+
+    @cache
+    def both(other: str) -> tuple[Labels, Labels]:
+        return labels_of(con, other), labels_of(con, trained, other)
+
+    found = []
+    for row in reversed(rows):
+        judged, current = both(row["trained_run_id"])
+        if judged.event != current.event or (as_of and judged.event.known_on(row["as_of"]) > as_of):
+            continue
+        if has_learnt_since(row, judged=judged, current=current):
+            break  # It has learnt from those before it too.
+        found.append(row)
+    return found[::-1]
+
+
+def standing_alarm(rows: Sequence[Record]) -> Record | None:
+    """The last verdict of `worse`, unless a `steady` has followed it."""
+    decided = [row for row in rows if row["verdict"] in ("worse", "steady")]
+    return decided[-1] if decided and decided[-1]["verdict"] == "worse" else None
+
+
+def health_warning(study: Settings, model_id: str, as_of: date | None) -> str:
+    """Empty unless the model stands judged worse."""
+    with reading(study) as con:
+        alarm = standing_alarm(bearing_on(con, read_health(con, study.name), model_id, as_of))
+    return model_is_worse(alarm) if alarm else ""

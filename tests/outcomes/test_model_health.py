@@ -1,0 +1,193 @@
+"""A model that fades, from its outcomes to the next plan. Flows run as plain functions."""
+
+import inspect
+import shutil
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from scored_studies import command, latest, warnings_of
+from studies import query
+
+from risklist import flows
+from risklist.settings.loading import load_study
+from risklist.tasks.runs import lifecycle, prefect_events, step
+from risklist.tasks.store.health_records import Labels, has_learnt_since, standing_alarm
+from risklist.wording import WORSE, money, rough_money
+
+SIZE, DAY = 12_000, date(2030, 1, 1)
+STUDY = """
+description = "For <b>nurses</b>."
+currency = "£"
+[data]
+history = "history.parquet"
+population = "today.parquet"
+id = "id"
+label = "y"
+[model]
+candidates = ["logistic"]
+[[campaigns]]
+name = "calls"
+reasons = 0
+interventions = [{ name = "call", cost = 1, efficacy = 0.5 }]
+"""
+
+
+def call(flow, *arguments, **options):
+    return inspect.unwrap(flow.fn)(*arguments, **options)
+
+
+def world(seed, signal=1):
+    rng = np.random.default_rng(seed)
+    x, hidden = rng.normal(size=(2, SIZE))
+    truth = expit(1.2 * (signal * x + np.sqrt(1 - signal**2) * hidden) - 3)
+    rows = {"id": [f"M{n}" for n in range(SIZE)], "x": x, "y": 1 * (rng.random(SIZE) < truth)}
+    return pd.DataFrame(rows | {"truth": truth})
+
+
+def work_a_month(study, number, signal):
+    """Contact prevents every event. Returns the people, with what they would have had."""
+    people = world(number, signal)
+    people[["id", "x"]].to_parquet(study.parent / "today.parquet")
+    call(flows.score, study)
+    call(flows.plan, study, as_of=DAY + timedelta(31 * number), use=True)
+    listed = latest(study, "targets")
+    people["is_called"] = people.id.isin(listed.entity_id[listed.arm == "contact"])
+    people[["id"]].assign(y=people.y * ~people.is_called).to_parquet(study.parent / "out.parquet")
+    call(flows.outcomes, study, "out.parquet", list_id=f"L{number}")
+    return people.assign(is_listed=people.id.isin(listed.entity_id))
+
+
+@pytest.fixture(scope="module")
+def faded(tmp_path_factory):
+    study, events = tmp_path_factory.mktemp("faded") / "study.toml", []
+    study.write_text(STUDY + "contacts = 600\ncontrol_share = 0.3")
+    world(0)[["id", "x", "y"]].to_parquet(study.parent / "history.parquet")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(step._Step, "__call__", lambda task, *a, **k: call(task, *a, **k))
+        patch.setattr(lifecycle, "leave_artifacts", lambda *arguments: None)
+        patch.setattr(prefect_events, "emit_event", lambda name, _, payload: events.append(name))
+        call(flows.train, study)
+        months = [work_a_month(study, n, signal) for n, signal in enumerate((1, 0.2, 0.2), 1)]
+        yield study, months, list(events)
+
+
+@pytest.fixture
+def study(faded, tmp_path):
+    return shutil.copytree(faded[0].parent, tmp_path / "copy") / "study.toml"
+
+
+def health(study):
+    return query(study, "from risklist.health order by as_of")
+
+
+def test_health_is_judged_on_controls_and_the_unlisted(faded):
+    study, months, events = faded
+    assert list(health(study).verdict) == ["steady", "worse", "worse"]
+    assert events.count("risklist.model.degraded") == 2
+    first, row = months[0], health(study).iloc[0]
+    controls = first[first.is_listed & ~first.is_called]
+    expected = first.y[~first.is_listed].sum() + controls.y.mean() * first.is_listed.sum()
+    assert (row.people, row.events) == pytest.approx((SIZE, expected))
+    assert row.roc_auc_low < row.roc_auc < row.roc_auc_high
+
+
+@pytest.mark.parametrize(
+    "tailored", ["", '\neligible = "x > -9"\nquotas = { by = "kind", most = 9999 }']
+)
+def test_the_forecast_and_break_even_follow_the_outcomes(faded, study, tailored):
+    people = faded[1][-1]
+    people[["id", "x"]].assign(kind="a").to_parquet(study.parent / "today.parquet")
+    study.write_text(STUDY + "contacts = 600\nallow_overlap = true" + tailored)
+    call(flows.score, study)
+    call(flows.plan, study)
+    plan, listed = latest(study, "campaigns").iloc[0], latest(study, "targets")
+    truth = 0.5 * people.truth[people.id.isin(listed.entity_id)].sum()
+    assert plan.events_prevented_low < truth < plan.events_prevented_high < 2 * truth
+    assert listed.effect.sum() == pytest.approx(plan.events_prevented)
+    assert plan.unadjusted_events == pytest.approx(listed.risk.sum())
+    assert plan.unadjusted_events > 2.5 * plan.expected_events
+    assert (plan.adjusted_to, plan.min_risk) == ("outcomes", listed.risk.min())
+    assert listed.risk.isin(latest(study, "scores").risk).all()
+    assert WORSE in warnings_of(study, "score")
+    assert WORSE in warnings_of(study, "plan")
+
+    # A call pays at a risk of 25%, which the model gives to many and is now true of no one.
+    study.write_text(STUDY + "value = 8" + tailored)
+    call(flows.plan, study)
+    assert (latest(study, "scores").risk > 0.25).sum() > 400
+    assert latest(study, "campaigns").contacted[0] == 0
+
+
+def test_recall_is_a_share_of_the_adjusted_events(faded, study):
+    study.write_text(STUDY + "recall = 0.4")
+    call(flows.plan, study)
+    people = faded[1][-1].set_index("id")
+    reached = people.truth[latest(study, "targets").entity_id].sum() / people.truth.sum()
+    assert reached == pytest.approx(0.4, abs=0.05)
+
+
+def test_only_later_labels_clear_the_verdict(faded, study):
+    def retrained():
+        call(flows.train, study)
+        newest = query(study, "from risklist.runs order by finished_at").model_id.iloc[-1]
+        assert command("promote", study, newest) == 0
+        call(flows.score, study)
+        call(flows.plan, study)
+        return WORSE in warnings_of(study, "plan"), latest(study, "campaigns").adjusted_to[0]
+
+    assert retrained() == (True, "outcomes")
+    faded[1][-1][["id", "x", "y"]].to_parquet(study.parent / "history.parquet")
+    is_warned, adjusted_to = retrained()
+    assert not is_warned
+    assert adjusted_to != "outcomes"
+
+
+def test_the_same_events_count_once(study):
+    call(flows.outcomes, study, "out.parquet", list_id="L3", replace=True)
+    assert len(health(study)) == 3
+    call(flows.score, study)
+    call(flows.plan, study, as_of=DAY + timedelta(94), use=True)
+    call(flows.outcomes, study, "out.parquet", list_id="L4")
+    assert list(health(study).new_share) == [1, 1, 1, 0]
+
+
+def test_a_plan_for_an_earlier_day_knows_no_later_outcomes(study):
+    call(flows.plan, study, as_of=DAY + timedelta(40))
+    assert WORSE not in warnings_of(study, "plan")
+
+
+def test_the_report_opens_with_the_verdict_and_adds_up_the_programme(faded, study):
+    assert command("report", study) == 0
+    page = study.with_name("study-report.html").read_text(encoding="utf-8")
+    assert page.count(WORSE) == 1
+    assert page.index(WORSE) < page.index("<section")
+    people = pd.concat(month.id[month.is_called] for month in faded[1]).nunique()
+    assert f"{people:,} people have been contacted, at a cost of £1,800." in page
+    assert all(f'id="chart-over-time-{name}"' in page for name in ("found", "lift", "effect"))
+    assert "For &lt;b&gt;nurses&lt;/b&gt;." in page[page.index('id="about"') :]
+
+
+def test_worse_stands_until_a_steady_month():
+    rows = [{"verdict": verdict} for verdict in ("worse", "too few", "rate moved", "steady")]
+    assert standing_alarm(rows[:3]) is rows[0]
+    assert standing_alarm(rows) is None
+
+
+@pytest.mark.parametrize(("last_day", "is_later"), [(-90, False), (-60, False), (-10, True)])
+def test_dated_labels_are_later_if_they_reach_into_the_judged_outcomes(faded, last_day, is_later):
+    settings = (
+        load_study(faded[0]).model_dump_json().replace('"horizon_days":0', '"horizon_days":30')
+    )
+    same = {"settings": settings, "finished_at": datetime(2031, 1, 1), "first_day": date.min}
+    same |= dict.fromkeys(("cases", "sampled_rows", "sampled_cases", "new_cases", "has_ids"), 1)
+    judged, current = (Labels(**same, last_day=DAY + timedelta(days)) for days in (-90, last_day))
+    row = {"is_dated": True, "as_of": DAY}
+    assert has_learnt_since(row, judged=judged, current=current) == is_later
+
+
+def test_a_sign_goes_before_money_and_letters_after_it():
+    assert (money(1200, "$"), money(5.5, "kr"), money(None, "$")) == ("$1,200", "5.50 kr", "n/a")
+    assert rough_money(-1234, "€") == "-€1,200"
