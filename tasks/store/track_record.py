@@ -36,6 +36,7 @@ class TrackRecord:
 def read_track_record(con: Connection, study: str, model: Record) -> TrackRecord:
     health, model_id = read_health(con, study), model["model_id"]
     (facts,) = fetch_all(con, sql.load("store/model_facts"), model_id=model_id)
+    features = json.loads(facts.pop("features"))
     spending = fetch_all(con, sql.load("store/list_spending"), study=study)
     return TrackRecord(
         health=health,
@@ -44,6 +45,7 @@ def read_track_record(con: Connection, study: str, model: Record) -> TrackRecord
         people_contacted=fetch_value(con, sql.load("store/people_contacted"), study=study),
         promotions=fetch_all(con, sql.load("store/promotions"), study=study),
         labels=labels_of(con, model["run_id"]),
-        features=[Feature.from_data(stored) for stored in json.loads(facts.pop("features"))],
+        # Model format 1 has no recipes.
+        features=[Feature.from_data({"recipe": None} | stored) for stored in features],
         **facts,
     )

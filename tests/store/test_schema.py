@@ -81,7 +81,9 @@ def test_a_released_migration_is_unchanged(migration):
 
 @pytest.mark.parametrize("schema", [1, 5])
 def test_a_releases_file_opens_whole(tmp_path, schema):
-    assert_opens_whole(released_study(tmp_path, schema), NEWEST)
+    assert_opens_whole(study := released_study(tmp_path, schema), NEWEST)
+    assert command("report", study, "-o", page := tmp_path / "page.html") == 0
+    assert "About this model" in page.read_text(encoding="utf-8")
 
 
 def test_the_lists_of_schema_5_keep_their_days_members_and_outcomes(tmp_path):
