@@ -52,9 +52,13 @@ def feature_drift(
     """`matrix` is a coded sample of the population. `lost` are leading features gone flat."""
     for feature, trained, column in zip(features, profiles, matrix.T, strict=True):
         gaps = drift(feature, trained, column)
-        if feature.recipe and not feature.recipe.window_days:
+        recipe = feature.recipe
+        if recipe and not recipe.window_days:
             # What is counted over all time grows with the calendar. Its windows show a real change.
             gaps.pop("distribution", None)
+        if recipe and recipe.of:
+            # Rows with no key are scored, though they may not have been learnt from.
+            gaps.pop("missing_share", None)
         if feature.name in lost:
             gaps["missing_share" if np.isnan(column).all() else "distribution"] = 1
         for check, gap in gaps.items():
@@ -62,8 +66,9 @@ def feature_drift(
                 f"{check}:{feature.name}",
                 _finding(check, gap, feature, trained, column),
             )
-            # A new intake has no events yet.
-            is_known = previous.knows(name, gap) or bool(feature.recipe)
+            # A new intake has no events yet. But what was never missing is so for lack of a key.
+            lacks_key = recipe and recipe.of and check == "missing_share" and not trained.missing
+            is_known = previous.knows(name, gap) or bool(recipe and not lacks_key)
             yield from graded(actions, check, gap, finding, name=name, is_known=is_known)
 
 

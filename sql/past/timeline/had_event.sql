@@ -1,5 +1,5 @@
 -- One row per id that has a predicted event within the horizon from a day. An event of a key is
--- that of all the key's entities.
+-- that of all the entities that have the key on that day.
 with keys as (
     select distinct risklist_id
     from {predicted}
@@ -13,7 +13,8 @@ select risklist_id as entity_id
 from keys
 where not $is_keyed
 union
-select stays.risklist_id as entity_id
-from {stays} as stays
-semi join keys on stays.risklist_key = keys.risklist_id
-where $is_keyed
+select risklist_id as entity_id
+from {stays}
+where $is_keyed and risklist_enters <= $first_day
+group by risklist_id
+having arg_max_null(risklist_key, risklist_enters) in (select keys.risklist_id from keys)

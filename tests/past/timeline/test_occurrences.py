@@ -284,3 +284,20 @@ def test_init_tells_occurrences_from_tables_that_look_like_them(tmp_path, rows, 
     study = load_study(tmp_path / "first.toml")
     found = study.timeline.after, study.timeline.enters, study.events["table1"].time
     assert (study.data.id, *found, [e.of for e in study.events.values()]) == (own, *expected)
+
+
+def test_an_outcome_is_that_of_the_key_that_an_entity_had_on_the_day(tmp_path):
+    members = pd.DataFrame(
+        [
+            ("moved", "2024-01-01", "2024-03-01", 1),
+            ("moved", "2024-03-01", None, 2),
+            ("stayed", "2024-01-01", None, 1),
+        ],
+        columns=["id", "joined", "left", "site"],
+    )
+    claims = pd.DataFrame({"site": 1, "at": ["2024-02-10", "2024-06-10"]})
+    past = opened(
+        tmp_path, {"members": members, "claims": claims}, events={"claims": {"of": "site"}}
+    )
+    assert ids_in(past.what_happened(date(2024, 2, 1), 30, date.max)) == {"moved", "stayed"}
+    assert ids_in(past.what_happened(AS_OF, 30, date.max)) == {"stayed"}
