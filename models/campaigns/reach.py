@@ -10,7 +10,7 @@ from risklist.models.campaigns.arm_comparison import ArmCounts, RateDrop, intent
 from risklist.settings.campaigns import Intervention
 
 # A typed share counts for as much as so many people's statuses.
-PRIOR_PEOPLE = 20
+PRIOR_PEOPLE = 10
 # A team's pace is judged on its latest lists, once it leaves this share of them untried.
 RECENT_LISTS, MANY_UNTRIED = 3, 0.15
 # Dividing by a smaller difference in reach between the arms gives a figure that means nothing.
@@ -105,7 +105,9 @@ class Pace(NamedTuple):
 
 def pace_too_slow(lists: Sequence[Funnel], planned: int) -> Pace | None:
     """The team's pace on its latest lists, if that leaves many of a new list untried."""
-    recent = lists[-RECENT_LISTS:]
+    # A list whose untried may all be blank says nothing of the pace.
+    known = [one for one in lists if one.not_tried or one.no_status < MANY_UNTRIED * one.listed]
+    recent = known[-RECENT_LISTS:]
     listed, untried = sum(one.listed for one in recent), sum(one.not_tried for one in recent)
     pace = Pace(len(recent), listed, sum(one.tried for one in recent), untried)
     is_behind = untried and untried >= MANY_UNTRIED * listed

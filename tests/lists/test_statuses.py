@@ -40,8 +40,8 @@ def test_the_next_plan_follows_what_the_team_did(tmp_path_factory, capsys):
 
     assert set(team.plan(1).entity_id) & set(sheet.entity_id) == having(sheet, "not tried")
     budget = team.rows("from latest_budgets").iloc[0]
-    assert budget.reach == pytest.approx((20 * 0.5 + 70) / (20 + 120))
-    assert budget.participation == pytest.approx((20 * 0.4 + 35) / (20 + 70))
+    assert budget.reach == pytest.approx((10 * 0.5 + 70) / (10 + 120))
+    assert budget.participation == pytest.approx((10 * 0.4 + 35) / (10 + 70))
     effect = budget.reach * budget.participation * 0.3
     assert budget.events_prevented == pytest.approx(budget.expected_events * effect)
     assert "longer than the team can work" in team.warnings("plan")
@@ -49,7 +49,7 @@ def test_the_next_plan_follows_what_the_team_did(tmp_path_factory, capsys):
     assert command("show", team.file) == 0
     shown = " ".join(capsys.readouterr().out.split())
     assert "call 200 120 (60%) 70 (35%) 35 (18%) 15 20 0" in shown
-    assert "call 50% 58% 57% 40% 50% 48%" in shown
+    assert "call 50% 58% 58% 40% 50% 49%" in shown
 
     barred = having(sheet, "refused", "wrong details")
     assert set(sheet.entity_id) - set(team.plan(100).entity_id) == barred

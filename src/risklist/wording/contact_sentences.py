@@ -64,7 +64,7 @@ def list_too_long(pace: Row) -> str:
         f"{pace['intervention']} to {people(pace['contacted'])}, and only "
         f"{percent(pace['tried'] / pace['listed'], 2)} were tried on the last {lists} "
         f"({count(pace['tried'])} of {count(pace['listed'])}). The forecast assumes that all are "
-        f"tried. Give {pace['intervention']} capacity = {pace['most']}, or add staff."
+        f"tried. Set capacity = {pace['most']} for {pace['intervention']}, or add staff."
     )
 
 

@@ -20,16 +20,16 @@ def updated(*lists):
     return found.reach, found.participation
 
 
-def test_typed_figures_count_for_twenty_people():
+def test_typed_figures_count_for_ten_people():
     funnel = Funnel(listed=100, tried=80, reached=20, took_part=12, no_status=20)
-    assert updated(funnel) == pytest.approx((30 / 100, 20 / 40))
+    assert updated(funnel) == pytest.approx((25 / 90, 16 / 30))
     assert updated(*[funnel] * 1000) == pytest.approx((0.25, 0.6), abs=1e-3)
 
 
 def test_a_team_that_never_records_taking_part_keeps_its_typed_participation():
     silent = Funnel(listed=80, tried=80, reached=20)
-    assert updated(silent) == pytest.approx((0.3, 0.4))
-    assert updated(silent, Funnel(listed=80, tried=80, reached=20, took_part=12))[1] == 0.5
+    assert updated(silent) == pytest.approx((25 / 90, 0.4))
+    assert updated(silent, Funnel(listed=80, tried=80, reached=20, took_part=12))[1] == 16 / 30
 
 
 def test_a_team_that_records_only_successes_has_measured_nothing():
@@ -41,6 +41,7 @@ def test_a_team_that_records_only_successes_has_measured_nothing():
 def test_a_list_is_too_long_only_while_the_team_is_behind():
     behind, done = Funnel(listed=200, tried=120, not_tried=80), Funnel(listed=200, tried=200)
     assert pace_too_slow([behind], 200).most == 120
+    assert pace_too_slow([behind, Funnel(listed=200, tried=9, no_status=191)], 200).most == 120
     assert not pace_too_slow([behind], 120)
     assert not pace_too_slow([behind, done, done, done], 400)
     assert not pace_too_slow([Funnel(listed=200, tried=120, no_status=80)], 200)

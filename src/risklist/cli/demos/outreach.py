@@ -35,6 +35,8 @@ history = "history.parquet"
 population = "members.parquet"
 id = "member_id"
 label = "admitted"
+time = "observed_on"
+horizon_days = 30
 carry = ["clinic"]
 audit = ["region"]
 
@@ -61,8 +63,10 @@ wrong_details = ["Bad number"]
 def play_months(folder: Path) -> tuple[Path, str]:
     """Return the study file, and someone who was called. Months that were played are kept."""
     today = members(seed=1, count=MEMBERS)
+    days = [date.today() - timedelta(30 * MONTHS + 60 + n % 730) for n in range(MEMBERS)]
+    history = members(seed=0, count=MEMBERS).assign(observed_on=days)
     tables = {
-        "history": members(seed=0, count=MEMBERS).drop(columns="true_risk"),
+        "history": history.drop(columns="true_risk"),
         "members": today.drop(columns=["true_risk", "admitted"]),
     }
     file = save_demo(folder, STUDY, [f"{name}.parquet" for name in tables], lambda: tables)
