@@ -115,7 +115,7 @@ def pace_too_slow(lists: Sequence[Funnel], planned: int) -> Pace | None:
 
 
 def drop_per_person_reached(
-    lists: Sequence[tuple[ArmCounts, Funnel]],
+    lists: Sequence[tuple[ArmCounts, Funnel]], design_effect: float = 1
 ) -> tuple[RateDrop, float] | None:
     """The drop by intention to treat over the difference in reach that it came of, and that.
 
@@ -123,7 +123,7 @@ def drop_per_person_reached(
     reached are never compared with the unreached, who are other kinds of people.
     """
     lists = [(arms, funnel) for arms, funnel in lists if arms.weight]
-    if not (whole := intention_to_treat([arms for arms, _ in lists])):
+    if not (whole := intention_to_treat([arms for arms, _ in lists], design_effect)):
         return None
     gaps = [
         funnel.reached_with_outcome / arms.contact_people

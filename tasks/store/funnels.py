@@ -18,16 +18,31 @@ def read_funnels(con: Connection, study: str) -> list[Record]:
     return fetch_all(con, sql.load("store/list_funnels"), study=study)
 
 
-def effect_on_reached(lists: Sequence[Record], funnels: Sequence[Record]) -> Record | None:
-    """Over those of the `lists`, all of one goal, that have both an effect and statuses."""
-    pairs = []
-    for used in lists:
-        rows = [row for row in funnels if row["list_id"] == used["list_id"]]
-        if rows and used["effect"]:
-            pairs.append(
-                (ArmCounts(**{key: used["effect"][key] for key in ARMS}), Funnel.total(rows))
-            )
-    if not (found := drop_per_person_reached(pairs)):
+def effects_on_reached(
+    con: Connection, lists: Sequence[Record], funnels: Sequence[Record]
+) -> dict[object, Record | None]:
+    """Of the lists that have an effect and statuses: by id, and pooled by campaign and event."""
+    answered = {row["list_id"] for row in funnels}
+    groups: dict[object, list[Record]] = {}
+    for used in (used for used in lists if used["effect"] and used["list_id"] in answered):
+        groups[used["list_id"]] = [used]
+        groups.setdefault((used["campaign"], used["event"]), []).append(used)
+    return {key: _on_reached(con, group, funnels) for key, group in groups.items()}
+
+
+def _on_reached(
+    con: Connection, lists: Sequence[Record], funnels: Sequence[Record]
+) -> Record | None:
+    pairs = [
+        (
+            ArmCounts(**{key: used["effect"][key] for key in ARMS}),
+            Funnel.total([row for row in funnels if row["list_id"] == used["list_id"]]),
+        )
+        for used in lists
+    ]
+    named = {"study": lists[0]["study"], "list_ids": [used["list_id"] for used in lists]}
+    repeats = fetch_value(con, sql.load("store/design_effect"), **named) if lists[1:] else 1
+    if not (found := drop_per_person_reached(pairs, repeats)):
         return None
     (drop, gap), goal = found, lists[0]["goal"]
     low, value, high = sorted(-direction_of(goal) * end for end in drop)

@@ -9,7 +9,7 @@ from risklist.settings.study import Campaign, Settings
 from risklist.tasks.db import Record, fetch_all
 from risklist.tasks.past.event import Event
 from risklist.tasks.store.findings import read_lists, read_pools, refuting_effect
-from risklist.tasks.store.funnels import effect_on_reached, read_funnels
+from risklist.tasks.store.funnels import effects_on_reached, read_funnels
 from risklist.tasks.store.lists import fetch_lists, redrawn_arms, standing
 from risklist.tasks.store.results_file import NoResultsError, latest, reading
 from risklist.tasks.store.track_record import TrackRecord, read_track_record
@@ -55,6 +55,7 @@ class Summary:
     lists: list[Record]  # Every used list, with its latest results.
     pools: list[Record]  # The pooled effect of each campaign and event.
     funnels: list[Record]  # What was done about each list that has statuses, by intervention.
+    reached: dict[object, Record | None]  # See on_reached.
     cautions: list[str]  # What has got worse, is stale or has no skill.
     track: TrackRecord
     description: str
@@ -110,9 +111,7 @@ class Summary:
 
     def on_reached(self, row: Record) -> Record | None:
         """The effect for each person reached, of a list or of a pool."""
-        alike = (u for u in self.lists if all(u[key] == row[key] for key in ("campaign", "event")))
-        lists = [used for used in alike if row["list_id"] in (None, used["list_id"])]
-        return effect_on_reached(lists, self.funnels)
+        return self.reached.get(row["list_id"] or (row["campaign"], row["event"]))
 
     @property
     def campaigns(self) -> list[Record]:
@@ -169,7 +168,7 @@ def read_summary(study: Settings) -> Summary:
         every_model = fetch_all(con, sql.load("store/models"), study=study.name)
         models = [model for model in every_model if model["run_id"] == trained]
         models.sort(key=lambda model: (not model["is_champion"], not model["is_selected"]))
-        lists = read_lists(con, study.name)
+        lists, funnels = read_lists(con, study.name), read_funnels(con, study.name)
         used = standing(fetch_lists(con), study.name)
         redrawn = filter(None, (redrawn_arms(study, one, used) for one in study.campaigns))
         track = read_track_record(con, study.name, models[0])
@@ -186,7 +185,8 @@ def read_summary(study: Settings) -> Summary:
             confusion=fetch_all(con, sql.load("store/confusion"), run_id=planned),
             lists=lists,
             pools=read_pools(con, study.name),
-            funnels=read_funnels(con, study.name),
+            funnels=funnels,
+            reached=effects_on_reached(con, lists, funnels),
             track=track,
             description=study.description,
             currency=study.currency,
