@@ -75,7 +75,10 @@ def find_exclusions(
     draw = arm_draw(own, campaign, day=day, first_planned_for=first["planned_for"] or day)
     if redrawn := redrawn_arms(study, campaign, own):
         run.warn(redrawn)
-    received = lookup(study, "select count(*), $study from contacts")
+    received = 0
+    if any(used.has_statuses for used in screening.history):
+        with reading(study) as con:
+            received = fetch_value(con, "select count(*) from contacts")
     wrong_details, barred = _find_wrong_details(run, campaign, screening, bool(particulars))
     with connect(workspace.without_database()) as con:
         files = filter(None, [eligible, *screening.files])

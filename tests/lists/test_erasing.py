@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from plain_flows import call, without_prefect
 from scored_studies import command
+from studies import query
 from teams import BY_PERSON, Team, filled, members, scored_team
 
 from risklist import RisklistError, flows
@@ -126,6 +127,18 @@ def test_an_erasure_that_cannot_complete_changes_nothing(tmp_path_factory, monke
         erase_person(team.study, them)
     assert file.read_bytes() == before
     assert not list(staging_folder(team.study).rglob("*.duckdb"))
+
+
+def test_a_killed_writers_log_is_cleared_and_the_users_tables_are_kept(tmp_path_factory):
+    team, them = scored_team(tmp_path_factory), HOMES.index[0]
+    with duckdb.connect(team.study.results_path) as con:
+        con.execute("pragma disable_checkpoint_on_shutdown; create table own as select 7 as n")
+        con.execute("insert into risklist.scores from risklist.scores where entity_id = ?", [them])
+    assert "results.duckdb.wal" in files_naming(team, [them])
+    assert read_person(team.study, them).rows["scores"] == 2
+    assert erase_person(team.study, them).rows["scores"] == 2
+    assert not files_naming(team, [them])
+    assert list(query(team.file, "from own").n) == [7]
 
 
 def test_ids_that_are_alike_are_one_person_unless_they_were_scored_together(tmp_path_factory):

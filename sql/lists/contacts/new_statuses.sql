@@ -8,9 +8,10 @@ select distinct
     placed.arm,
     placed.is_cancelled
 from {placed} as placed
-anti join (from latest_contacts where study = $study) as recorded
+anti join latest_contacts as recorded
     on
-        placed.list_id = recorded.list_id
+        recorded.study = $study
+        and placed.list_id = recorded.list_id
         and placed.entity_id = recorded.entity_id
         and placed.status = recorded.status
         and placed.day is not distinct from recorded.day

@@ -12,13 +12,7 @@ select
     members.is_case,
     members.is_gone,
     coalesce(records.listed_on, runs.as_of, runs.finished_at::date) as day,
-    exists (
-        select 1 from withheld
-        where
-            withheld.run_id = targets.run_id
-            and withheld.list_id = records.list_id
-            and withheld.entity_id = targets.entity_id
-    ) as is_withheld,
+    withheld.entity_id is not null as is_withheld,
     array(
         select reasons.text from reasons
         where
@@ -31,6 +25,11 @@ from {targets} as targets
 inner join runs on targets.run_id = runs.run_id
 left join list_records as records
     on targets.run_id = records.plan_run_id and targets.campaign = records.campaign
+left join withheld
+    on
+        targets.run_id = withheld.run_id
+        and records.list_id = withheld.list_id
+        and targets.entity_id = withheld.entity_id
 left join list_members as members
     on
         records.study = members.study
