@@ -24,7 +24,12 @@ def con(tmp_path):
             create table scores (run_id text, entity_id text);
             create table persons (run_id text, person_id text);
             create table targets (run_id text, campaign text, entity_id text, person_id text);
-            create view list_members as select 's' as study, run_id as list_id, * from targets;
+            alter table targets add column intervention text;
+            alter table targets add column arm text;
+            create table withheld (run_id text, list_id text, entity_id text);
+            create view list_records as select distinct 's' as study, run_id as list_id, campaign,
+                run_id as plan_run_id, run_id as scores_run_id, null as listed_on,
+                null as id_column, null as person_column, null as cancelled_at from targets;
             create table checks (run_id text, name text, observed double);
             create view runs as select 'r' as run_id, 's' as study, 'succeeded' as status,
                 now() as finished_at
@@ -36,7 +41,7 @@ def score(con, run_id, ids, listed=()):
     """Each id is an entity's, and with a P in front its person's."""
     con.execute("insert into scores select $1, unnest($2::text[])", [run_id, ids])
     con.execute("insert into persons select $1, 'P' || unnest($2::text[])", [run_id, ids])
-    rows = "select $1, 'calls', id, 'P' || id from unnest($2::text[]) as listed(id)"
+    rows = "select $1, 'calls', id, 'P' || id, 'call', 'contact' from unnest($2::text[]) as listed(id)"
     con.execute(f"insert into targets {rows}", [run_id, list(listed)])
 
 
