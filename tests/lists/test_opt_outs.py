@@ -41,7 +41,9 @@ def score(con, run_id, ids, listed=()):
     """Each id is an entity's, and with a P in front its person's."""
     con.execute("insert into scores select $1, unnest($2::text[])", [run_id, ids])
     con.execute("insert into persons select $1, 'P' || unnest($2::text[])", [run_id, ids])
-    rows = "select $1, 'calls', id, 'P' || id, 'call', 'contact' from unnest($2::text[]) as listed(id)"
+    rows = (
+        "select $1, 'calls', id, 'P' || id, 'call', 'contact' from unnest($2::text[]) as listed(id)"
+    )
     con.execute(f"insert into targets {rows}", [run_id, list(listed)])
 
 

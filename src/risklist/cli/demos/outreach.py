@@ -84,9 +84,11 @@ def play_months(folder: Path) -> tuple[Path, str]:
         if month > len(lists):
             flows.score(file)
             flows.plan(file, as_of=day)
-        export_list(study, sheet, Order())
-        worked = _work(pd.read_csv(sheet, dtype=str), today, rng)
-        worked.to_csv(calls, index=False)
+        # A month that was cut short keeps the calls that it made.
+        if month > len(lists) or not calls.exists():
+            export_list(study, sheet, Order())
+            _work(pd.read_csv(sheet, dtype=str), today, rng).to_csv(calls, index=False)
+        worked, rng = pd.read_csv(calls, dtype=str), np.random.default_rng([month, 1])
         flows.contacts(file, calls.name)
         helped = today.index.isin(worked["entity_id"][worked["disposition"] == "Booked"])
         admitted = today["true_risk"] * (1 - EFFICACY * helped) > rng.random(MEMBERS)
