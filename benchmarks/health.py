@@ -149,7 +149,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--replay"]:
         replay(sys.argv[2])
     else:
-        years = int(sys.argv[1]) if sys.argv[1:] else 100
+        years = int(sys.argv[1]) if sys.argv[1:] else 20
         found = {kind: summary(kind, years) for kind in KINDS}
         found["steady, contact prevents 90%"] = summary("steady", years, efficacy=0.9)
         found["the same, no controls"] = summary("steady", years, efficacy=0.9, control_share=0)
