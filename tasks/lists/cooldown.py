@@ -36,7 +36,10 @@ def ids_today(used: HasIds, study: Settings, scores_run_id: str) -> tuple[str | 
     entity, person = named.get(fold(used.id_column)), named.get(fold(used.person_column or ""))
     has_persons = data.person and used.person_column
     if is_own:
-        return entity or "entity_id", person or ("person_id" if has_persons else None)
+        # If one column has taken the other's place, the other was dropped and not renamed.
+        if not entity and person != "entity_id":
+            entity = "entity_id"
+        return entity, person or ("person_id" if has_persons and entity != "person_id" else None)
     # Rows of different kinds of people are different rows, although both ids may be called id.
     return None if has_persons and not person and entity == "entity_id" else entity, person
 
