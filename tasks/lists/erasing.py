@@ -122,7 +122,8 @@ def _remove(con: Connection, person: Person, table: str) -> int:
 def _blank_mentions(con: Connection, person: Person, ids: Collection[str]) -> int:
     """In messages, in settings, in a model's categories and in what other people's rows carry.
 
-    Outside messages, a short number is left alone: it is as likely someone's age as this id.
+    Outside messages, a short number is left alone: it is as likely someone's age as this id. So is
+    text that was never anyone's id, which may be a column's name or a category given by mistake.
     """
     changed, blanks = 0, {one: f"(erased {secrets.token_hex(2)})" for one in ids}
     for column in person.columns:
@@ -135,8 +136,10 @@ def _blank_mentions(con: Connection, person: Person, ids: Collection[str]) -> in
             alike = f"from {loosely(quoted)} semi join {loosely(as_relation(ids))} using (loose_id)"
             spelt = fetch_all(con, f"select distinct id {alike}", quoted=r"'([^']*)'")
             wanted = {row["id"]: "(erased)" for row in spelt} | blanks
-        else:
+        elif person.every_id or person.was_erased:
             wanted = {one: blank for one, blank in blanks.items() if is_distinctive(one)}
+        else:
+            continue
         for one, blank in wanted.items():
             found = {"pattern": mention(one), "blank": rf"\1{blank}\2"}
             replaced = f"regexp_replace({cell}, $pattern, $blank, 'g')"

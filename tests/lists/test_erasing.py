@@ -113,7 +113,8 @@ def test_an_erasure_that_cannot_complete_changes_nothing(tmp_path_factory, monke
     team.file.write_text("wait_seconds = 0.3" + team.file.read_text())
     file, them = team.study.results_path, HOMES.index[0]
     before = file.read_bytes()
-    for given, message in ((them.lower(), f"Did you mean '{them}'"), ("nobody", "holds nothing")):
+    slips = dict.fromkeys(("nobody", "logistic", "succeeded"), "holds nothing")
+    for given, message in (slips | {them.lower(): f"Did you mean '{them}'"}).items():
         with pytest.raises(RisklistError, match=message):
             erase_person(team.study, given)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
