@@ -1,6 +1,6 @@
 """With no population of its own, a study lists no one who has had the event."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import pandas as pd
 import pytest
@@ -30,6 +30,17 @@ def test_lists_recall_and_audits_count_only_those_still_at_risk(prefect_api, tmp
     assert latest(study, "audits").query("basis == 'expected'")["people"].sum() == pytest.approx(
         len(at_risk)
     )
+
+    # History is not brought up to date, so only the outcomes tell of these.
+    since = listed["entity_id"][:20]
+    outcomes = HISTORY[["id"]].assign(event=HISTORY["id"].isin(since).astype(int))
+    outcomes.to_csv(tmp_path / "outcomes.csv", index=False)
+    flows.plan(study, use=True)
+    flows.outcomes(study, "outcomes.csv")
+    flows.plan(study, as_of=date.today() + timedelta(30))
+    assert not targets(study)["entity_id"].isin([*since, *CASES]).any()
+    left_out = latest(study, "exclusions").set_index("reason")["people"]
+    assert left_out["had_event"] == len(CASES) + 20
 
 
 @pytest.mark.parametrize(
