@@ -33,6 +33,19 @@ class Funnel:
     reached_with_outcome: int = 0
     controls_reached_with_outcome: int = 0
 
+    @property
+    def shows_reach(self) -> bool:
+        """Among blanks, the statuses may be only those that the team thought worth noting."""
+        is_reached, is_missed = (
+            self.reached > self.refused,
+            self.tried > self.reached + self.wrong_details,
+        )
+        return not self.no_status or (is_reached and is_missed)
+
+    @property
+    def shows_participation(self) -> bool:
+        return self.shows_reach or self.reached > self.took_part + self.refused
+
     @staticmethod
     def total(rows: Sequence[dict[str, Any]]) -> "Funnel":
         return Funnel(**{f.name: sum(row[f.name] for row in rows) for f in fields(Funnel)})
@@ -59,16 +72,11 @@ def update_reach(
     *,
     records_taking_part: Sequence[bool],
 ) -> ReachUpdate:
-    """`lists` are in order, each with whether anyone on it, for any intervention, took part.
-
-    A team that notes only its successes, and leaves the rest blank, has measured no share.
-    """
-    whole = [one for one in lists if one.tried > one.reached or not one.no_status]
+    """`lists` are in order, each with whether anyone on it, for any intervention, took part."""
+    whole = [one for one in lists if one.shows_reach]
     # Before the team began to record it, no one took part.
     marked = dropwhile(lambda pair: not pair[0], zip(records_taking_part, lists, strict=True))
-    since = [
-        one for _, one in marked if one.tried > one.took_part + one.refused or not one.no_status
-    ]
+    since = [one for _, one in marked if one.shows_participation]
     reach = _updated(option.reach, [(one.reached, one.tried) for one in whole])
     part = _updated(option.participation, [(one.took_part, one.reached) for one in since])
     return ReachUpdate(

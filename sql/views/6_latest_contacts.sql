@@ -3,6 +3,6 @@ create or replace view latest_contacts as
 select
     runs.study,
     contacts.*,
-    runs.finished_at::date as received_on -- The day on which it was recorded, in UTC.
+    runs.finished_at as received_at -- When it was recorded, in UTC.
 from risklist.contacts
 inner join risklist.runs on contacts.run_id = runs.run_id

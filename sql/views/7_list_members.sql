@@ -9,9 +9,14 @@ with received as (
             ['not tried', 'not reached', 'wrong details', 'reached', 'took part'], given.status
         )) as furthest,
         max(given.day) filter (where given.status in ('reached', 'took part')) as reached_on,
-        max(coalesce(given.day, greatest(given.received_on, records.listed_on))) filter (
+        max(coalesce(given.day, greatest(given.received_at::date, records.listed_on))) filter (
             where given.status = 'refused'
-        ) as refused_on
+        ) as refused_on,
+        arg_max(given.received_at, given.day) filter (
+            where given.status in ('reached', 'took part')
+        ) <= max(given.received_at) filter (
+            where given.status = 'refused' and given.day is null
+        ) as is_refusal_last
     from risklist.latest_contacts as given
     inner join risklist.list_records as records
         on given.study = records.study and given.list_id = records.list_id
@@ -21,7 +26,11 @@ with received as (
 stands as (
     select
         *,
-        if(refused_on is null or reached_on > refused_on, furthest, 'refused') as status
+        if(
+            refused_on is null or (reached_on > refused_on and is_refusal_last is not true),
+            furthest,
+            'refused'
+        ) as status
     from received
 )
 

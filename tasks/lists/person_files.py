@@ -45,7 +45,7 @@ def read_person(study: Settings, given: str, by: str | None = None) -> PersonFil
             rows={table: count for table, count in counts.items() if count},
             risks=described("risks"),
             listings=described("listings"),
-            statuses=distinct("study, list_id, entity_id, received_on, day, status", statuses),
+            statuses=distinct("study, list_id, entity_id, received_at, day, status", statuses),
             bars=distinct(
                 "status, if(status = 'refused', '', intervention) as name", f"({barred})"
             ),

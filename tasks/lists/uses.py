@@ -30,6 +30,9 @@ from risklist.wording import people
 log = logging.getLogger(__name__)
 
 TAKEN_OFF = "were taken off by the first export"
+REFUSED, WRONG_DETAILS = "have refused further contact", "have wrong details on record"
+# Statuses may take this share off a contact arm alone before it is no longer like its controls.
+UNEVEN_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -105,17 +108,20 @@ def withhold(
         TAKEN_OFF: None if is_new else _taken_off(used),
         "came onto an exclusion list after the plan": screening.opted_out(draft.campaign.exclude),
         "have been erased": screening.erased(),
-        "have refused further contact": screening.refused(),
+        REFUSED: screening.refused(),
     }
     cases = [f"when entity_id in (from {ids}) then '{why}'" for why, ids in reasons.items() if ids]
     for option in draft.campaign.interventions:
         is_barred = f"entity_id in (from {screening.with_wrong_details(option.name)})"
         is_given = f"intervention = {sql.literal(option.name)}"
-        cases.append(f"when {is_given} and {is_barred} then 'have wrong details on record'")
+        cases.append(f"when {is_given} and {is_barred} then '{WRONG_DETAILS}'")
     query = f"select campaign, entity_id, arm, case {' '.join(cases)} end as why"
     write_parquet(con, f"{query} from {draft.planned} where why is not null", file)
     counts = "why, count(*) as people, count(*) filter (where arm = 'control') as controls"
-    for row in fetch_all(con, f"select {counts} from {parquet(file)} group by why order by why"):
+    rows = fetch_all(con, f"select {counts} from {parquet(file)} group by why order by why")
+    if is_new and used.controls:
+        _require_even_arms(used, [row for row in rows if row["why"] in (REFUSED, WRONG_DETAILS)])
+    for row in rows:
         if row["why"] != TAKEN_OFF:
             said = f"{row['people']:,} of the people planned for {used.campaign} {row['why']}"
             refill = " For a full list, plan just before exporting, with --as-of its day."
@@ -124,6 +130,17 @@ def withhold(
             contacts = used.contacts - row["people"] + row["controls"]
             used = replace(used, contacts=contacts, controls=used.controls - row["controls"])
     return Use(draft, used, is_new, file)
+
+
+def _require_even_arms(used: UsedList, barred: Sequence[Record]) -> None:
+    """A plan that came before the statuses kept the old arms, and only contacts have statuses."""
+    count = sum(row["people"] for row in barred)
+    if count > UNEVEN_SHARE * used.contacts and not any(row["controls"] for row in barred):
+        raise RisklistError(
+            f"Since the plan, a refusal or wrong details came in for {people(count)} on the list "
+            f"of {used.campaign}, all in its contact arm. Without them the arms would differ, and "
+            "bias the measured effect. Run `risklist plan` again, then export."
+        )
 
 
 def require_no_one_waiting(

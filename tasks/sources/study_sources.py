@@ -10,6 +10,8 @@ from risklist.tasks.db import Workspace, aliased, connect, write_parquet
 from risklist.tasks.sources.locations import Location, locate
 from risklist.tasks.sources.source import Source, open_source
 
+OF_AN_EXPORT = ("entity_id", "campaign", "intervention")
+
 
 def find_ids(study: Settings, text: str) -> Location:
     wanted = [study.data.id or "entity_id", "entity_id", *filter(None, [study.data.person])]
@@ -37,10 +39,22 @@ def find_outcomes(study: Settings, text: str | None) -> Location:
 
 def find_contacts(study: Settings, text: str) -> Location:
     wanted = [study.data.id or "entity_id", "entity_id", study.contacts.status or "status"]
-    location = locate(Workspace.of(study), text, study.read.options("contacts"), wanted)
+    location = _as_exported(study, text) or locate(
+        Workspace.of(study), text, study.read.options("contacts"), wanted
+    )
     id_column(study, location)
     status_column(study, location)
     return location
+
+
+def _as_exported(study: Settings, text: str) -> Location | None:
+    """A list that comes back is not laid out as the study's own files are."""
+    read = study.read.model_copy(update=dict.fromkeys(("sheet", "skip", "delimiter")))
+    try:
+        location = locate(Workspace.of(study), text, read.options("contacts"), OF_AN_EXPORT)
+    except SettingsError:
+        return None
+    return location if all(map(location.find, OF_AN_EXPORT)) else None
 
 
 def status_column(study: Settings, location: Location) -> str:
@@ -65,7 +79,7 @@ def _find_id(study: Settings, location: Location) -> str | None:
     """The study's id, or entity_id as an exported list has it."""
     ours = location.find("entity_id")
     # A table that lists are appended to often has an id of its own.
-    if ours and location.find("campaign") and location.find("intervention"):
+    if all(map(location.find, OF_AN_EXPORT)):
         return ours
     return location.find(study.data.id or "entity_id") or ours
 

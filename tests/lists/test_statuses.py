@@ -50,6 +50,10 @@ def test_the_next_plan_follows_what_the_team_did(tmp_path_factory, capsys):
     shown = " ".join(capsys.readouterr().out.split())
     assert "call 200 120 (60%) 70 (35%) 35 (18%) 15 20 0" in shown
     assert "call 50% 58% 58% 40% 50% 49%" in shown
+    assert command("report", team.file) == 0
+    page = (team.folder / "study-report.html").read_text()
+    assert "57.7% are reached, 48.8% of those take part" in page
+    assert "figures from the study file" not in page
 
     barred = having(sheet, "refused", "wrong details")
     assert set(sheet.entity_id) - set(team.plan(100).entity_id) == barred
@@ -76,6 +80,8 @@ def test_the_furthest_status_stands_and_only_a_later_day_lifts_a_bar(tmp_path_fa
     cases = [
         ([("took part", None), ("not reached", 5), (None, 6)], "took part", True),
         ([("refused", None), ("took part", None)], "refused", False),
+        ([("reached", 4), ("refused", None)], "refused", False),
+        ([("refused", None), ("reached", 4)], "reached", True),
         ([("refused", 3), ("reached", 3)], "refused", False),
         ([("reached", 4), ("refused", 3)], "reached", True),
         ([("refused", 3), ("took part", 4), ("refused", 5)], "refused", False),
@@ -109,6 +115,18 @@ def test_a_refusal_holds_for_a_persons_rows_in_every_study_and_outlasts_its_list
     team.send(sheet)
     with pytest.raises(RisklistError, match="L1, which was cancelled"):
         team.send(sheet.assign(status="reached"))
+
+
+def test_statuses_that_follow_a_plan_cannot_thin_its_contact_arm_alone(tmp_path_factory):
+    team = scored_team(tmp_path_factory, campaign="contacts = 200\ncontrol_share = 0.3")
+    sheet = filled(team.use(0), refused=15, wrong_details=20)
+    team.plan(30)
+    team.send(sheet)
+    with pytest.raises(RisklistError, match=r"35 people .* all in its contact arm"):
+        team.export()
+    again = team.use(30)
+    assert len(again) == 200
+    assert not set(again.entity_id) & having(sheet, "refused", "wrong details")
 
 
 def test_a_refused_file_records_nothing(tmp_path_factory):
@@ -157,7 +175,9 @@ def test_the_workbook_offers_the_statuses_and_comes_back(tmp_path_factory):
     assert str(choices.sqref) == f"{last.column_letter}2:{last.column_letter}201"
     for row, status in enumerate(STATUSES, start=2):
         page.cell(row, last.column, status)
+    book.create_sheet("Notes", 0).append(["Call before noon"])
     book.save(file)
+    team.configure(rest='[read]\nsheet = "Members"\nskip = 2\ndelimiter = ";"')
     call(flows.contacts, team.file, "list.xlsx")
     assert tuple(team.rows("from list_members order by rank").status.dropna()) == STATUSES
 

@@ -72,6 +72,7 @@ def _campaign(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
         "what_ifs": _what_ifs(summary, campaign) if len(curve) > 1 else {},
         "left_out": left_out(summary.of_campaign("exclusions", campaign)),
         "updates": summary.of_campaign("effect_updates", campaign),
+        "follows_statuses": bool(summary.of_campaign("reach_updates", campaign)),
         "quotas": summary.of_campaign("quotas", campaign),
         # A tailored list is not everyone above one risk.
         "confusion": None if campaign["is_tailored"] else next(confusion, None),

@@ -49,7 +49,7 @@ def reach_note(updates: Sequence[Row], budgets: Sequence[Row]) -> str:
     tried = people(sum(row["tried"] for row in updates))
     said = f"Reach and taking part start as typed, and follow the statuses of {tried} tried so far."
     if any(row["measured_reach"] is None for row in updates):
-        said += " Reach stays as typed until those who were not reached are recorded too."
+        said += " Reach stays as typed until both who was reached and who was not are recorded."
     if any(row["measured_participation"] is None for row in updates):
         said += " Taking part stays as typed until both who took part and who did not are recorded."
     if learnt := [row["intervention"] for row in budgets if row["effect_basis"] != "assumed"]:

@@ -32,10 +32,18 @@ def test_a_team_that_never_records_taking_part_keeps_its_typed_participation():
     assert updated(silent, Funnel(listed=80, tried=80, reached=20, took_part=12))[1] == 16 / 30
 
 
-def test_a_team_that_records_only_successes_has_measured_nothing():
-    assert updated(
-        Funnel(listed=200, tried=35, reached=35, took_part=30, refused=5, no_status=165)
-    ) == (0.5, 0.4)
+@pytest.mark.parametrize(
+    "noted",
+    [
+        {"tried": 35, "reached": 35, "took_part": 30, "refused": 5},
+        {"tried": 50, "reached": 30, "took_part": 30, "wrong_details": 20},
+        {"tried": 35, "reached": 15, "refused": 15, "wrong_details": 20},
+        {"tried": 20, "wrong_details": 20},
+        {"tried": 90},
+    ],
+)
+def test_a_team_that_notes_only_some_kinds_of_result_has_measured_nothing(noted):
+    assert updated(Funnel(listed=200, no_status=200 - noted["tried"], **noted)) == (0.5, 0.4)
 
 
 def test_a_list_is_too_long_only_while_the_team_is_behind():
