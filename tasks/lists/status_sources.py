@@ -35,7 +35,7 @@ def copy_statuses(study: Settings, workspace: Workspace, text: str, to: Path) ->
             entity_id=source.entity_id,
             status=_status(con, source, study),
             day=_day(con, source, study),
-            **_list_names(con, source),
+            **list_columns(con, source),
             owner=_owner(source, study),
         )
         is_wanted = "status is not null and owner = $study"
@@ -91,7 +91,8 @@ def _day(con: Connection, source: Source, study: Settings) -> str:
     return f"({read_columns(con, source, {name: 'date'})[name].reading})::date"
 
 
-def _list_names(con: Connection, source: Source) -> dict[str, str]:
+def list_columns(con: Connection, source: Source) -> dict[str, str]:
+    """SQL for each row's list_id and listed_on, in statuses or in outcomes."""
     find, names = source.location.find, {"list_id": "null::varchar", "listed_on": "null::date"}
     list_id, day = (find(f"risklist_{name}") or find(name) for name in names)
     if list_id:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from risklist.tasks.checks.ids_and_labels import id_checks, positive_check
 from risklist.tasks.db import connect, fetch_all, fetch_value, parquet, select_from, write_parquet
 from risklist.tasks.digests import digest
 from risklist.tasks.lists.ledger import named_lists
+from risklist.tasks.lists.status_sources import list_columns
 from risklist.tasks.outcomes.recording import compare, people_of, recorded_outcomes
 from risklist.tasks.outcomes.rounds import Due, Request, Round, asked_rounds, require_one_day
 from risklist.tasks.past.event import Event
@@ -25,7 +25,6 @@ from risklist.tasks.sources.identity.ids import find_id_faults
 from risklist.tasks.sources.identity.spellings import respell_ids
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.study_sources import open_outcomes
-from risklist.tasks.sources.types.columns import read_columns
 from risklist.tasks.store.lists import ScoringRun, UsedList, all_lists, scoring_runs
 from risklist.tasks.store.results_file import reading
 
@@ -84,32 +83,21 @@ def _names_of_lists(
     source: Source, lists: Sequence[UsedList], study: str
 ) -> tuple[str, set[str | None]]:
     """SQL for the id or else the day of each row's list, and its values."""
-    find = source.location.find
-    list_id, day = (find(f"risklist_{name}") or find(name) for name in ("list_id", "listed_on"))
     with connect(source.workspace) as con:
-
-        def distinct(**cells: str) -> list[tuple[str | None, ...]]:
-            query = f"select distinct * from {select_from(source.relation, **cells)}"
-            return [tuple(row.values()) for row in fetch_all(con, f"{query} limit {MOST_NAMES}")]
-
-        if list_id:
-            cell = f"upper({source.as_typed(list_id)})"
-            on = f"try_cast({source.as_typed(day)} as date)::varchar" if day else NO_LIST
-            pairs = distinct(name=cell, day=on)
-            # A column with no id of ours is the user's own.
-            if any(re.fullmatch(r"L\d+", name or "") for name, _ in pairs):
-                days = {used.list_id: str(used.listed_on) for used in lists if used.study == study}
-                for name, given in pairs:
-                    if given and days.get(name or "", given) != given:
-                        raise SettingsError(
-                            f"{source.title} has a list {name} of {given}, but this study's is of "
-                            f"{days[str(name)]}. Check that the outcomes are for this study."
-                        )
-                return cell, {name for name, _ in pairs}
-        if day:
-            cell = f"({read_columns(con, source, {day: 'date'})[day].reading})::date::varchar"
-            return cell, {name for (name,) in distinct(name=cell)}
-    return NO_LIST, {None}
+        cells = list_columns(con, source)
+        if cells["list_id"] == NO_LIST and cells["listed_on"] == "null::date":
+            return NO_LIST, {None}
+        cell = "coalesce({list_id}, ({listed_on})::varchar)".format(**cells)
+        named = select_from(source.relation, name=cell, day=cells["listed_on"])
+        pairs = fetch_all(con, f"select distinct * from {named} limit {MOST_NAMES}")
+    days = {used.list_id: used.listed_on for used in lists if used.study == study}
+    for name, given in (pair.values() for pair in pairs):
+        if given and days.get(name, given) != given:
+            raise SettingsError(
+                f"{source.title} has a list {name} of {given}, but this study's is of "
+                f"{days[name]}. Check that the outcomes are for this study."
+            )
+    return cell, {pair["name"] for pair in pairs}
 
 
 def _read_labels(
