@@ -15,7 +15,7 @@ from risklist.tasks.runs.study_flow import study_flow
 from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.models import champion_of
 from risklist.tasks.store.records import Results, RunFacts
-from risklist.tasks.train.contacts import allow_for_contact
+from risklist.tasks.train.contacted_rows import allow_for_contact
 from risklist.tasks.train.current_model import CurrentModel, features_named, find_current_model
 from risklist.tasks.train.fitting import Fit, fit_candidates, warn_of_leaks
 from risklist.tasks.train.history import check_labels, read_history

@@ -127,7 +127,7 @@ def stage_backtest(run: Run, days: Sequence[Listed]) -> tuple[Path, ...]:
     files, gains = [exactly(day.file) for day in days], []
     with connect(run.workspace.without_database()) as con:
         for place, row in list(enumerate(days[0].rows))[1:]:
-            only = fetch_frame(con, sql.load("backtest/places"), files=files, other=place + 1)
+            only = fetch_frame(con, sql.load("backtest/on_one_list"), files=files, other=place + 1)
             first, second = (
                 Only(only[f"{side}_places"].to_numpy(), only[f"{side}_events"].to_numpy())
                 for side in ("model", "other")

@@ -20,6 +20,7 @@ from risklist.tasks.lists import ledger
 from risklist.tasks.lists.list_files import check_list_file, write_list
 from risklist.tasks.lists.list_rows import write_contacts
 from risklist.tasks.lists.screening import Screening, require_same_person, screen
+from risklist.tasks.lists.status_sources import has_unrecorded_statuses
 from risklist.tasks.lists.uses import (
     Draft,
     Use,
@@ -60,6 +61,11 @@ def export_list(study: Settings, file: Path, order: Order) -> Export:
     check_list_file(study, file)
     # Written aside, so that a list is never handed over half-made or without its use on record.
     with TemporaryDirectory(dir=file.parent, prefix=".risklist-") as folder:
+        if file.exists() and has_unrecorded_statuses(study, file, Path(folder)):
+            raise SettingsError(
+                f"{file.name} has statuses that are not recorded, and a new list would overwrite "
+                "them. Record them with `risklist contacts`, or write the list to another file."
+            )
         aside = Path(folder) / f"list{file.suffix}"
         with (
             handing_over(study, order) as export,

@@ -123,7 +123,7 @@ def find_person(
     }
     if not (kinds := [kind for kind, name in names.items() if not by or fold(by) == fold(name)]):
         raise SettingsError(f"--by is {by!r}. {suggest(str(by), names.values())}")
-    person = Person(con, fetch_all(con, sql.load("lists/person/columns")), _runs(con, study))
+    person = Person(con, fetch_all(con, sql.load("lists/person/text_columns")), _runs(con, study))
     alike = {kind: [row["id"] for row in person.spellings(kind, [given])] for kind in kinds}
     person.was_erased = any(
         fetch_value(con, f"select true from {erased}")

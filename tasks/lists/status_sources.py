@@ -1,9 +1,9 @@
-"""Reads a source of call results as ids, statuses and days. It needs no results file."""
+"""Reads a source of call results as ids, statuses and days."""
 
 from pathlib import Path
 
 from risklist import sql
-from risklist.errors import CheckError
+from risklist.errors import CheckError, SettingsError
 from risklist.settings.contacts import STATUSES, ContactWords, bare, key_of
 from risklist.settings.study import Settings
 from risklist.tasks.db import (
@@ -12,6 +12,7 @@ from risklist.tasks.db import (
     connect,
     fetch_all,
     fetch_value,
+    parquet,
     select_from,
     write_parquet,
 )
@@ -20,6 +21,7 @@ from risklist.tasks.sources.source import Source, open_source
 from risklist.tasks.sources.study_sources import find_contacts, id_column, status_column
 from risklist.tasks.sources.types.columns import count_filled, read_columns
 from risklist.tasks.sources.types.shapes import as_text
+from risklist.tasks.store.results_file import reading
 
 MOST_WORDS, SHOWN_WORDS = 1_000, 5
 
@@ -44,6 +46,20 @@ def copy_statuses(study: Settings, workspace: Workspace, text: str, to: Path) ->
         )
     source.require_unchanged()
     return source
+
+
+def has_unrecorded_statuses(study: Settings, file: Path, scratch: Path) -> bool:
+    """Whether a team has filled in this list file, and it has not all come back."""
+    given = scratch / "filled-in.parquet"
+    try:
+        copy_statuses(study, Workspace.of(study, scratch), str(file.resolve()), given)
+    except SettingsError:
+        return False  # It is no list.
+    except CheckError:
+        return True  # It is filled in with words that could not be recorded.
+    with reading(study, scratch) as con:
+        query = sql.load("lists/contacts/unrecorded", given=parquet(given))
+        return bool(fetch_value(con, query, study=study.name))
 
 
 def _status(con: Connection, source: Source, study: Settings) -> str:

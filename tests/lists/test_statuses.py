@@ -182,6 +182,24 @@ def test_the_workbook_offers_the_statuses_and_comes_back(tmp_path_factory):
     assert tuple(team.rows("from list_members order by rank").status.dropna()) == STATUSES
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_a_filled_in_list_is_not_overwritten_until_it_is_recorded(tmp_path_factory, suffix):
+    team = scored_team(tmp_path_factory)
+    sheet, file = filled(team.use(0), reached=3), team.folder / f"list{suffix}"
+    file.write_text("")
+    for _ in range(2):
+        export_list(team.study, file, Order())
+    for given in (sheet.replace("reached", "Voicemail"), sheet):
+        (given.to_csv if suffix == ".csv" else given.to_excel)(file, index=False)
+        saved = file.read_bytes()
+        with pytest.raises(RisklistError, match="statuses that are not recorded"):
+            export_list(team.study, file, Order())
+        assert file.read_bytes() == saved
+    call(flows.contacts, team.file, file.name)
+    export_list(team.study, file, Order())
+    assert file.read_bytes() != saved
+
+
 def test_a_table_keeps_its_own_shape_and_a_new_one_comes_back(tmp_path_factory):
     team = scored_team(tmp_path_factory)
     columns = ", ".join(f'"{name}"' for name in [*team.use(0).columns[:-1], "study"])

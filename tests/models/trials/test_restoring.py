@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from risklist.models.trials.restoring import chances_to_keep, effect_borne_out
-from risklist.tasks.train.contacts import labels_follow_list
+from risklist.tasks.train.contacted_rows import labels_follow_list
 
 
 @pytest.mark.parametrize("ratio", [0.3, 0.9, 1.0, 1.8])
