@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from risklist.models.data.arrays import Floats
-from risklist.models.evaluation.risk_bins import RiskBins
+from risklist.models.evaluation.risk_bins import RiskBins, Uncontacted
 
 HealthVerdict = Literal["steady", "rate moved", "worse", "too few"]
 
@@ -72,14 +72,28 @@ def judge_health(now: Performance | None, held_out: Performance | None) -> Healt
         noise = CLEARLY * math.hypot(new.error, old.error)
         if old.value - new.value > max(noise, lost * (old.value - at_random)):
             return "worse"
+    lead = held_out.roc_auc.value - 0.5
+    if now.roc_auc.interval()[0] <= held_out.roc_auc.value - RULED_OUT_LOSS * lead:
+        return "too few"
     # The stored model has learnt from the held-out rows too, so either level would be no news.
     level, error = now.observed_expected
     usual = sorted((1, held_out.observed_expected.value, level))[1]
     if abs(math.log(level / usual)) > max(CLEARLY * error / level, math.log(MOVED_RATE)):
         return "rate moved"
-    lead = held_out.roc_auc.value - 0.5
-    holds = now.roc_auc.interval()[0] > held_out.roc_auc.value - RULED_OUT_LOSS * lead
-    return "steady" if holds else "too few"
+    return "steady"
+
+
+def may_lack_non_events(seen: Uncontacted, held_out: RiskBins) -> bool:
+    """Whether events are too common among known outcomes, but not if the unknown have none.
+
+    An event is often reported as it happens, and its absence only at the end.
+    """
+    bins = seen.bins
+    expected = bins.people * bins.risk
+    usual = max(1, held_out.events.sum() / (held_out.people @ held_out.risk + 1e-300))
+    most = usual * (MOVED_RATE * expected.sum() + CLEARLY * math.sqrt(expected @ bins.dispersion))
+    events = bins.events.sum()
+    return bool(seen.known * MOVED_RATE < 1 and seen.known * events <= most < events)
 
 
 def judge_with_earlier(

@@ -81,10 +81,11 @@ class Recalibration:
         held_out, curve, months = held_out.merged(COARSE), held_out.curve, by_month(periods)
         stories = _Stories.weigh(held_out, months, curve, swing, day)
         draws = stories.draws()
-        decided = [month.verdict for month in months if month.verdict != "too few"]
-        if decided[-1:] == ["steady"] and set(decided) != {"steady"}:
+        decided = [month for month in months if month.verdict != "too few"]
+        verdicts = [month.verdict for month in decided]
+        if verdicts[-1:] == ["steady"] and set(verdicts) != {"steady"}:
             # What went wrong is over. It still widens the interval.
-            months = [month for month in months if month.verdict == "steady"]
+            months = [m for m in months if m.verdict == "steady" or m.day > decided[-1].day]
             stories = _Stories.weigh(held_out, months, curve, swing, day)
         change, errors = stories.lasting_change()
         # It is looked for among everyone, and in ever shorter lists.

@@ -83,6 +83,13 @@ class RiskBins:
         """The same evidence, for only a share of the people."""
         return replace(self, people=self.people * share, events=self.events * share)
 
+    def restated(self, old: Self, new: Self) -> Self:
+        """In another model's risks, rank for rank. `old` and `new` are the two's held-out rows."""
+        ranks, new_ranks = ((b.people.cumsum() - b.people / 2) / b.people.sum() for b in (old, new))
+        x, own = log_odds(old.risk), log_odds(self.risk)
+        moves = np.interp(ranks, new_ranks, log_odds(new.risk)) - x
+        return replace(self, risk=expit(own + np.interp(-own, -x, moves)))
+
     @property
     def curve(self) -> Curve:
         """The one that suits these risks."""
@@ -120,7 +127,8 @@ class Uncontacted:
     bins: RiskBins
     ranks: Floats  # Rising shares of everyone scored, from the highest risk down.
     covered: Floats  # The share of everyone that the bins stand for, down to each of those.
-    unmatched_contacts: int  # Contacted, with no control to stand for them.
+    known: float  # The share of those people whose outcome is known.
+    unmatched_contacts: int  # Contacted, with no control whose outcome could stand for theirs.
 
     @classmethod
     def of(cls, groups: pd.DataFrame, *, design_effect: float = 1) -> Self:
@@ -148,6 +156,7 @@ class Uncontacted:
             RiskBins(risk, people * weight, events * weight, weight * design_effect).merged(FINE),
             ranks.to_numpy(),
             ((groups["scored"] * is_covered).cumsum() / groups["scored"].sum()).to_numpy(),
+            known / max(scored, 1),
             int(groups["contacted"][alike["people"] == 0].sum()),
         )
 

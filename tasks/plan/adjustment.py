@@ -16,7 +16,8 @@ from risklist.tasks.store.stored_bins import held_out_bins, periods_of_health
 def recalibrate(study: Settings, scores: Scores, day: date, as_of: date | None) -> Recalibration:
     with reading(study) as con:
         rows = bearing_on(con, read_health(con, study.name), scores.model_id, as_of)
-        held_out, periods = held_out_bins(con, scores.model_id), periods_of_health(con, rows)
+        periods = periods_of_health(con, rows, scores.model_id)
+        held_out = held_out_bins(con, scores.model_id)
     return Recalibration.of(held_out, periods, swing=scores.period_swing, day=day)
 
 

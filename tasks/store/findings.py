@@ -60,10 +60,10 @@ def refuting_effect(campaign: Record, pools: list[Record]) -> Record | None:
     for row in pools:
         is_its = all(row[key] == campaign[key] for key in ("campaign", "goal"))
         if is_its and row["rate_drop"] is not None and campaign["expected_events"]:
-            # The plan's cut in events, at the risks of the lists that were measured.
-            needed = (
-                campaign["events_prevented"] / campaign["expected_events"] * row["assumed_rate"]
-            )
+            # The plan's cut in events, at the rate that the controls had. Risks that were too
+            # high are the model's fault, and say nothing against an effect.
+            cut = campaign["events_prevented"] / campaign["expected_events"]
+            needed = cut * row["control_events"] / row["control_people"]
             effect = RateDrop(row["rate_drop"], row["rate_drop_low"], row["rate_drop_high"])
             if judge(effect, assumed=needed) in REFUTING:
                 return row | {"needed_rate_drop": needed}

@@ -77,6 +77,8 @@ def bearing_on(
         judged, current = both(row["trained_run_id"])
         if judged.event != current.event or (as_of and judged.event.known_on(row["as_of"]) > as_of):
             continue
+        if judged.finished_at > current.finished_at and row["verdict"] != "worse":
+            continue  # That a newer model did well does not clear this one.
         if has_learnt_since(row, judged=judged, current=current):
             break  # It has learnt from those before it too.
         found.append(row)

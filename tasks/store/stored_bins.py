@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from functools import cache, partial
 
 from risklist import sql
 from risklist.models.evaluation.recalibration import Period
@@ -15,15 +16,16 @@ def held_out_bins(con: Connection, model_id: str) -> RiskBins:
     return RiskBins.of_rows(*(held[name].to_numpy() for name in columns))
 
 
-def periods_of_health(con: Connection, rows: Sequence[Record]) -> list[Period]:
-    """Each row of `health`, shrunk to the share of its events that no other has counted."""
+def periods_of_health(con: Connection, rows: Sequence[Record], model_id: str) -> list[Period]:
+    """Each row of `health`, in one model's risks, and shrunk to the share of its events that no
+    other has counted."""
     stored = fetch_frame(con, sql.load("store/health_bins"), run_ids=[r["run_id"] for r in rows])
-    bins = {
-        run_id: RiskBins(*(own[column.name].to_numpy() for column in fields(RiskBins)))
-        for run_id, own in stored.groupby("run_id")
-    }
-    return [
-        Period(row["as_of"], bins[row["run_id"]].times(row["new_share"]), row["verdict"])
-        for row in rows
-        if row["run_id"] in bins and row["new_share"]
-    ]
+    by_run, held_out = dict(iter(stored.groupby("run_id"))), cache(partial(held_out_bins, con))
+    periods = []
+    for row in rows:
+        if row["run_id"] in by_run and row["new_share"]:
+            bins = RiskBins(*(by_run[row["run_id"]][f.name].to_numpy() for f in fields(RiskBins)))
+            if row["model_id"] != model_id:
+                bins = bins.restated(held_out(row["model_id"]), held_out(model_id))
+            periods.append(Period(row["as_of"], bins.times(row["new_share"]), row["verdict"]))
+    return periods

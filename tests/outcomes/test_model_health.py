@@ -13,7 +13,9 @@ from studies import query
 
 from risklist import flows
 from risklist.settings.loading import load_study
+from risklist.tasks.outcomes.model_health import poolable
 from risklist.tasks.runs import lifecycle, prefect_events, step
+from risklist.tasks.store.findings import refuting_effect
 from risklist.tasks.store.health_records import Labels, has_learnt_since, standing_alarm
 from risklist.wording import WORSE, money, rough_money
 
@@ -131,9 +133,7 @@ def test_recall_is_a_share_of_the_adjusted_events(faded, study):
 
 def test_only_later_labels_clear_the_verdict(faded, study):
     def retrained():
-        call(flows.train, study)
-        newest = query(study, "from risklist.runs order by finished_at").model_id.iloc[-1]
-        assert command("promote", study, newest) == 0
+        promote_new(study)
         call(flows.score, study)
         call(flows.plan, study)
         return WORSE in warnings_of(study, "plan"), latest(study, "campaigns").adjusted_to[0]
@@ -143,6 +143,81 @@ def test_only_later_labels_clear_the_verdict(faded, study):
     is_warned, adjusted_to = retrained()
     assert not is_warned
     assert adjusted_to != "outcomes"
+
+
+def promote_new(study):
+    call(flows.train, study)
+    newest = query(study, "from risklist.runs order by finished_at").model_id.iloc[-1]
+    assert command("promote", study, newest) == 0
+
+
+def test_a_champion_on_another_scale_promises_the_same(study):
+    def promised():
+        call(flows.score, study)
+        call(flows.plan, study, as_of=DAY + timedelta(130))
+        plan = latest(study, "campaigns").iloc[0]
+        return plan.unadjusted_events, plan.expected_events
+
+    own, adjusted = promised()
+    uncorrected = '[sample]\ncontrols_per_case = 1\n[model]\ncorrection = "none"'
+    study.write_text(study.read_text().replace("[model]", uncorrected))
+    promote_new(study)
+    inflated, again = promised()
+    assert inflated > 2 * own
+    assert again == pytest.approx(adjusted, rel=0.15)
+
+
+def test_a_newer_models_steady_month_does_not_clear_an_older_one(faded, study):
+    older = health(study).model_id[0]
+    world(7)[["id", "x", "y"]].to_parquet(study.parent / "history.parquet")
+    promote_new(study)
+    work_a_month(study, 4, 1)
+    assert health(study).verdict[3] == "steady"
+    assert command("promote", study, older) == 0
+    call(flows.score, study)
+    assert WORSE in warnings_of(study, "score")
+
+
+def test_each_list_may_have_its_own_file_of_outcomes(study):
+    second = STUDY[STUDY.index("[[campaigns]]") :].replace('"calls"', '"letters"')
+    study.write_text(f"{study.read_text()}\n{second}contacts = 300")
+    people = work_a_month(study, 4, 0.2)
+    before = health(study).iloc[3]
+    listed = latest(study, "targets").query("campaign == 'letters'")
+    people[people.id.isin(listed.entity_id)].to_parquet(study.parent / "out.parquet")
+    call(flows.outcomes, study, "out.parquet", list_id="L5")
+    after = health(study).iloc[3]
+    assert (after.verdict, after.events) == ("worse", pytest.approx(before.events))
+
+
+def test_events_that_come_in_first_change_no_plan(study):
+    people = world(4)
+    people[["id", "x"]].to_parquet(study.parent / "today.parquet")
+    call(flows.score, study)
+    call(flows.plan, study, as_of=DAY + timedelta(124), use=True)
+    before = latest(study, "campaigns").iloc[0]
+    people[(people.y == 1) | (people.index % 4 == 0)].to_parquet(study.parent / "out.parquet")
+    call(flows.outcomes, study, "out.parquet", list_id="L4")
+    assert "reported first" in warnings_of(study, "outcomes")
+    assert health(study).verdict[3] == "too few"
+    call(flows.plan, study, as_of=DAY + timedelta(124))
+    assert latest(study, "campaigns").expected_events[0] == pytest.approx(before.expected_events)
+
+
+def test_a_small_run_is_joined_only_by_its_like_since_the_last_worse():
+    said = [("steady", 1), ("worse", 1), ("too few", 0.05), ("too few", 0.95)]
+    rows = [{"as_of": DAY, "verdict": verdict, "covered": covered} for verdict, covered in said]
+    assert poolable(rows, DAY, 1) == [rows[3], rows[1]]
+    assert poolable(rows, DAY, 0.05) == [rows[2]]
+
+
+def test_risks_that_were_too_high_do_not_refute_a_true_effect():
+    """The lists were planned at risks of 30%. Controls had 10%, and contact prevented half."""
+    plan = {"campaign": "calls", "goal": "prevent", "events_prevented": 50, "expected_events": 100}
+    pool = plan | {"assumed_rate": 0.3, "control_events": 100, "control_people": 1000}
+    pool |= {"rate_drop": 0.05, "rate_drop_low": 0.03, "rate_drop_high": 0.07}
+    assert refuting_effect(plan, [pool]) is None
+    assert refuting_effect(plan | {"events_prevented": 90}, [pool])["needed_rate_drop"] == 0.09
 
 
 def test_the_same_events_count_once(study):

@@ -108,7 +108,7 @@ def _limits(summary: Summary, settings: Record) -> Iterator[str]:
     if not track.health:
         yield "No outcomes have been set against its risks in use yet."
     elif track.health[-1]["unmatched_contacts"]:
-        yield "With no control arm, its risks cannot be checked among those who are contacted."
+        yield "Its risks cannot be checked among contacts: no control's outcome stands for theirs."
     if assumed := [c["campaign"] for c in summary.campaigns if c["effect_basis"] == "assumed"]:
         yield f"The plan's effect of contact is assumed, not measured, for {', '.join(assumed)}."
     yield "A risk says who is likely to have the event. It does not say why, or whom contact helps."

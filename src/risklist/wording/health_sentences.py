@@ -6,10 +6,10 @@ from risklist.wording.sentences import Row
 
 WORSE = "The model has got worse."
 HEALTH_VERDICTS = {
-    "steady": "Yes. It ranks people as well as it should, and its risks are at the right level.",
+    "steady": "Yes. It ranks people as well as it should, and the rate of events has not moved.",
     "rate moved": "It still ranks people well, but the rate of events has moved.",
     "worse": "No. It ranks people clearly worse than it did on held-out rows.",
-    "too few": "There are too few events to tell.",
+    "too few": "Too little is known to tell.",
 }
 
 
@@ -49,14 +49,14 @@ def health(row: Row) -> list[str]:
         )
     if contacts := row["unmatched_contacts"]:
         said.append(
-            f"That leaves out {people(contacts)} who were contacted with no control arm. Among "
-            "them, contact that works cannot be told apart from a model that fails. Set "
-            "control_share to judge the top of the ranking too."
+            f"That leaves out {people(contacts)} who were contacted, as no control's outcome can "
+            "stand for theirs. Among them, contact that works cannot be told apart from a model "
+            "that fails. To judge them too, set control_share and record the controls' outcomes."
         )
-    elif 0 < row["covered"] < 0.99:
+    if 0 < row["covered"] < (0.5 if contacts else 0.99):
         said.append(
             f"That speaks for only {percent(row['covered'], 2)} of those who were scored: too few "
-            "outcomes are known of the rest."
+            "outcomes are known of the rest, and a worse ranking may not show without them."
         )
     return said
 

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from risklist.models.evaluation.health import Performance, judge_with_earlier
+from risklist.models.evaluation.health import Performance, judge_with_earlier, may_lack_non_events
 from risklist.models.evaluation.recalibration import Period, Recalibration, by_month
 from risklist.models.evaluation.risk_bins import RiskBins, Uncontacted
 
@@ -30,11 +30,20 @@ def bins(seed, size=20_000, **world):
 HELD_OUT = bins(0)
 
 
-def outcomes(seed, *, efficacy=0.0, control_share=0.25, known=lambda listed, draw: draw < 2):
-    risks, _, cases = month(seed)
+def outcomes(
+    seed,
+    *,
+    efficacy=0.0,
+    control_share=0.25,
+    known=lambda listed, draw: draw < 2,
+    events_first=False,
+    **world,
+):
+    risks, _, cases = month(seed, **world)
     arm, saved, draw = np.random.default_rng(seed + 1000).random((3, len(risks)))
     listed = risks > np.quantile(risks, 0.9)
     contacted, is_known = listed & (arm >= control_share), known(listed, draw)
+    is_known |= cases & events_first
     seen = is_known & ~contacted
     groups = {"list_id": np.where(listed, "L1", ""), "risk": risks, "scored": 1}
     groups |= {"contacted": contacted, "known": is_known, "people": seen}
@@ -115,6 +124,44 @@ def test_outcomes_of_the_list_alone_are_set_against_the_top_of_the_held_out_rows
     assert seen.covered[-1] == pytest.approx(0.1)
     assert seen.like_for_like(HELD_OUT).people.sum() == pytest.approx(2000)
     assert verdict(seen) in ("steady", "too few")
+
+
+def test_a_faded_list_whose_order_is_unknown_is_not_said_to_rank_well():
+    for seed in range(1, 6):
+        seen = outcomes(seed, known=lambda listed, draw: listed, signal=0.2)
+        assert verdict(seen) in ("worse", "too few")
+
+
+@pytest.mark.parametrize(
+    ("share", "world", "may_lack"),
+    [
+        (0.3, {"events_first": True}, True),
+        (0.6, {"events_first": True}, True),
+        (0.3, {}, False),
+        (0.9, {"shift": 0.8}, False),
+        (1, {"shift": 0.3}, False),
+    ],
+)
+def test_events_that_were_reported_first_are_no_rise_in_the_rate(share, world, may_lack):
+    seen = outcomes(8, known=lambda listed, draw: draw < share, **world)
+    assert may_lack_non_events(seen, seen.like_for_like(HELD_OUT)) == may_lack
+
+
+def test_outcomes_are_restated_in_another_models_risks():
+    risks, _, cases = month(0)
+    uncorrected = RiskBins.of_rows(cases, expit(logit(risks) + 2), np.ones(len(risks)))
+    restated = bins(1).restated(HELD_OUT, uncorrected)
+    assert logit(restated.risk) == pytest.approx(logit(bins(1).risk) + 2, abs=0.01)
+
+
+def test_months_after_a_steady_one_count_even_with_no_verdict():
+    worlds = [({"signal": 0.3}, "worse"), ({}, "steady"), *[({"shift": -0.8}, "too few")] * 3]
+    periods = [
+        Period(DAY + timedelta(31 * n), bins(n + 1, **world), said)
+        for n, (world, said) in enumerate(worlds)
+    ]
+    found = Recalibration.of(HELD_OUT, periods, day=DAY + timedelta(155))
+    assert found.adjusted(np.array([0.1])) == pytest.approx(expit(logit(0.1) - 0.8), rel=0.15)
 
 
 def test_small_runs_are_judged_together_unless_they_hold_the_same_events():
