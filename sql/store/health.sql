@@ -2,6 +2,7 @@
 select
     health.*,
     models.run_id as trained_run_id,
+    scored.settings,
     scored.finished_at as scored_at,
     scored.as_of is not null as is_dated,
     (

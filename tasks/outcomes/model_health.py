@@ -35,7 +35,7 @@ def check_health(run: Run, due: Due) -> tuple[Path, ...]:
         return ()
     day, horizon = scoring.as_of or due.round.day, scoring.event.horizon_days or MONTH_DAYS
     with reading(run.study, run.scratch) as con:
-        rows, used = read_health(con, study), standing(fetch_lists(con), study)
+        rows, used = read_health(con, study, scoring.model_id), standing(fetch_lists(con), study)
         own = next((row for row in rows if row["scores_run_id"] == scoring.run_id), None)
         if own and own["as_of"] > day:
             return ()  # A later list from the same scores has been measured.

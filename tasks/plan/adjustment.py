@@ -14,10 +14,10 @@ from risklist.tasks.store.stored_bins import held_out_bins, periods_of_health
 
 @step
 def recalibrate(study: Settings, scores: Scores, day: date, as_of: date | None) -> Recalibration:
+    model_id = scores.model_id
     with reading(study) as con:
-        rows = bearing_on(con, read_health(con, study.name), scores.model_id, as_of)
-        periods = periods_of_health(con, rows, scores.model_id)
-        held_out = held_out_bins(con, scores.model_id)
+        rows = bearing_on(con, read_health(con, study.name, model_id), model_id, as_of)
+        held_out, periods = held_out_bins(con, model_id), periods_of_health(con, rows, model_id)
     return Recalibration.of(held_out, periods, swing=scores.period_swing, day=day)
 
 

@@ -32,8 +32,7 @@ class Labels:
 
     @property
     def event(self) -> Event:
-        """A model's risks are the same whether the event is to be prevented or caused."""
-        return replace(Event.of_run(self.settings), goal="prevent")
+        return Event.of_run(self.settings)
 
 
 def has_learnt_since(row: Record, *, judged: Labels, current: Labels) -> bool:
@@ -57,16 +56,25 @@ def labels_of(con: Connection, run_id: str, beside: str | None = None) -> Labels
     return Labels(**fetch_all(con, sql.load("store/learnt_from"), run_id=run_id, other=beside)[0])
 
 
-def read_health(con: Connection, study: str) -> list[Record]:
-    """From the oldest on."""
-    return fetch_all(con, sql.load("store/health"), study=study)
+def read_health(con: Connection, study: str, model_id: str) -> list[Record]:
+    """The rows for the event that a model predicts, from the oldest on.
+
+    Risks are the same whether it is to be prevented or caused.
+    """
+    event = labels_of(con, _trained_in(con, model_id)).event
+    rows = fetch_all(con, sql.load("store/health"), study=study)
+    return [r for r in rows if replace(Event.of_run(r["settings"]), goal=event.goal) == event]
+
+
+def _trained_in(con: Connection, model_id: str) -> str:
+    return str(fetch_value(con, "select run_id from models where model_id = $id", id=model_id))
 
 
 def bearing_on(
     con: Connection, rows: Sequence[Record], model_id: str, as_of: date | None = None
 ) -> list[Record]:
-    """Those of a model's own event that it has not learnt from. With `as_of`, known by then."""
-    trained = fetch_value(con, "select run_id from models where model_id = $id", id=model_id)
+    """Those that a model has not learnt from. With `as_of`, known by then."""
+    trained = _trained_in(con, model_id)
 
     @cache
     def both(other: str) -> tuple[Labels, Labels]:
@@ -75,7 +83,7 @@ def bearing_on(
     found = []
     for row in reversed(rows):
         judged, current = both(row["trained_run_id"])
-        if judged.event != current.event or (as_of and judged.event.known_on(row["as_of"]) > as_of):
+        if as_of and judged.event.known_on(row["as_of"]) > as_of:
             continue
         if judged.finished_at > current.finished_at and row["verdict"] != "worse":
             continue  # That a newer model did well does not clear this one.
@@ -94,5 +102,6 @@ def standing_alarm(rows: Sequence[Record]) -> Record | None:
 def health_warning(study: Settings, model_id: str, as_of: date | None) -> str:
     """Empty unless the model stands judged worse."""
     with reading(study) as con:
-        alarm = standing_alarm(bearing_on(con, read_health(con, study.name), model_id, as_of))
+        rows = read_health(con, study.name, model_id)
+        alarm = standing_alarm(bearing_on(con, rows, model_id, as_of))
     return model_is_worse(alarm) if alarm else ""

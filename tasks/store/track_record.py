@@ -34,7 +34,7 @@ class TrackRecord:
 
 
 def read_track_record(con: Connection, study: str, model: Record) -> TrackRecord:
-    health, model_id = read_health(con, study), model["model_id"]
+    health = read_health(con, study, model_id := model["model_id"])
     (facts,) = fetch_all(con, sql.load("store/model_facts"), model_id=model_id)
     features = json.loads(facts.pop("features"))
     spending = fetch_all(con, sql.load("store/list_spending"), study=study)

@@ -12,11 +12,13 @@ from scored_studies import command, latest, warnings_of
 from studies import query
 
 from risklist import flows
+from risklist.report.programme_section import measured_total
 from risklist.settings.loading import load_study
 from risklist.tasks.outcomes.model_health import poolable
 from risklist.tasks.runs import lifecycle, prefect_events, step
 from risklist.tasks.store.findings import refuting_effect
 from risklist.tasks.store.health_records import Labels, has_learnt_since, standing_alarm
+from risklist.tasks.store.summary import read_summary
 from risklist.wording import WORSE, money, rough_money
 
 SIZE, DAY = 12_000, date(2030, 1, 1)
@@ -218,6 +220,22 @@ def test_risks_that_were_too_high_do_not_refute_a_true_effect():
     pool |= {"rate_drop": 0.05, "rate_drop_low": 0.03, "rate_drop_high": 0.07}
     assert refuting_effect(plan, [pool]) is None
     assert refuting_effect(plan | {"events_prevented": 90}, [pool])["needed_rate_drop"] == 0.09
+
+
+def test_the_measured_total_leaves_out_a_list_whose_controls_have_no_outcomes():
+    pool = {"campaign": "calls", "contact_people": 1200}
+    pool |= {"rate_drop": 0.05, "rate_drop_low": 0.01, "rate_drop_high": 0.1}
+    total = measured_total([pool], [{"campaign": "calls", "contact_people": 400}] * 2)
+    expected = {"contacts": 800, "events": 40, "events_low": 8, "events_high": 80}
+    assert total == pytest.approx(expected)
+
+
+def test_a_model_of_another_event_starts_with_no_record(study):
+    world(0)[["id", "x"]].assign(z=world(0).y).to_parquet(study.parent / "history.parquet")
+    study.write_text(study.read_text().replace('label = "y"', 'label = "z"'))
+    call(flows.train, study)
+    track = read_summary(load_study(study)).track
+    assert (track.health, track.alarm) == ([], None)
 
 
 def test_the_same_events_count_once(study):

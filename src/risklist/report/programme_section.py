@@ -1,6 +1,7 @@
 """The programme over time: its totals, each list, and the model's health."""
 
 import math
+from collections import Counter
 from datetime import date
 from itertools import pairwise
 from typing import Any
@@ -29,19 +30,16 @@ def programme_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         or [(row["as_of"], row["model_id"]) for row in track.health]
     )
     found = [used for used in own if used["expected"] is not None] or [
-        row | {"listed_on": row["as_of"]} for row in track.health
+        row | {"listed_on": row["as_of"]} for row in track.health if row["people"]
     ]
     effects = [used | used["effect"] for used in own if used["effect"]]
+    effects = [row for row in effects if row["rate_drop"] is not None]
     funnels = [used | used["funnel"] for used in lists if used["funnel"]]
     for name, plot, rows in (
         ("funnel", time_charts.plot_funnel_by_day, funnels),
         ("found", time_charts.plot_found_by_day, found),
         ("lift", time_charts.plot_lift_by_day, [r for r in track.health if r["lift"] is not None]),
-        (
-            "effect",
-            time_charts.plot_effect_by_day,
-            [r for r in effects if r["rate_drop"] is not None],
-        ),
+        ("effect", time_charts.plot_effect_by_day, effects),
     ):
         if len(rows) > 1:
             gallery.draw(f"over-time-{name}", plot, pd.DataFrame(rows), changes=changes)
@@ -52,9 +50,8 @@ def programme_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         "contacts": sum(used["contacts_made"] for used in lists),
         "cost": sum(used["cost"] for used in lists),
         "other_lists": len(lists) - len(own),
-        "measured": measured_total(pools),
+        "measured": measured_total(pools, effects),
         "has_found_on_lists": any(used["expected"] is not None for used in own),
-        "changes": changes,
     }
     # One model's errors move every list together, so the ends of their intervals add up.
     totals |= {f"promised{end}": sum(used[f"promised{end}"] for used in own) for end in ENDS}
@@ -74,18 +71,23 @@ def _list(used: Record, summary: Summary) -> Record:
     return used | spent | {"expected": expected, "funnel": funnel}
 
 
-def measured_total(pools: list[Record]) -> Record | None:
-    """Events prevented among contacts whose outcome is known. Campaigns' errors are independent."""
+def measured_total(pools: list[Record], effects: list[Record]) -> Record | None:
+    """Events prevented among the known contacts of lists with `effects`, by each campaign's pool.
+
+    Campaigns' errors are independent.
+    """
     if not pools:
         return None
-    each = [[pool[f"rate_drop{end}"] * pool["contact_people"] for end in ENDS] for pool in pools]
+    contacts = Counter[str]()
+    for row in effects:
+        contacts[row["campaign"]] += row["contact_people"]
+    each = [[p[f"rate_drop{end}"] * contacts[p["campaign"]] for end in ENDS] for p in pools]
     total = sum(events for events, _, _ in each)
     return {
         "events": total,
         "events_low": total - math.hypot(*(events - low for events, low, _ in each)),
         "events_high": total + math.hypot(*(high - events for events, _, high in each)),
-        "contacts": sum(pool["contact_people"] for pool in pools),
-        "lists": sum(pool["lists"] for pool in pools),
+        "contacts": contacts.total(),
     }
 
 
