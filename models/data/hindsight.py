@@ -118,6 +118,10 @@ def _fills_up(group: Flags, ending: Ending) -> bool:
     ended, lasted = ending.has_ended & group, ending.clocks[1][0]
     if ended.sum() < NEARLY_ALL * ending.has_ended.sum():
         return False
+    # Those outside it may just be too few or too new to have ended, as on a plan that is new.
+    expected = ended.sum() * lasted[~group].sum() / (lasted[group].sum() + 1e-9)
+    if (~group).sum() < FEWEST or pdtr(ending.has_ended[~group].sum(), expected) > BY_CHANCE:
+        return False
     late = ending.is_late
     if not (late & group).any() or UNLIKE * group[late].mean() > group[~late].mean():
         return False

@@ -118,6 +118,16 @@ def test_strength_alone_is_no_sign_of_hindsight(seed):
     assert grows_until_the_end(np.fmin(lasted, watched) * rng.uniform(1, 3, 4000), ending)
 
 
+def test_a_plan_too_new_for_anyone_to_have_ended_is_no_status():
+    rng = np.random.default_rng(0)
+    watched = np.r_[rng.integers(30, 300, 2000), np.full(400, 1)]
+    # Later entrants end sooner, as they do when the rate has risen.
+    lasted = np.floor(rng.exponential(5 * watched))
+    is_old = np.arange(2400) < 2000
+    ending = Ending(np.zeros(2400), watched, np.where(is_old & (lasted < watched), lasted, np.nan))
+    assert not marks_the_ended(is_old * 1.0, True, ending)
+
+
 def club(*, since=-200, lasts=1200, others_last=10**7):
     """Members join from day `since`, and the tables begin on day 0. Some close with no claim."""
     rng = np.random.default_rng(1)
