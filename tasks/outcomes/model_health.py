@@ -16,7 +16,7 @@ from risklist.tasks.outcomes.recording import recorded_outcomes
 from risklist.tasks.outcomes.rounds import Due, Round
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
-from risklist.tasks.store.health_records import bearing_on, read_health
+from risklist.tasks.store.health_records import bearing_on, read_health, standing_alarm
 from risklist.tasks.store.lists import UsedList, fetch_lists, standing
 from risklist.tasks.store.results_file import reading
 from risklist.tasks.store.stored_bins import held_out_bins, periods_of_health
@@ -67,6 +67,8 @@ def check_health(run: Run, due: Due) -> tuple[Path, ...]:
     verdict, runs = judge_with_earlier(
         bins, held_out, new_share=shared["new_share"], earlier=earlier
     )
+    if own and own["as_of"] < day and standing_alarm([own, {"verdict": verdict}]) is own:
+        return ()  # A later list from the same scores has settled nothing.
     row = {
         "scores_run_id": scoring.run_id,
         "as_of": day,

@@ -192,6 +192,14 @@ def test_each_list_may_have_its_own_file_of_outcomes(study):
     assert (after.verdict, after.events) == ("worse", pytest.approx(before.events))
 
 
+def test_a_few_outcomes_of_a_later_list_from_the_same_scores_clear_nothing(faded, study):
+    call(flows.plan, study, as_of=DAY + timedelta(250), use=True)
+    people, listed = faded[1][-1], latest(study, "targets")
+    people[people.id.isin(listed.entity_id)][:30].to_parquet(study.parent / "out.parquet")
+    call(flows.outcomes, study, "out.parquet", list_id="L4")
+    assert list(health(study).verdict) == ["steady", "worse", "worse"]
+
+
 def test_events_that_come_in_first_change_no_plan(study):
     people = world(4)
     people[["id", "x"]].to_parquet(study.parent / "today.parquet")
