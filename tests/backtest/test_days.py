@@ -4,7 +4,6 @@ import pytest
 
 from risklist.errors import CheckError, SettingsError
 from risklist.tasks.backtest.days import choose_days, lists_a_model, untrained_days
-from risklist.tasks.outcomes.from_events import Coverage, Horizon, reason_to_wait
 from risklist.tasks.store.backtests import Backtest
 from risklist.wording.backtest_sentences import backtest_line, backtest_sentences
 
@@ -41,22 +40,6 @@ def test_a_gain_is_claimed_only_beyond_its_interval(gain, said):
     _, compared, calibration = backtest_sentences(total | {"others": [60 - gain[0]]}, 3, [row])
     assert said in compared
     assert "too high" in calibration
-
-
-@pytest.mark.parametrize(
-    ("label", "first_day", "days", "reason"),
-    [
-        ("claims_within_30d", date(2023, 3, 2), 30, None),
-        ("claims_within_31d", date(2023, 3, 2), 31, "runs through 2023-04-01"),
-        ("claims_within_7d", date(2023, 3, 2), 7, None),
-        ("no_claims_within_30d", date(2023, 3, 2), 30, "were for no_claims"),
-        ("claims_within_30d", date(2022, 12, 1), 30, "no longer goes back"),
-    ],
-)
-def test_outcomes_are_read_only_where_the_events_cover_the_horizon(label, first_day, days, reason):
-    events = Coverage(label="claims_within_30d", first_day=DAYS[0], complete_before=DAYS[3])
-    found = reason_to_wait(Horizon(label=label, first_day=first_day, days=days), events)
-    assert reason in found if reason else found is None
 
 
 def test_daily_lists_get_a_model_a_month_and_are_shown_by_month():

@@ -1,12 +1,17 @@
-from datetime import datetime
+import json
+from dataclasses import replace
+from datetime import date, datetime
 
 import pytest
 from used_lists import scoring, used
 
 from risklist import SettingsError
+from risklist.tasks.outcomes.from_events import reason_to_wait
 from risklist.tasks.outcomes.observing import population_rate
 from risklist.tasks.outcomes.recording import Changes
 from risklist.tasks.outcomes.rounds import Request, Round, asked_rounds, require_one_day
+from risklist.tasks.past.event import ANY, Event
+from risklist.tasks.past.past import Coverage
 
 FIRST = used(1, 0, outcomes_run_id="outcomes1", unknown_people=0)
 SECOND = used(2, 30)
@@ -76,3 +81,22 @@ def test_everyones_rate_needs_outcomes_from_off_the_list(others, events, rate):
         {"is_listed": False, "scored": 900, "people": others, "events": events},
     ]
     assert population_rate(sides, known_at_top=1) == pytest.approx(rate)
+
+
+@pytest.mark.parametrize(
+    ("predict", "first_day", "days", "reason"),
+    [
+        ("claims", date(2023, 3, 2), 30, None),
+        ("claims", date(2023, 3, 2), 31, "runs through 2023-04-01"),
+        ("claims", date(2023, 3, 2), 7, None),
+        ("falls", date(2023, 3, 2), 30, "were for falls_within_30d"),
+        ("claims", date(2022, 12, 1), 30, "no longer goes back"),
+    ],
+)
+def test_outcomes_are_read_only_where_the_events_cover_the_window(predict, first_day, days, reason):
+    settings = {"data": {"horizon_days": days}, "timeline": {"predict": predict, "absent": False}}
+    scores = replace(scoring(as_of=first_day), settings=json.dumps(settings))
+    claims, end = Event(name="claims", case=ANY, goal="prevent", horizon_days=30), date(2023, 4, 1)
+    events = Coverage(source="claims", first_day=date(2023, 1, 1), complete_before=end, as_of=end)
+    found = reason_to_wait(Round(scores), claims, events)
+    assert reason in found if reason else found is None

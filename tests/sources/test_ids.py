@@ -5,7 +5,7 @@ import pytest
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Workspace, connect
 from risklist.tasks.sources.identity import repeated_keys
-from risklist.tasks.sources.identity.ids import IdFaults
+from risklist.tasks.sources.identity.ids import IdFaults, find_id_faults
 from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.source import open_source
 
@@ -20,11 +20,9 @@ def test_missing_and_repeated_ids_are_counted_exactly(tmp_path, key):
     frame.to_parquet(tmp_path / "rows.parquet")
     workspace = Workspace(tmp_path, tmp_path)
     location = locate(workspace, "rows.parquet", ReadOptions())
-    source = open_source(
-        workspace, location, id_name="id", time_name="day" if "day" in key else None
-    )
+    source = open_source(workspace, location, id_name="id")
     with connect(workspace) as con:
-        found = source.id_faults(con)
+        found = find_id_faults(con, source, *key)
     assert found == IdFaults(frame["id"].isna().sum(), frame.dropna().duplicated(key).sum())
 
 
