@@ -8,11 +8,9 @@ import numpy as np
 from risklist.models.data.arrays import Flags, Floats, Integers
 from risklist.models.data.features import Feature
 
-ENOUGH_CONTROLS = 10_000
+# With fewer, log-loss holds but the very top of the ranking suffers: there, controls are scarce.
+ENOUGH_CONTROLS = 100_000
 ENOUGH_CONTROLS_A_CASE = 5
-# Each level of a category has a rate of its own to be learnt.
-ENOUGH_CONTROLS_A_LEVEL = 40
-MOST_CONTROLS_FOR_LEVELS = 100_000
 
 
 @dataclass(frozen=True)
@@ -60,10 +58,7 @@ class Dataset:
         Fits that each draw their own use nearly all of them between them, at far less cost.
         """
         cases = int(self.cases.sum())
-        levels = sum(len(feature.categories) for feature in self.features)
-        for_levels = min(ENOUGH_CONTROLS_A_LEVEL * levels, MOST_CONTROLS_FOR_LEVELS)
-        enough = max(ENOUGH_CONTROLS, ENOUGH_CONTROLS_A_CASE * cases, for_levels)
-        share = min(enough / (len(self) - cases), 1)
+        share = min(max(ENOUGH_CONTROLS, ENOUGH_CONTROLS_A_CASE * cases) / (len(self) - cases), 1)
         return self.cases | (np.random.default_rng(seed).random(len(self)) < share), share
 
     def folds(self, count: int, seed: int) -> Integers:

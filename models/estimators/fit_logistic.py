@@ -24,7 +24,7 @@ TUNING_FOLDS = 3
 TUNING_ROWS = 60_000
 # A design this small is solved densely even if most of it is zeros.
 SMALL_COLUMNS = 250
-SMALL_CELLS = 8_000_000
+SMALL_CELLS = 20_000_000
 
 
 def logistic_regression(params: dict[str, Any], seed: int) -> LogisticRegression:

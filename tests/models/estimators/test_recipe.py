@@ -154,12 +154,9 @@ def test_fits_on_a_share_of_the_controls_keep_the_rate(monkeypatch, correction):
             assert np.average(risks, weights=weights) == pytest.approx(rate, rel=0.05)
 
 
-@pytest.mark.parametrize(
-    ("cases", "levels", "controls"),
-    [(1_000, 0, 10_000), (4_000, 0, 20_000), (1_000, 900, 36_000), (1_000, 9_000, 100_000)],
-)
-def test_a_fit_draws_enough_controls_for_its_cases_and_its_categories(cases, levels, controls):
-    size, feature = cases + 200_000, Feature("x", "category", tuple(map(str, range(levels))))
+@pytest.mark.parametrize(("cases", "controls"), [(1_000, 100_000), (30_000, 150_000)])
+def test_a_fit_draws_enough_controls_for_its_cases(cases, controls):
+    size, feature = cases + 200_000, Feature("x", "number")
     is_case = np.arange(size) < cases
     rows = Dataset((feature,), np.zeros((size, 1)), is_case, np.ones(size), np.arange(size))
     drawn, share = rows.thinned(0)
