@@ -17,7 +17,7 @@ NEW_CASES = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Labels:
+class LearntLabels:
     """What a training run learnt from."""
 
     settings: str
@@ -35,7 +35,7 @@ class Labels:
         return Event.of_run(self.settings)
 
 
-def has_learnt_since(row: Record, *, judged: Labels, current: Labels) -> bool:
+def has_learnt_since(row: Record, *, judged: LearntLabels, current: LearntLabels) -> bool:
     """Whether a model has learnt from later labels than the one that a row of `health` judged."""
     if current.last_day and judged.last_day and current.last_day <= judged.last_day:
         return False
@@ -52,8 +52,10 @@ def has_learnt_since(row: Record, *, judged: Labels, current: Labels) -> bool:
     return is_other_history and current.new_cases >= max(NEW_CASES * row["events"], 1)
 
 
-def labels_of(con: Connection, run_id: str, beside: str | None = None) -> Labels:
-    return Labels(**fetch_all(con, sql.load("store/learnt_from"), run_id=run_id, other=beside)[0])
+def labels_of(con: Connection, run_id: str, beside: str | None = None) -> LearntLabels:
+    return LearntLabels(
+        **fetch_all(con, sql.load("store/learnt_from"), run_id=run_id, other=beside)[0]
+    )
 
 
 def read_health(con: Connection, study: str, model_id: str) -> list[Record]:
@@ -77,7 +79,7 @@ def bearing_on(
     trained = _trained_in(con, model_id)
 
     @cache
-    def both(other: str) -> tuple[Labels, Labels]:
+    def both(other: str) -> tuple[LearntLabels, LearntLabels]:
         return labels_of(con, other), labels_of(con, trained, other)
 
     found = []

@@ -17,7 +17,7 @@ from risklist.settings.loading import load_study
 from risklist.tasks.outcomes.model_health import poolable
 from risklist.tasks.runs import lifecycle, prefect_events, step
 from risklist.tasks.store.findings import refuting_effect
-from risklist.tasks.store.health_records import Labels, has_learnt_since, standing_alarm
+from risklist.tasks.store.health_records import LearntLabels, has_learnt_since, standing_alarm
 from risklist.tasks.store.summary import read_summary
 from risklist.wording import WORSE, money, rough_money
 
@@ -284,7 +284,9 @@ def test_dated_labels_are_later_if_they_reach_into_the_judged_outcomes(faded, la
     )
     same = {"settings": settings, "finished_at": datetime(2031, 1, 1), "first_day": date.min}
     same |= dict.fromkeys(("cases", "sampled_rows", "sampled_cases", "new_cases", "has_ids"), 1)
-    judged, current = (Labels(**same, last_day=DAY + timedelta(days)) for days in (-90, last_day))
+    judged, current = (
+        LearntLabels(**same, last_day=DAY + timedelta(days)) for days in (-90, last_day)
+    )
     row = {"is_dated": True, "as_of": DAY}
     assert has_learnt_since(row, judged=judged, current=current) == is_later
 
