@@ -7,7 +7,7 @@ from risklist import sql
 from risklist.models.data.features import Feature
 from risklist.tasks.db import Connection, Record, fetch_all, fetch_value
 from risklist.tasks.store.health_records import (
-    Labels,
+    LearntLabels,
     bearing_on,
     labels_of,
     read_health,
@@ -22,7 +22,7 @@ class TrackRecord:
     spending: dict[str, Record]  # By list.
     people_contacted: int
     promotions: list[Record]  # From the newest back.
-    labels: Labels  # This and the rest are the current model's.
+    labels: LearntLabels  # This and the rest are the current model's.
     features: list[Feature]
     held_out_rows: int
     held_out_cases: int
