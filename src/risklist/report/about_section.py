@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from risklist.models.data.features import Feature
+from risklist.settings.timeline import Timeline
 from risklist.tasks.db import Record
 from risklist.tasks.store.summary import Summary
 from risklist.wording import count, percent
@@ -51,8 +52,9 @@ def _at_risk(settings: Record) -> str:
     said += f", from its {timeline['enters']}" * bool(timeline["enters"])
     said += f", until its {timeline['leaves']}" * bool(timeline["leaves"])
     said += ", unless it has already had the event" * bool(timeline["once"] and not after)
-    active = timeline.get("active_days", 0)
-    if days := data["horizon_days"] if active is None and timeline["absent"] else active:
+    # A run that did not store active_days had no such limit.
+    rules = Timeline.model_construct(**{"active_days": 0} | timeline)
+    if days := rules.days_active(data["horizon_days"]):
         kind = f" in {timeline['predict']}" * timeline["absent"]
         said += f", if it has had an event{kind} in the {days} days before"
     return f"{said}."
