@@ -62,14 +62,15 @@ class TimelinePast(Past):
 
     def history(self, as_of: date | None, also: Collection[str] = ()) -> History:
         study, tables, (day, warnings) = self.study, self.tables, self._checked_day(as_of)
-        counts = count_days(tables, history_days(tables, day), day)
+        days = history_days(tables, day)
+        counts = count_days(tables, days, day)
         if not (labels := total_labels(study, counts)).counts:
             raise CheckError(
                 f"As of {day}, no observed day with people at risk lies {study.data.horizon_days} "
                 "days (data.horizon_days) in the past, so there is nothing to learn from. Try a "
                 "later --as-of, a shorter horizon, or a shorter timeline.every."
             )
-        missed = missed_between_days(tables, history_days(tables, day))
+        missed = missed_between_days(tables, days)
         wanted, columns = draw_days(tables, counts, day), choose_columns(tables, day, also=also)
         keys = {DAY_COLUMN: "wanted.as_of", study.label: "wanted.is_case"}
         table = write_rows(tables, wanted, day, columns, keys, "the timeline's history")
