@@ -183,8 +183,8 @@ def _find_erased(con: Connection, study: Settings, run_id: str, scratch: Path) -
     for column in SCORED:
         if erased := erased_ids(con, study, column, scored_ids(column, run_id)):
             files.append(scratch / f"erased-{column}.parquet")
-            empty = "select null::varchar as entity_id where false union all by name"
-            write_parquet(con, f"{empty} select id as {column} from {erased}", files[-1])
+            query = f"from {NO_ONE} union all by name select id as {column} from {erased}"
+            write_parquet(con, query, files[-1])
     return tuple(files)
 
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from risklist.settings.fields import Goal
 from risklist.settings.study import Settings
+from risklist.settings.timeline import label_of_events
 from risklist.tasks.past.labels import canonical
 from risklist.tasks.sources.names import fold
 
@@ -53,7 +54,7 @@ class Event:
         """The name of a column that holds it."""
         if not self.is_of_events:
             return self.name
-        return f"{'no_' * (self.case == NONE)}{self.name}_within_{self.horizon_days}d"
+        return label_of_events(self.name, self.horizon_days, absent=self.case == NONE)
 
     @property
     def in_words(self) -> str:

@@ -72,7 +72,7 @@ def sort_keys(
     con: Connection, table: Table, id_name: str | None, columns: Mapping[str, Column]
 ) -> KeyRoles:
     """Find the person, and keep every other key out of the numeric features."""
-    person = find_person(con, table, id_name, columns)
+    person = find_person_column(con, table, id_name, columns)
     unsure, ignored, categorical = [], {}, {}
     for name, column in columns.items():
         if name in (id_name, person) or column.kind in ("date", "boolean") or not is_key(name):
@@ -92,7 +92,7 @@ def sort_keys(
     return KeyRoles(person, tuple(unsure), ignored, categorical)
 
 
-def find_person(
+def find_person_column(
     con: Connection, table: Table, id_name: str | None, names: Iterable[str]
 ) -> str | None:
     """The column that plainly names a person, if it shows that some have several ids."""

@@ -16,7 +16,7 @@ from risklist.tasks.checks.stalls import stall_checks
 from risklist.tasks.db import Connection, Record, connect
 from risklist.tasks.past.event import Event
 from risklist.tasks.past.past import Past
-from risklist.tasks.past.repeated_people import find_person
+from risklist.tasks.past.repeated_people import find_person_column
 from risklist.tasks.past.rows import History
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
@@ -70,7 +70,7 @@ def _person_checks(con: Connection, study: Settings, history: History) -> Iterat
         return
     decided = {*map(location.find, (study.label, *data.ignore, *data.categorical))}
     names = [name for name in location.types if name not in decided]
-    if name := find_person(con, history, history.id_name, names):
+    if name := find_person_column(con, history, history.id_name, names):
         repeats = (
             f"{name} names a person and repeats, so one person could be listed several times. Set "
             f'data.person = "{name}". To list each row on its own, add it to data.ignore instead.'

@@ -3,10 +3,9 @@ select count(*) as statuses
 from {given} as given
 where not exists (
     select 1
-    from contacts
-    inner join runs on contacts.run_id = runs.run_id
+    from latest_contacts as contacts
     where
-        runs.study = $study
+        contacts.study = $study
         and contacts.list_id = coalesce(given.list_id, contacts.list_id)
         and contacts.entity_id = given.entity_id
         and contacts.status = given.status

@@ -27,7 +27,7 @@ from risklist.settings.model import (
     ScoringSettings,
 )
 from risklist.settings.reading import Read, ReadOptions, Role
-from risklist.settings.timeline import Events, Timeline, require_consistent
+from risklist.settings.timeline import Events, Timeline, label_of_events, require_consistent
 
 __all__ = [
     "BUILT_IN",
@@ -104,7 +104,8 @@ class Settings(Section):
         """The label's column. A timeline names its own."""
         if not self.timeline:
             return str(self.data.label)
-        return self.timeline.label(self.data.horizon_days)
+        timeline = self.timeline
+        return label_of_events(timeline.predict, self.data.horizon_days, absent=timeline.absent)
 
     def key_of(self, events: str) -> str | None:
         """The entities' column that some events belong to; None if that is data.id."""

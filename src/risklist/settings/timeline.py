@@ -67,8 +67,9 @@ class Timeline(Section):
         # With `once` or `after`, those at risk need never have had the event.
         return horizon_days if self.absent and not (self.once or self.after) else 0
 
-    def label(self, horizon_days: int) -> str:
-        return f"{'no_' * self.absent}{self.predict}_within_{horizon_days}d"
+
+def label_of_events(predict: str, horizon_days: int | None, *, absent: bool) -> str:
+    return f"{'no_' * absent}{predict}_within_{horizon_days}d"
 
 
 def require_consistent(timeline: Timeline | None, events: Mapping[str, Events], data: Data) -> None:

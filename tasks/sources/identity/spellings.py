@@ -8,7 +8,15 @@ from pathlib import Path
 
 from risklist import sql
 from risklist.errors import CheckError
-from risklist.tasks.db import Connection, execute, fetch_all, fetch_value, parquet, write_parquet
+from risklist.tasks.db import (
+    Connection,
+    execute,
+    fetch_all,
+    fetch_value,
+    keep_rows,
+    parquet,
+    write_parquet,
+)
 from risklist.tasks.sources.files.workbooks import is_workbook
 
 NO_IDS = "(select null::varchar as id where false)"
@@ -128,7 +136,5 @@ def loosely(ids: str) -> str:
 
 
 def _kept(con: Connection, query: str, **values: object) -> str:
-    """A relation of a query's rows, which are worked out once."""
-    table = f"risklist_{secrets.token_hex(4)}"
-    execute(con, f"create temp table {table} as\n{query}", **values)
-    return table
+    """Under a name of its own, since several matches may share a connection."""
+    return keep_rows(con, secrets.token_hex(4), query, **values)
