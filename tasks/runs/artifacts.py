@@ -19,6 +19,7 @@ from prefect.artifacts import (
 )
 from prefect.runtime import flow_run
 
+from risklist.progress import tracked
 from risklist.tasks.runs.run import Run
 from risklist.tasks.store.records import Results
 
@@ -55,13 +56,13 @@ def _leave_table(run: Run, file: Path, model_id: str | None) -> None:
 
 
 def with_progress(items: Iterable[T], *, total: int, description: str) -> Iterator[T]:
-    """Show in the flow run how many of the items have been dealt with."""
+    """Show, in the flow run and on a terminal, how many of the items have been dealt with."""
     artifact, shown = None, time.monotonic()
     # The work goes on even if its progress cannot be shown.
     with suppress(httpx.HTTPError):
         if flow_run.get_id():
             artifact = create_progress_artifact(0.0 if total else 100.0, description=description)
-    for done, item in enumerate(items, start=1):
+    for done, item in enumerate(tracked(items, description, total=total), start=1):
         yield item
         if artifact and (done == total or time.monotonic() - shown > PROGRESS_SECONDS):
             with suppress(httpx.HTTPError):

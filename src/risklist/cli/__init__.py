@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from risklist.cli.parser import parse
@@ -46,8 +46,7 @@ def execute(arguments: Sequence[str]) -> int:
 @contextmanager
 def plain_logging(level: int) -> Iterator[logging.Logger]:
     """Print progress and warnings as bare sentences."""
-    logger, handler = logging.getLogger("risklist"), logging.StreamHandler()
-    handler.setFormatter(_Plain())
+    logger, handler = logging.getLogger("risklist"), _Plain()
     logger.addHandler(handler)
     logger.setLevel(level)
     logger.propagate = False
@@ -58,7 +57,12 @@ def plain_logging(level: int) -> Iterator[logging.Logger]:
         logger.propagate = True
 
 
-class _Plain(logging.Formatter):
+class _Plain(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time: a progress bar takes it over, to print lines above itself.
+        with suppress(OSError):
+            print(self.format(record), file=sys.stderr, flush=True)
+
     def format(self, record: logging.LogRecord) -> str:
         prefix = f"{record.levelname.capitalize()}: " if record.levelno > logging.INFO else ""
         return prefix + super().format(record)

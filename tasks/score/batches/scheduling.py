@@ -2,7 +2,6 @@
 
 import logging
 import math
-import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Event
@@ -23,7 +22,6 @@ from risklist.tasks.store.models import trusted_estimators
 log = logging.getLogger(__name__)
 
 ROW_GROUP = 122_880
-PROGRESS_SECONDS = 3
 
 
 @step
@@ -62,12 +60,8 @@ def unfinished(run: Run, population: Source, job: Job) -> list[Batch]:
 
 
 def report_progress(finished: Iterable[object], total: int) -> None:
-    told = time.monotonic()
-    shown = with_progress(finished, total=total, description="Batches scored")
-    for done, _ in enumerate(shown, start=1):
-        if time.monotonic() - told > PROGRESS_SECONDS:
-            log.info("Scored %s of %s batches", done, total)
-            told = time.monotonic()
+    for _ in with_progress(finished, total=total, description="Batches scored"):
+        pass
 
 
 @step

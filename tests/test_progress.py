@@ -1,0 +1,38 @@
+import io
+import re
+
+import pytest
+
+from risklist.progress import tracked
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def on_terminal(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "100")
+    monkeypatch.setattr("sys.stderr", terminal := Terminal())
+    return terminal
+
+
+def test_a_pipe_gets_no_bar(capsys):
+    assert list(tracked(range(3), "Days")) == [0, 1, 2]
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_terminal_gets_the_count_and_the_time_left(monkeypatch):
+    terminal = on_terminal(monkeypatch)
+    pairs = [(day, fold) for day in tracked(range(4), "Days") for fold in tracked("ab", "[Folds]")]
+    assert len(pairs) == 8
+    assert re.search(r"Days .*3 of 4, \d\d:\d\d left", terminal.getvalue())
+    assert "[Folds]" in terminal.getvalue()
+
+
+def test_the_cursor_comes_back_after_a_failure(monkeypatch):
+    terminal = on_terminal(monkeypatch)
+    with pytest.raises(ZeroDivisionError):
+        list(tracked((1 / n for n in (1, 0)), "Shares", total=2))
+    assert terminal.getvalue().rfind("\x1b[?25h") > terminal.getvalue().rfind("\x1b[?25l") >= 0
