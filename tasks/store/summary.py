@@ -13,7 +13,7 @@ from risklist.tasks.store.funnels import effects_on_reached, read_funnels
 from risklist.tasks.store.lists import fetch_lists, redrawn_arms, standing
 from risklist.tasks.store.results_file import NoResultsError, latest, reading
 from risklist.tasks.store.track_record import TrackRecord, read_track_record
-from risklist.wording import HEADLINE_TOP, miscounted, model_is_worse
+from risklist.wording import HEADLINE_TOP, did_it_work, is_it_healthy, miscounted, model_is_worse
 
 # No table here has a row for a person.
 TABLES = (
@@ -121,13 +121,38 @@ class Summary:
         pools = [
             p for p in self.pools if p["campaign"] not in learning and p["event"] == self.event
         ]
-        shared = {"currency": self.currency}
-        return [row | shared | {"refuted_by": refuting_effect(row, pools)} for row in planned]
+        shared = {"currency": self.currency, "event": self.event_of("plan")}
+        return [
+            row
+            | shared
+            | {
+                "refuted_by": refuting_effect(row, pools),
+                "budgets": self.of_campaign("budgets", row),
+            }
+            for row in planned
+        ]
+
+    def event_of(self, flow: str) -> Event:
+        run = self.run(flow)
+        return Event.of_run(run["settings"]) if run else self.event
+
+    @property
+    def result_lines(self) -> dict[str, str]:
+        """By campaign, the answer to "Did the last list work?". Empty until outcomes are in."""
+        newest = {used["campaign"]: used for used in reversed(self.findings)}
+        return {
+            name: did_it_work(newest[name], self.pool_of(newest[name])) for name in sorted(newest)
+        }
+
+    @property
+    def health_line(self) -> str:
+        """The answer to "Is the model still working?"."""
+        return is_it_healthy(self.models[0], self.track.health, self.track.alarm)
 
     @property
     def trial_arms(self) -> list[Record]:
         """The control arm first."""
-        arms = self.tables["trial_arms"]
+        arms = [row | {"event": self.event_of("train")} for row in self.tables["trial_arms"]]
         return sorted(arms, key=lambda row: (not row["is_control"], row["arm"]))
 
     @property

@@ -6,6 +6,7 @@ from risklist.wording.contact_sentences import *  # noqa: F403
 from risklist.wording.figures import *  # noqa: F403
 from risklist.wording.goals import *  # noqa: F403
 from risklist.wording.group_sentences import *  # noqa: F403
+from risklist.wording.headlines import *  # noqa: F403
 from risklist.wording.health_sentences import *  # noqa: F403
 from risklist.wording.outcome_sentences import *  # noqa: F403
 from risklist.wording.sentences import *  # noqa: F403

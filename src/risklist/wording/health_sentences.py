@@ -13,6 +13,21 @@ HEALTH_VERDICTS = {
 }
 
 
+def health_answer(row: Row) -> str:
+    if row["verdict"] == "rate moved" and row["expected"] and row["pooled_runs"] == 1:
+        ratio = row["events"] / row["expected"]
+        moved = f"{percent(abs(ratio - 1), 2)} {'more' if ratio > 1 else 'fewer'}"
+        return (
+            f"Yes, it still picks the right people, but there were {moved} events than it expected."
+        )
+    return {
+        "steady": "Yes. It picks people as well as in testing, and the rate of events has not moved.",
+        "rate moved": "Yes, it still picks the right people, but the rate of events has moved.",
+        "worse": "No. It picks people clearly worse than it did in testing.",
+        "too few": "Too early to tell: too few outcomes are known.",
+    }[row["verdict"]]
+
+
 def _ranking(row: Row) -> str:
     if row["lift"] is None or row["lift_held_out"] is None:
         return ""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from risklist.wording.figures import count, estimated, events, people, proportion, rough, tally
-from risklist.wording.goals import verbs
+from risklist.wording.goals import event_words, verbs
 from risklist.wording.sentences import Row
 
 NO_LIFT = "Lift cannot be measured: too few outcomes are known of people who were not listed."
@@ -68,6 +68,35 @@ def known_outcomes(run: Row) -> str:
 def finding_title(finding: Row) -> str:
     day = day_in_words(finding["listed_on"])
     return f"List {finding['list_id']} of {finding['campaign']}, used on {day}"
+
+
+def how_often(finding: Row) -> str:
+    """The list's lift, beside the one that the model expected. Empty if it is not known."""
+    if finding["lift"] is None:
+        return ""
+    said = (
+        f"People on the list had {event_words(finding).full} {rough(finding['lift'])} times as "
+        "often as everyone"
+    )
+    if not (expected := _expected_lift(finding)):
+        return f"{said}."
+    return f"{said}; the model expected {rough(expected)} times, without contact."
+
+
+def _expected_lift(finding: Row) -> float | None:
+    if not finding["predicted_events"] or not finding["mean_risk"]:
+        return None
+    return float(finding["predicted_events"] / finding["known_people"] / finding["mean_risk"])
+
+
+def effect_answer(effect: Row) -> str:
+    """Did contact help? It is a no once the effect that the plan assumed is ruled out too."""
+    if effect["rate_drop"] is None:
+        return "Too early to tell"
+    if effect["rate_drop_low"] > 0:
+        return "Yes"
+    is_ruled_out = effect["rate_drop_high"] < max(effect["assumed_rate_drop"], 0)
+    return "No" if is_ruled_out else "Too early to tell"
 
 
 def found_events(finding: Row) -> str:

@@ -1,6 +1,6 @@
 """What the results mean, in words. Each function takes rows of the results tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from risklist.wording.figures import (
@@ -57,6 +57,10 @@ REASONS = {
     "other_campaign": "on an earlier campaign's list",
     "same_person": "further rows of the same people",
 }
+
+
+def listing(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def is_noise(row: Row) -> bool:

@@ -1,0 +1,111 @@
+"""The four things that a manager asks first, each in a line, for the terminal and the report."""
+
+from collections.abc import Sequence
+
+from risklist.wording.figures import count, estimated, money, people, plain, proportion, rough
+from risklist.wording.goals import event_words, verbs
+from risklist.wording.health_sentences import health_answer
+from risklist.wording.outcome_sentences import day_in_words, effect_answer, how_often
+from risklist.wording.sentences import PROVISOS, Row, listing, no_contact
+
+
+def what_to_do(campaign: Row) -> str:
+    """Whom to contact, and with what. `campaign` is one of `Summary.campaigns`."""
+    if not (contacted := campaign["contacted"]):
+        return no_contact(campaign)
+    eligible, controls = campaign["eligible"], campaign["controls"]
+    said = f"Contact {count(contacted)} of the {count(eligible)} eligible people"
+    if contacted == eligible:
+        said = "Contact the one eligible person"
+        said = f"Contact all {count(eligible)} eligible people" if eligible > 1 else said
+    elif contacted + controls < eligible:
+        said += f": those {_chosen(campaign)}"
+    if controls:
+        said += f", except {count(controls)} held back at random for comparison"
+    used = [row for row in campaign["budgets"] if row["contacted"]]
+    if len(campaign["budgets"]) == 1:
+        return f"{said}."
+    if len(used) == 1:
+        return f"{said}. Use {plain(used[0]['intervention'])} for all of them."
+    shares = [f"{plain(row['intervention'])} for {count(row['contacted'])}" for row in used]
+    return f"{said}. Use {listing(shares)}."
+
+
+def _chosen(campaign: Row) -> str:
+    if not campaign["is_tailored"]:
+        return f"whose {verbs(campaign['goal']).risk} is {proportion(campaign['min_risk'])} or more"
+    best = "make the most difference" if campaign["net_value"] is None else "be worth the most"
+    quotas = (
+        f", within the quotas by {plain(column)}" if (column := campaign["quota_column"]) else ""
+    )
+    return f"for whom contact should {best}{quotas}"
+
+
+def what_it_brings(campaign: Row) -> str:
+    """The cost and the gain. Empty if no one is contacted."""
+    if not campaign["contacted"]:
+        return ""
+    says, named = verbs(campaign["goal"]), event_words(campaign)
+    cost = money(campaign["cost"], campaign.get("currency", ""))
+    opening = f"Contacting {people(campaign['contacted'])} costs {cost}"
+    if refuted := campaign.get("refuted_by"):
+        drop = estimated(refuted, "rate_drop", 1000)
+        harm = ", which is harm" if refuted["rate_drop_high"] < 0 else ""
+        ground, fix = "the study assumes", "Correct the assumed effects"
+        if campaign["effect_basis"] == "trial":
+            ground, fix = "the trial showed", "Find out what has changed"
+        return (
+            f"{opening}, and cannot be expected to do what {ground}. Earlier lists "
+            f"{says.prevented} {drop.value} {named.full} per 1,000 contacts{drop.aside}{harm}; "
+            f"this plan counts on {rough(1000 * refuted['needed_rate_drop'])}. "
+            f"{fix} before you spend."
+        )
+    gain = estimated(campaign, "events_prevented")
+    said = f"{opening}, and should {says.brings.format(gain.value, named.full)}{named.within}"
+    said += f"{gain.aside}, {PROVISOS[campaign['effect_basis']]}."
+    if campaign["effect_basis"] != "assumed" and campaign["events_prevented_low"] <= 0:
+        said += " That may be no gain at all."
+    return said
+
+
+def did_it_work(finding: Row, pool: Row | None) -> str:
+    """Answers "Did the last list work?", by whether contact helped."""
+    named, day = event_words(finding), day_in_words(finding["listed_on"])
+    if not (effect := finding["effect"]):
+        said = f"Cannot tell: no one on the list of {day} was held back for comparison."
+        if finding["controls"]:
+            said = f"Too early to tell: too few outcomes of the list of {day} are in."
+        return f"{said} {how_often(finding)}".strip()
+    answer, scope = effect_answer(effect), f"On the list of {day}"
+    if answer not in ("Yes", "No") and pool and effect_answer(pool) in ("Yes", "No"):
+        answer = f"Too early to tell for the list of {day} alone"
+        effect, scope = pool, f"Over all {pool['lists']} lists, {effect_answer(pool).lower()}:"
+    elif answer not in ("Yes", "No"):
+        said = f"Too early to tell whether contact helped those on the list of {day}."
+        return f"{said} {how_often(finding)}".strip()
+    else:
+        scope += ","
+    says, drop = verbs(finding["goal"]), estimated(effect, "rate_drop", 1000)
+    if effect["rate_drop_high"] < 0:
+        more = "fewer" if finding["goal"] == "cause" else "more"
+        return f"{answer}. {scope} those contacted had {more} {named.full} than those held back."
+    did = says.brought.format(drop.value, named.full)
+    if effect["rate_drop_low"] <= 0:
+        return f"{answer}. {scope} contact had less effect than the plan assumed, and perhaps none."
+    return f"{answer}. {scope} contact {did} per 1,000 people{drop.aside}."
+
+
+def is_it_healthy(model: Row, health: Sequence[Row], alarm: Row | None) -> str:
+    """Answers "Is the model still working?". `health` is from the oldest on."""
+    if alarm:
+        day = day_in_words(alarm["as_of"])
+        return f"{health_answer(alarm)} That shows in the outcomes from {day}."
+    if not model["has_skill"]:
+        return "No. When it was tested, it did no better than choosing at random."
+    if not health:
+        return "Too early to tell: it did well enough in testing, and no outcomes are in yet."
+    if health[-1]["verdict"] == "worse":
+        return "Too early to tell: the model before it got worse, and this one has been retrained."
+    is_earlier = health[-1]["model_id"] != model["model_id"]
+    since = " It has been retrained since." if is_earlier else ""
+    return health_answer(health[-1]) + since
