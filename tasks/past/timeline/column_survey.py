@@ -1,26 +1,22 @@
 """What the columns of a timeline's tables hold, judged by the rows known before a day."""
 
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
 from risklist import sql
-from risklist.models.data.features import Kind
-from risklist.models.data.recipes import Recipe
+from risklist.models.data.features import Feature, Kind
 from risklist.tasks.db import Connection, fetch_all, fetch_value, keep_rows
 from risklist.tasks.past.timeline.event_tables import EventTable
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.types.columns import Column, read_columns
-from risklist.tasks.sources.types.shapes import WRITTEN_DATE
-from risklist.tasks.sources.types.usefulness import ID_NAME, Useless, reason_to_leave_out
+from risklist.tasks.sources.types.shapes import WRITTEN_DATE, as_category
+from risklist.tasks.sources.types.usefulness import REFERENCE_NAME, Useless, reason_to_leave_out
 
 SURVEYED_EVENTS = 200_000
 SURVEYED_ENTITIES = 50_000
 NAMEABLE_CATEGORIES = 200
 SIGNIFICANT_DIGITS = 9
-# An order's number repeats on each of its lines, and is an id all the same.
-REFERENCE_NAME = re.compile(rf"{ID_NAME.pattern}|[a-z](No|Nr|Num|Number|Key)$")
 MOST_CODES = 200
 LIKE_A_DAY = (
     rf"{WRITTEN_DATE}|\d{{4}}[-/]\d\d?[-/]\d\d?([ T].*)?"
@@ -39,48 +35,70 @@ class Category:
 class EventColumn:
     name: str
     kind: Kind
-    reading: str
+    reading: str  # A category's is in lower case.
     reason_to_leave_out: str | None = None
     categories: tuple[Category, ...] = ()  # Commonest first.
     # Numbers are summed as whole multiples of 1 / scale. That is exact, so no feature depends on
     # the order in which threads happen to add.
     scale: float = 1
+    spellings: tuple[str, ...] = ()  # Of categories: a model's, then the commonest.
+
+    def spelt(self, folded: str) -> str:
+        """SQL for a category as it is written, from its reading."""
+        return f"coalesce({_spelling(self.spellings, folded)}, {folded})"
+
+
+def _spelling(spellings: Sequence[str], folded: str) -> str:
+    listed = f"({sql.literal(spellings)}::varchar[])"
+    return f"{listed}[list_position(list_transform({listed}, lambda x: lower(x)), {folded})]"
 
 
 def survey_events(
     con: Connection,
     table: EventTable,
     as_of: date,
-    stored: Iterable[Recipe],
+    model: Iterable[Feature],
     warn: Callable[[str], None],
 ) -> list[EventColumn]:
-    """A column that a model's `stored` recipes use is read as it was in training."""
+    """A column that a `model` uses is read, and its categories are spelt, as in training."""
     kinds: dict[str, Kind | None] = {
         name: "category" if name in table.categorical else None for name in table.columns
     }
-    for recipe in stored:
-        if recipe.events == table.name and (name := table.find(recipe.column)):
+    known: dict[str, list[str]] = {name: [] for name in table.columns}
+    for feature in model:
+        recipe = feature.recipe
+        if recipe and recipe.events == table.name and (name := table.find(recipe.column)):
+            known[name] += [*feature.categories, *filter(None, [recipe.category])]
             is_category = recipe.category is not None or recipe.statistic == "last_category"
             kinds[name] = "category" if is_category else "number"
     columns = read_columns(con, table.known_before(as_of), kinds, warn)
     highest = 2**64 * SURVEYED_EVENTS // max(table.activity.before(as_of).events, 1)
     query = sql.load("past/timeline/surveyed", events=table.rows)
     rows = keep_rows(con, "surveyed", query, as_of=as_of, highest=min(highest, 2**64 - 1))
-    return [_surveyed(con, rows, c, name in table.categorical) for name, c in columns.items()]
+    return [_surveyed(con, rows, table, column, known[name]) for name, column in columns.items()]
 
 
-def _surveyed(con: Connection, rows: str, column: Column, is_declared: bool) -> EventColumn:
+def _surveyed(
+    con: Connection, rows: str, table: EventTable, column: Column, known: list[str]
+) -> EventColumn:
     name, kind, reading = column.name, column.kind, column.reading
     if kind == "date":
         return EventColumn(name, kind, reading, "a second date may have been filled in later")
-    reason = None if is_declared else reason_to_leave_out(con, rows, column)
+    if kind == "category":
+        written = as_category(table.source.location, name, tabs=True)
+        reading = f"lower({written})"
+    is_declared = name in table.categorical
+    folded = replace(column, reading=reading)
+    reason = None if is_declared else reason_to_leave_out(con, rows, folded)
     if not is_declared and REFERENCE_NAME.search(name):
         distinct = fetch_value(con, f"select count(distinct {reading}) from {rows}")
         reason = Useless.ID if distinct > MOST_CODES else reason
     if kind == "category":
-        query = sql.load("past/timeline/common_categories", surveyed=rows, cell=reading)
+        slots = {"cell": written, "known_spelling": _spelling(known, "folded")}
+        query = sql.load("past/timeline/common_categories", surveyed=rows, **slots)
         found = tuple(Category(**row) for row in fetch_all(con, query, most=NAMEABLE_CATEGORIES))
-        return EventColumn(name, kind, reading, reason, found)
+        spellings = tuple(dict.fromkeys([*known, *(one.category for one in found)]))
+        return EventColumn(name, kind, reading, reason, found, spellings=spellings)
     number = f"if(isfinite({reading}::double), {reading}::double, null)"
     query = sql.load("past/timeline/magnitude", surveyed=rows, cell=number)
     exponent = fetch_value(con, query) or 0

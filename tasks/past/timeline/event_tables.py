@@ -22,6 +22,7 @@ from risklist.tasks.db import (
 from risklist.tasks.past.timeline.calendar import Activity, Arrival
 from risklist.tasks.past.timeline.shards import shard_of
 from risklist.tasks.sources.conditions import trying_condition, typed_mentions
+from risklist.tasks.sources.identity.repeated_rows import Repeats, find_repeats
 from risklist.tasks.sources.locations import Location, locate
 from risklist.tasks.sources.source import Source, open_source
 from risklist.tasks.sources.types.columns import read_columns
@@ -45,6 +46,7 @@ class EventTable:
     first_without_known: date | None
     key: str | None  # The entities' column that the events belong to, if not their id.
     is_of_rows: bool  # Whether it has timeline.after, as the entities' own table does.
+    repeats: Repeats | None  # Rows that were loaded twice. They are not among its rows.
     is_settled: bool = False  # Whether each row counts as known only once that day is over.
 
     @property
@@ -111,11 +113,14 @@ def read_events(study: Settings, workspace: Workspace, name: str, folder: Path) 
     left_out = {column: reason for column, reason in reasons.items() if reason}
     columns = tuple(column for column in others if column not in left_out)
     file = folder / f"events-{list(study.events).index(name)}.parquet"
-    chosen = source
+    with connect(source.workspace) as con:
+        rest = [column for column in location.types if column not in (id_name, time, known, after)]
+        repeats = find_repeats(con, source, rest, file.with_suffix(".repeats"))
+    chosen = repeats.dropped_from(source) if repeats else source
     if events.where:
         needed = [*dict.fromkeys(filter(None, (id_name, time, known, after))), *columns]
         codes, to = [*categorical, str(id_name)], file.with_suffix(".chosen")
-        chosen = _rows_where(workspace, source, events.where, name, needed, codes, to)
+        chosen = _rows_where(workspace, chosen, events.where, name, needed, codes, to)
     with connect(source.workspace) as con:
         own = {"risklist_id": source.entity_id, "risklist_time": _date(con, chosen, str(time))}
         own["risklist_known"] = _date(con, chosen, known) if known else own["risklist_time"]
@@ -141,6 +146,7 @@ def read_events(study: Settings, workspace: Workspace, name: str, folder: Path) 
         **unusable,
         key=study.key_of(name),
         is_of_rows=bool(after),
+        repeats=repeats,
     )
 
 

@@ -75,7 +75,8 @@ class EventFeatures:
         column = self._column(recipe)
         cell = self._reading(column.reading)
         if recipe.statistic in ("last", "last_category"):
-            return self._last(cell)
+            last = self._last(cell)
+            return column.spelt(last) if column.kind == "category" else last
         if recipe.statistic in ("min", "max"):
             extreme = self._daily(f"{recipe.statistic}({cell})")
             return self._total(f"{recipe.statistic}({within(extreme)})")
@@ -91,7 +92,7 @@ class EventFeatures:
         if recipe.category is None:
             return "*"
         cell = self._reading(self._column(recipe).reading)
-        return f"if({cell} = {sql.literal(recipe.category)}, 1, null)"
+        return f"if({cell} = lower({sql.literal(recipe.category)}), 1, null)"
 
     def _last(self, cell: str) -> str:
         """Of events at the same time the greatest value is the last, whatever the rows' order."""

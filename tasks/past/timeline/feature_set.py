@@ -87,7 +87,7 @@ def choose_columns(
     with connect(tables.workspace) as con:
         entities = _entity_columns(con, tables, as_of, model, warnings)
         event_columns = {
-            name: survey_events(con, table.details, as_of, stored.values(), warnings.append)
+            name: survey_events(con, table.details, as_of, model, warnings.append)
             for name, table in tables.events.items()
         }
         if defaults:

@@ -116,6 +116,11 @@ def _check_events(con: Connection, tables: Tables, table: EventTable, as_of: dat
             f"Some {table.name} in {title} have no {settings.known}, so it is not known when they "
             f"arrived. Fill it in, or leave those rows out with events.{table.name}.where."
         )
+    if repeats := table.repeats:
+        yield (
+            f"{repeats.rows:,} rows of {title} are copies of another, with the same "
+            f"{repeats.column}, and are left out. Check whether two exports overlap."
+        )
     lacking = {settings.time: table.without_time, table.source.id_name: table.without_id}
     for column, rows in lacking.items():
         if rows:

@@ -44,6 +44,12 @@ def count_keys(
         return _compare(con, f"{rows} where {has_key}", columns, row_count, Path(folder))
 
 
+def are_all_different(con: Connection, digests: str, row_count: int, scratch: Path) -> bool:
+    """Whether a query's hashes prove that its rows differ."""
+    with TemporaryDirectory(dir=scratch) as folder:
+        return _count_if_all_differ(con, digests, row_count, Path(folder)) is not None
+
+
 def _count_if_all_differ(con: Connection, query: str, row_count: int, folder: Path) -> int | None:
     """One pass deals the digests into files by their range. Each file is then sorted."""
     import numpy as np

@@ -10,6 +10,7 @@ from risklist.models.data.features import Kind
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Connection, fetch_all, fetch_value
 from risklist.tasks.sources.locations import Location
+from risklist.tasks.sources.names import BLANKS
 from risklist.tasks.sources.tables import Table
 
 # Missing in a column of numbers, dates or labels. In a column of text, NA may be Namibia.
@@ -63,14 +64,23 @@ def stored_kind(type_name: str) -> Kind | None:
     return "boolean" if type_name == "BOOLEAN" else None
 
 
-def as_text(location: Location, name: str, *, marks: bool = True) -> str:
-    """The cell as it was typed, without outer spaces; NULL if blank or one of read.missing."""
+def as_text(location: Location, name: str, *, marks: bool = True, tabs: bool = False) -> str:
+    """The cell as it was typed, without outer spaces; NULL if blank or one of read.missing.
+
+    With `tabs`, outer tabs and line ends go too, as they have from a text file. That takes longer.
+    """
     cell, type_name = sql.name(name), location.types[name]
     if type_name in ("DOUBLE", "FLOAT"):
         # A code or id that a missing value once turned into a float is still 123, not 123.0.
         cell = f"nullif(regexp_replace({cell}::varchar, '\\.0$', ''), 'nan')"
     elif stored_kind(type_name) != "category":
         cell = f"{cell}::varchar"
+    elif location.kind != "text" and tabs:
+        ends = [
+            f"unicode({end}({cell}::varchar, 1)) between 33 and 127" for end in ("left", "right")
+        ]
+        trimmed = f"nullif(trim(trim({cell}::varchar, {sql.literal(BLANKS)})), '')"
+        cell = f"if({' and '.join(ends)}, {cell}::varchar, {trimmed})"
     elif location.kind != "text":
         cell = f"nullif(trim({cell}::varchar), '')"
     if marks and location.options.missing:
@@ -83,9 +93,9 @@ def as_text(location: Location, name: str, *, marks: bool = True) -> str:
     return cell
 
 
-def as_category(location: Location, name: str) -> str:
+def as_category(location: Location, name: str, *, tabs: bool = False) -> str:
     """Text that looks the same is one category, however its accents and spaces are encoded."""
-    cell = as_text(location, name)
+    cell = as_text(location, name, tabs=tabs)
     if stored_kind(location.types[name]) != "category":
         return cell
     return f"nfc_normalize(replace({cell}, '\u00a0', ' '))"

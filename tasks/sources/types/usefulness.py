@@ -10,7 +10,10 @@ from risklist.tasks.sources.types.columns import Column
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index|no|nr|num|number))$|[a-z]I[Dd]$")
 # These name an id even where it repeats, as a person's does in snapshots, or pandas' own index.
 SURE_ID_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[Dd]$|^__index_level_\d+__$|^Unnamed: 0$")
+# An order's number repeats on each of its lines, and is an id all the same.
+REFERENCE_NAME = re.compile(rf"{ID_NAME.pattern}|[a-z](No|Nr|Num|Number|Key)$")
 FREE_TEXT_LENGTH = 50
+FEWEST_IDS = 50  # Fewer values may all differ by chance.
 
 
 class Useless(StrEnum):
@@ -35,7 +38,7 @@ def reason_to_leave_out(con: Connection, relation: str, column: Column) -> Usele
         return Useless.EMPTY
     if distinct == 1 and filled == seen["row_count"]:
         return Useless.CONSTANT
-    if distinct < 50:
+    if distinct < FEWEST_IDS:
         return None
     if column.kind == "category":
         if seen["mean_length"] > FREE_TEXT_LENGTH and distinct > 0.1 * filled:
