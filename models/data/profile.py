@@ -1,12 +1,12 @@
 """A summary of each feature in the population-weighted training data, and drift from it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from risklist.models.data.arrays import Floats
+from risklist.models.data.arrays import Floats, Integers
 from risklist.models.data.features import FEWEST_ROWS_A_CATEGORY, Feature
 from risklist.models.data.ranges import Range, range_of
 
@@ -16,6 +16,7 @@ NOISE = 4
 # A value is far out when it lies this many widths beyond the whole range.
 FAR_FROM_RANGE = 5
 COINCIDENCE = 1e-4
+MOST_STRETCHES = 24
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Profile:
     # The share in categories that were only just common enough to be kept. As large a share of
     # new rows falls in those that only just were not (Good and Turing's estimate).
     barely_kept: float
+    # By each check's measure, how far any one stretch of history's days lay from all of them.
+    swing: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -56,13 +59,33 @@ class Profile:
         )
 
 
-def drift(feature: Feature, trained: Profile, column: Floats) -> dict[str, float]:
+def stretches_of(days: np.ndarray) -> list[Integers]:
+    """The rows of each day or, if the days are many, of each run of days."""
+    distinct, day = np.unique(days, return_inverse=True)
+    count = min(len(distinct), MOST_STRETCHES)
+    return [np.flatnonzero(day * count // len(distinct) == place) for place in range(count)]
+
+
+def profile_over_time(
+    feature: Feature, column: Floats, weights: Floats, stretches: list[Integers]
+) -> Profile:
+    whole = Profile.of(feature, column, weights)
+    swing: dict[str, float] = {}
+    for rows in stretches:
+        for kind, gap in drift(feature, whole, column[rows], weights[rows]).items():
+            swing[kind] = max(gap, swing.get(kind, 0))
+    return replace(whole, swing=swing)
+
+
+def drift(
+    feature: Feature, trained: Profile, column: Floats, weights: Floats | None = None
+) -> dict[str, float]:
     """How far a sample of the population lies from training, by each check's measure."""
-    now = Profile.of(feature, column, np.ones(len(column)), trained.edges)
-    trained_rows = trained.rows / max(1 - trained.missing, 1e-9) or len(column)
-    gaps = {
-        "missing_share": _beyond_noise(now.missing - trained.missing, trained_rows, len(column))
-    }
+    weights = np.ones(len(column)) if weights is None else weights
+    now = Profile.of(feature, column, weights, trained.edges)
+    rows = float(weights.sum() ** 2 / (weights @ weights))
+    trained_rows = trained.rows / max(1 - trained.missing, 1e-9) or rows
+    gaps = {"missing_share": _beyond_noise(now.missing - trained.missing, trained_rows, rows)}
     # A date moves on by its nature.
     if not now.rows or not trained.rows or feature.kind == "date":
         return gaps
@@ -91,6 +114,14 @@ def has_gone_flat(feature: Feature, trained: Profile, column: Floats) -> bool:
     else:
         share = np.diff(trained.shares, prepend=0)[np.searchsorted(trained.edges, values[0])]
     return bool(share ** len(values) < COINCIDENCE)
+
+
+def share_outside(trained: Profile, column: Floats) -> float:
+    """Of the values that are there, the share beyond any that training saw."""
+    values = column[~np.isnan(column)]
+    if not trained.range or not len(values):
+        return 0.0
+    return float(np.mean((values < trained.range[0]) | (values > trained.range[1])))
 
 
 def far_out(trained: Profile, column: Floats) -> int:

@@ -55,15 +55,16 @@ def permutation_importances(
         matrix[:, j] = rows.matrix[:, j]
 
 
-def leading_features(model: RiskModel, rows: Floats) -> set[str]:
-    """Those that move the logits of typical rows at least half as much as the strongest does."""
+def feature_weights(model: RiskModel, rows: Floats) -> dict[str, float]:
+    """How far shuffling each feature moves the logits of typical rows, as shares of the total."""
     donors = np.random.default_rng(0).permutation(len(rows))
     matrix, before, moves = np.array(rows, order="F"), model.scorer.logits(rows), {}
     for j, feature in enumerate(model.features):
         matrix[:, j] = rows[donors, j]
         moves[feature.name] = np.std(model.scorer.logits(matrix) - before)
         matrix[:, j] = rows[:, j]
-    return {name for name, move in moves.items() if move >= max(moves.values()) / 2}
+    total = sum(moves.values()) or 1
+    return {name: float(move / total) for name, move in moves.items()}
 
 
 def likely_leaks(rows: Dataset, seed: int) -> Iterator[tuple[str, float]]:

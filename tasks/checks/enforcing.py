@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +31,7 @@ class Check:
     low: float | None = None
     high: float | None = None
     severity: Severity = "fail"
+    warning: str = ""  # One line for several checks, to warn with in place of each one's message.
 
     @property
     def is_set(self) -> bool:
@@ -53,18 +54,18 @@ def enforce(run: Run, suite: str, listed: Iterable[Check]) -> None:
     """Validate the checks as the suite risklist_SUITE, and act on the results."""
     checks = list(listed)
     passed = _validate(run, f"risklist_{suite}", [check for check in checks if check.is_set])
-    act_on(run, [check.result(passed.get(check.name)) for check in checks])
+    results = [check.result(passed.get(check.name)) for check in checks]
+    act_on(run, results, {check.name: check.warning for check in checks})
 
 
-def act_on(run: Run, results: Sequence[CheckResult]) -> None:
+def act_on(run: Run, results: Sequence[CheckResult], shared: Mapping[str, str] = {}) -> None:
     """Record the results, and stop the run if one of severity fail does not pass."""
     run.record_checks(results)
-    missed = [
-        (result.severity, result.message or "") for result in results if result.passed is False
-    ]
-    for text in _few([message for severity, message in missed if severity == "warn"]):
+    missed = [result for result in results if result.passed is False]
+    warned = [shared.get(r.name) or r.message or "" for r in missed if r.severity == "warn"]
+    for text in _few(warned):
         run.warn(text)
-    if failures := _few([message for severity, message in missed if severity == "fail"]):
+    if failures := _few([r.message or "" for r in missed if r.severity == "fail"]):
         raise CheckError("\n".join(failures))
 
 

@@ -1,16 +1,12 @@
-"""Whether the population and its risks have drifted, from training and from the previous run."""
+"""Whether the population's size and its risks have drifted, and what earlier runs let pass."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from risklist.models.data.arrays import Floats
-from risklist.models.data.features import Feature
-from risklist.models.data.profile import Profile, drift, fold_change
+from risklist.models.data.profile import Profile, fold_change
 from risklist.settings.study import Drift
-from risklist.tasks.checks.drift_limits import graded, is_accepted, run_to_measure_from
+from risklist.tasks.checks.drift_limits import LIMITS, graded, is_accepted, run_to_measure_from
 from risklist.tasks.checks.enforcing import Check
 from risklist.tasks.score.cut_offs import RiskSummary
 from risklist.wording import percent
@@ -41,39 +37,12 @@ def size_drift(actions: Drift, previous: PreviousRun, people: int) -> Iterator[C
         )
 
 
-def feature_drift(
+def risk_drift(
     actions: Drift,
     previous: PreviousRun,
-    features: Sequence[Feature],
+    risks: RiskSummary,
+    population_rate: float,
     profiles: Sequence[Profile],
-    matrix: Floats,
-    lost: Collection[str],
-) -> Iterator[Check]:
-    """`matrix` is a coded sample of the population. `lost` are leading features gone flat."""
-    for feature, trained, column in zip(features, profiles, matrix.T, strict=True):
-        gaps = drift(feature, trained, column)
-        recipe = feature.recipe
-        if recipe and not recipe.window_days:
-            # What is counted over all time grows with the calendar. Its windows show a real change.
-            gaps.pop("distribution", None)
-        if recipe and recipe.of:
-            # Rows with no key are scored, though they may not have been learnt from.
-            gaps.pop("missing_share", None)
-        if feature.name in lost:
-            gaps["missing_share" if np.isnan(column).all() else "distribution"] = 1
-        for check, gap in gaps.items():
-            name, finding = (
-                f"{check}:{feature.name}",
-                _finding(check, gap, feature, trained, column),
-            )
-            # A new intake has no events yet. But what was never missing is so for lack of a key.
-            lacks_key = recipe and recipe.of and check == "missing_share" and not trained.missing
-            is_known = previous.knows(name, gap) or bool(recipe and not lacks_key)
-            yield from graded(actions, check, gap, finding, name=name, is_known=is_known)
-
-
-def risk_drift(
-    actions: Drift, previous: PreviousRun, risks: RiskSummary, population_rate: float
 ) -> Iterator[Check]:
     # The risks of a few people stray from the rate by chance, the more as they differ.
     error = max(risks.spread / (risks.mean_risk or 1), 1) / math.sqrt(risks.people)
@@ -82,25 +51,8 @@ def risk_drift(
         f"The mean risk is {percent(risks.mean_risk)}; the model was trained for a rate of "
         f"{percent(population_rate)}."
     )
-    yield from graded(
-        actions, name, change, finding, name=name, is_known=previous.knows(name, change)
-    )
-
-
-def _finding(check: str, gap: float, feature: Feature, trained: Profile, column: Floats) -> str:
-    if check == "missing_share":
-        return (
-            f"{feature.name} is missing in {percent(np.isnan(column).mean())} of the population, "
-            f"against {percent(trained.missing)} in training."
-        )
-    if check == "unseen_categories":
-        return (
-            f"{feature.name} has a category that the model does not know in "
-            f"{percent((column == feature.other).mean())} of the population."
-        )
-    if np.nanmin(column) == np.nanmax(column):
-        return f"{feature.name} has one value for the whole population, and varied in training."
-    return (
-        f"{feature.name} is distributed unlike in training: at least {percent(gap, 2)} of the "
-        "population has moved."
-    )
+    # Where the features move with the calendar, so does the mean of the risks.
+    moves = any(gap > LIMITS[kind][0] for one in profiles for kind, gap in one.swing.items())
+    is_known = previous.knows(name, change)
+    for check in graded(actions, name, change, finding, name=name, is_known=is_known):
+        yield replace(check, high=LIMITS[name][1]) if moves and check.severity == "warn" else check

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator
 from datetime import date
+from functools import cache, partial
 
 from risklist.errors import RisklistError, suggest
 from risklist.models.data.arrays import Floats
-from risklist.models.data.profile import far_out, has_gone_flat
-from risklist.models.evaluation.importances import leading_features
+from risklist.models.data.profile import far_out
+from risklist.models.evaluation.importances import feature_weights
 from risklist.models.reasons.shapley import Background
 from risklist.tasks.checks.drift_limits import graded
 from risklist.tasks.checks.enforcing import Check, enforce
@@ -18,8 +19,9 @@ from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.score.champion import Champion
 from risklist.tasks.score.cut_offs import RiskSummary
-from risklist.tasks.score.drift import feature_drift, risk_drift, size_drift
+from risklist.tasks.score.drift import risk_drift, size_drift
 from risklist.tasks.score.earlier_runs import find_previous_run
+from risklist.tasks.score.feature_drift import feature_drift
 from risklist.tasks.score.population_scans import check_ids, draw_rows
 from risklist.tasks.sources.types.coding import coded_columns
 from risklist.tasks.store.models import risk_model, stored_model
@@ -72,8 +74,8 @@ def _against_champion(run: Run, population: Population, champion: Champion) -> I
     if population.row_count and not absent:
         selected = coded_columns(features, population.readings(features))
         matrix = draw_rows(run, population, selected, DRIFT_ROWS)
-        lost = _lost_features(run, champion, matrix)
-        yield from feature_drift(actions, previous, features, champion.profiles(), matrix, lost)
+        weights = cache(partial(_weights, run, champion))
+        yield from feature_drift(actions, previous, features, champion.profiles(), matrix, weights)
         _warn_of_far_values(run, champion, matrix)
     yield from size_drift(actions, previous, population.row_count)
     if population.thinning:
@@ -82,15 +84,10 @@ def _against_champion(run: Run, population: Population, champion: Champion) -> I
         yield from graded(actions, "population_size", factor, finding, name=name, is_known=is_known)
 
 
-def _lost_features(run: Run, champion: Champion, matrix: Floats) -> set[str]:
-    """The features that the model leans on most, and that no longer tell anyone apart."""
-    columns = zip(champion.features, champion.profiles(), matrix.T, strict=True)
-    flat = {f.name for f, trained, column in columns if has_gone_flat(f, trained, column)}
-    if not flat:
-        return flat
+def _weights(run: Run, champion: Champion) -> dict[str, float]:
     stored = stored_model(run.study, champion.model_id)
     background = Background.from_json(stored["background"]).matrix
-    return flat & leading_features(risk_model(run.study, stored), background)
+    return feature_weights(risk_model(run.study, stored), background)
 
 
 def _warn_of_far_values(run: Run, champion: Champion, matrix: Floats) -> None:
@@ -112,5 +109,6 @@ def check_risks(run: Run, population: Population, champion: Champion, risks: Ris
     checks = [Check("risks_present", risks.unscored, unscored, high=0)]
     if champion.population_rate and not risks.unscored:
         previous = find_previous_run(run.study, population)
-        checks += risk_drift(run.study.checks.drift, previous, risks, champion.population_rate)
+        rate, profiles = champion.population_rate, champion.profiles()
+        checks += risk_drift(run.study.checks.drift, previous, risks, rate, profiles)
     enforce(run, "risks", checks)

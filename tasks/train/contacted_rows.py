@@ -1,5 +1,6 @@
 """Keeps the study's own contacts from teaching its next model that the riskiest are safe."""
 
+import logging
 from datetime import date
 
 import numpy as np
@@ -21,6 +22,8 @@ from risklist.tasks.train.narrowing import narrow_sample
 from risklist.tasks.train.sampling import Sample
 from risklist.wording import contact_allowed_for, contact_for_other_event, contact_unknown
 
+log = logging.getLogger(__name__)
+
 
 @step
 def allow_for_contact(run: Run, history: History, sample: Sample) -> Sample:
@@ -36,7 +39,12 @@ def allow_for_contact(run: Run, history: History, sample: Sample) -> Sample:
         ratios = 1 + direction * effect["effect"] * given["overlap"].to_numpy()
         cases, risks = given["is_case"].to_numpy(bool), given["risk"].to_numpy()
         chances[given["place"]] = chances_to_keep(cases, risks=risks, ratios=ratios)
-    run.warn(contact_allowed_for(effects, contacted["list_id"].nunique(), run.study.data.goal))
+    said = contact_allowed_for(effects, contacted["list_id"].nunique(), run.study.data.goal)
+    unmeasured = {effect["campaign"] for effect in effects if not effect["is_measured"]}
+    if any(c.name in unmeasured and not c.control_share for c in run.study.campaigns):
+        run.warn(f"{said} To measure that, set control_share.")
+    else:
+        log.info("%s", said)
     # A stream of its own, since the seed's first also deals the folds.
     is_kept = np.random.default_rng([run.study.seed, 1]).random(len(rows)) < chances
     return sample if is_kept.all() else narrow_sample(run, sample, is_kept)
@@ -83,7 +91,8 @@ def _effect(run: Run, given: pd.DataFrame, as_of: date | None) -> Record:
     )
     trials = measured_lists(run.study, campaign, as_of, run.warn).get(name, [])
     update = update_effect(prior, trials, direction=direction)
-    return {"intervention": name, "effect": update.used, "is_measured": update.used_low is not None}
+    found = {"effect": update.used, "is_measured": update.used_low is not None}
+    return found | {"campaign": campaign, "intervention": name}
 
 
 def labels_follow_list(members: pd.DataFrame) -> bool | None:

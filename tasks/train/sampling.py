@@ -17,7 +17,7 @@ from risklist.models.data.arrays import Flags
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.features import FEWEST_ROWS_A_CATEGORY, MAX_CATEGORIES, Feature
 from risklist.models.data.periods import holdout_start
-from risklist.models.data.profile import Profile
+from risklist.models.data.profile import Profile, profile_over_time, stretches_of
 from risklist.models.data.recipes import Recipe
 from risklist.settings.study import Settings
 from risklist.tasks.checks.enforcing import Check, enforce
@@ -82,9 +82,12 @@ class Sample:
 
     def profiles(self, rows: Dataset) -> list[Profile]:
         """Of the features that `rows` were loaded with. Each is worked out once for all models."""
+        stretches = stretches_of(self.days()) if self.holdout_from else []
         for feature, column in zip(rows.features, rows.matrix.T, strict=True):
             if feature not in self._profiles:
-                self._profiles[feature] = Profile.of(feature, column, rows.weights)
+                self._profiles[feature] = profile_over_time(
+                    feature, column, rows.weights, stretches
+                )
         return [self._profiles[feature] for feature in rows.features]
 
     def groups(self, audit: Sequence[str]) -> pd.DataFrame:

@@ -98,7 +98,9 @@ def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
     ratio, low, high = observed_over_expected(
         held.cases, risks[best.model_id], held.weights, low=0, high=1
     )
-    if not low <= 1 <= high and not 0.9 < ratio < 1.1:
+    # A plan's forecast allows for a level that is somewhat off, so no one need act on that.
+    least, most = (0.5, 2) if study.campaigns else (0.9, 1.1)
+    if not low <= 1 <= high and not least < ratio < most:
         run.warn(
             f"Held-out rows had {figure(ratio, 2)} times the events that {best.name} predicted "
             f"({span(low, high)}), so its risks may be off by as much. That does not change who "

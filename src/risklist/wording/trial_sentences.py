@@ -94,13 +94,10 @@ def contact_allowed_for(effects: Sequence[Row], lists: int, goal: str) -> str:
         f"({'by its control arms' if row['is_measured'] else 'assumed'})"
         for row in effects
     )
-    said = (
+    return (
         f"History overlaps {count(lists)} of this study's used lists. So that risks stay those "
         f"without contact, training allows for a {verbs(goal).cut} in events of {each}."
     )
-    if not all(row["is_measured"] for row in effects):
-        said += " To measure that, set control_share and record the lists' outcomes."
-    return said
 
 
 def contact_unknown() -> str:

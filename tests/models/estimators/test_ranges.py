@@ -58,7 +58,7 @@ def test_a_batch_scores_far_out_values_as_the_model_does(tmp_path):
 
 def in_format_1(model):
     """The model's row as format 1 stored it, brought forward."""
-    later = {"range", "ranges", "barely_kept", "recipe"}
+    later = {"range", "ranges", "barely_kept", "recipe", "swing"}
 
     def without_later_keys(text):
         kept = json.loads(text, object_hook=lambda d: {k: d[k] for k in d.keys() - later})
