@@ -41,7 +41,7 @@ def main(rows: int, folder: Path) -> None:
         evaluator = Evaluator(Cells(con, source, []), Validator("benchmark"), folder)
         for wanted in find_expectations(study):
             start = time.process_time()
-            (verdict,) = evaluator.verdicts([wanted])
+            verdict = evaluator.verdict(wanted)
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             print(
                 f"{wanted.expectation.type}: {verdict.unexpected} of {verdict.judged:,} rows, "

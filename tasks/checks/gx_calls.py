@@ -9,21 +9,26 @@ import logging
 import shutil
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from risklist.errors import SettingsError, suggest
+from risklist.models.data.arrays import Integers
 
 log = logging.getLogger(__name__)
 
 Family = Literal["rows", "other"]
 # Arguments that say how to run an expectation, and not what it expects.
 NOT_EXPECTED = ("batch_id", "catch_exceptions", "result_format", "windows", "rendered_content")
+# Those that risklist reads too, and so needs in the types that Great Expectations gives them.
+CONVERTED = ("min_value", "max_value", "mostly", "threshold", "double_sided")
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,13 @@ class Outcome:
     raised: bool = False
 
 
-def parsed(expectation: Expectation) -> tuple[dict[str, Any], Family]:
+def parsed(
+    expectation: Expectation, parameters: Mapping[str, Any] | None = None
+) -> tuple[dict[str, Any], Family]:
     """Its arguments as Great Expectations reads them, and whether it judges row by row."""
     from great_expectations.compatibility.pydantic import ValidationError
+    from great_expectations.core.suite_parameters import build_suite_parameters
+    from great_expectations.exceptions import SuiteParameterError
     from great_expectations.expectations.registry import (
         list_registered_expectation_implementations as known_types,
     )
@@ -54,7 +63,13 @@ def parsed(expectation: Expectation) -> tuple[dict[str, Any], Family]:
         hint = suggest(expectation.type, known_types())
         raise SettingsError(f"Great Expectations has no {expectation.type}. {hint}")
     try:
-        built = _built(expectation)
+        kwargs, _ = build_suite_parameters(deepcopy({**expectation.kwargs}), {**(parameters or {})})
+        built = _built(replace(expectation, kwargs=kwargs))
+    except SuiteParameterError as error:
+        raise SettingsError(
+            f"{expectation.type} has a $PARAMETER that cannot be filled: {error} Write its value "
+            "in its place, or add it to the suite's suite_parameters."
+        ) from None
     except ValidationError as error:
         faults = {
             str(fault["loc"][0]).replace("__root__", "arguments"): fault["msg"]
@@ -64,21 +79,15 @@ def parsed(expectation: Expectation) -> tuple[dict[str, Any], Family]:
         raise SettingsError(f"{expectation.type} has wrong arguments. {found}.") from None
     except Exception as error:  # It raises many kinds, with no common base.
         raise SettingsError(f"{expectation.type} has wrong arguments: {error}") from None
-    given = {key: value for key, value in expectation.kwargs.items() if key not in NOT_EXPECTED}
-    given |= {key: getattr(built, key) for key in ("min_value", "max_value") if key in given}
+    given = {key: value for key, value in kwargs.items() if key not in NOT_EXPECTED}
+    given |= {key: getattr(built, key) for key in CONVERTED if key in given}
     if given.get("row_condition") and given.get("condition_parser") != "pandas":
         # The older col("age") > 5 becomes an object.
         given["row_condition"] = built.configuration.to_json_dict()["kwargs"]["row_condition"]
     if isinstance(values := given.get("value_set"), list):
-        given["value_set"] = _of_one_type(values)
+        # As a suite would save them.
+        given["value_set"] = [str(v) if isinstance(v, date) else v for v in values]
     return given, "rows" if getattr(built, "map_metric", None) else "other"
-
-
-def _of_one_type(values: list[Any]) -> list[Any]:
-    """A column has one type. Words among numbers make it text, as do dates and long ids."""
-    if any(isinstance(v, str | date) or (type(v) is int and abs(v) > 2**53) for v in values):
-        return [value if value is None else str(value) for value in values]
-    return values
 
 
 def _built(expectation: Expectation) -> Any:
@@ -127,14 +136,17 @@ class Validator:
         return [outcomes[place] for place in range(len(built))]
 
 
-def rows_meeting(frame: pd.DataFrame, expectation: Expectation) -> pd.DataFrame:
-    """The rows that an expectation's row_condition keeps."""
+def rows_meeting(frame: pd.DataFrame, expectation: Expectation) -> Integers:
+    """The places of the rows that an expectation's row_condition keeps."""
     from great_expectations.execution_engine import PandasExecutionEngine
 
     given = _built(expectation).configuration.kwargs
     domain = {key: given.get(key) for key in ("row_condition", "condition_parser")}
-    engine = PandasExecutionEngine(batch_data_dict={"rows": frame})
-    return pd.DataFrame(engine.get_domain_records(domain))
+    try:
+        kept = PandasExecutionEngine(batch_data_dict={"rows": frame}).get_domain_records(domain)
+    except Exception:  # It raises many kinds, and may quote a cell.
+        raise SettingsError("Its row_condition does not fit the table.") from None
+    return np.asarray(kept.index, int)
 
 
 def save_validation(folder: Path, suite: str, found: Iterable[tuple[Expectation, Outcome]]) -> None:

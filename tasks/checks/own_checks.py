@@ -9,7 +9,8 @@ from risklist.tasks.checks.enforcing import act_on, keep_for_docs
 from risklist.tasks.checks.gx_calls import Expectation, Outcome, Validator
 from risklist.tasks.checks.mentions import COLUMN_KEYS, columns_of, written
 from risklist.tasks.checks.own_expectations import TableExpectation
-from risklist.tasks.checks.own_verdicts import CONDITION, Evaluator, ExpectationVerdict
+from risklist.tasks.checks.own_verdicts import Evaluator, ExpectationVerdict
+from risklist.tasks.checks.restating import CONDITION
 from risklist.tasks.db import connect
 from risklist.tasks.past.rows import History, Rows
 from risklist.tasks.runs.redaction import redacted
@@ -51,7 +52,7 @@ def _judge(
     codes = [name for name in (data.id, data.person, source.id_name, *data.categorical) if name]
     with connect(source.workspace) as con:
         evaluator = Evaluator(Cells(con, source, codes), Validator(suite), run.scratch)
-        verdicts = evaluator.verdicts(wanted)
+        verdicts = [evaluator.verdict(placement) for placement in wanted]
     shown = []
     for placement, verdict in zip(wanted, verdicts, strict=True):
         expectation = placement.expectation

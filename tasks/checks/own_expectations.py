@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from risklist.errors import SettingsError, suggest
 from risklist.settings.study import Settings
@@ -23,6 +24,7 @@ NEEDS_ANOTHER_TABLE = (
     "expect_query_results_to_match_comparison",
 )
 BUILT = ("history", "population")
+Given = tuple[str, Expectation, tuple[str, ...]]  # Where it is written, and the tables it names.
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class TableExpectation:
 
 def find_expectations(study: Settings) -> tuple[TableExpectation, ...]:
     """Refuse, all at once, every unknown type, argument, table and column."""
-    if not (given := list(_given(study))):
+    suite, parameters = _saved_suite(study)
+    if not (given := [*suite, *_inline(study)]):
         return ()
     tables = _headers(study)
     wanted: list[TableExpectation] = []
@@ -45,7 +48,7 @@ def find_expectations(study: Settings) -> tuple[TableExpectation, ...]:
                 raise SettingsError(
                     f"{expectation.type} needs a second data source, and risklist has one."
                 )
-            kwargs, family = parsed(expectation)
+            kwargs, family = parsed(expectation, parameters)
             converted = replace(expectation, kwargs=kwargs)
             wanted += [
                 TableExpectation(converted, family, table)
@@ -64,33 +67,32 @@ def columns_named(wanted: Iterable[TableExpectation]) -> list[str]:
     return [name for e in about for name in (*columns_of(e), *condition_columns(e), *words_in(e))]
 
 
-def _given(study: Settings) -> Iterator[tuple[str, Expectation, tuple[str, ...]]]:
-    if name := study.checks.suite:
-        try:
-            saved = json.loads(study.locate(name).read_bytes())["expectations"]
-            for number, entry in enumerate(saved, start=1):
-                kind = entry.get("type") or entry["expectation_type"]
-                severity, on = (
-                    entry.get("severity", "critical"),
-                    (entry.get("meta") or {}).get("on", ()),
-                )
-                expectation = Expectation(
-                    kind, dict(entry["kwargs"]), severity.lower(), entry.get("description")
-                )
-                yield (
-                    f"{name}, expectation {number}",
-                    expectation,
-                    (on,) if isinstance(on, str) else tuple(on),
-                )
-        except OSError as error:
-            raise SettingsError(
-                f"checks.suite: cannot read {error.filename}: {error.strerror}."
-            ) from None
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise SettingsError(
-                f"checks.suite: {name} is not a suite as Great Expectations saves one: JSON with "
-                "a list of expectations, each with its type and kwargs."
-            ) from None
+def _saved_suite(study: Settings) -> tuple[list[Given], dict[str, Any]]:
+    """Its expectations, and the values of their $PARAMETERs."""
+    if not (name := study.checks.suite):
+        return [], {}
+    try:
+        suite, given = json.loads(study.locate(name).read_bytes()), list[Given]()
+        for number, entry in enumerate(suite["expectations"], start=1):
+            kind = entry.get("type") or entry["expectation_type"]
+            severity = entry.get("severity", "critical").lower()
+            expectation = Expectation(kind, {**entry["kwargs"]}, severity, entry.get("description"))
+            on = (entry.get("meta") or {}).get("on", ())
+            tables = (on,) if isinstance(on, str) else tuple(on)
+            given.append((f"{name}, expectation {number}", expectation, tables))
+        return given, {**(suite.get("suite_parameters") or {})}
+    except OSError as error:
+        raise SettingsError(
+            f"checks.suite: cannot read {error.filename}: {error.strerror}."
+        ) from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise SettingsError(
+            f"checks.suite: {name} is not a suite as Great Expectations saves one: JSON with a "
+            "list of expectations, each with its type and kwargs."
+        ) from None
+
+
+def _inline(study: Settings) -> Iterator[Given]:
     for number, inline in enumerate(study.checks.expect, start=1):
         kwargs = dict(inline.model_extra or {})
         # The class's name is as well known as the type's.

@@ -10,14 +10,15 @@ import pandas as pd
 import pytest
 from great_expectations.expectations.registry import get_expectation_impl
 from great_expectations.expectations.row_conditions import Column
+from judging import judged
 from scored_studies import command
 from studies import people, write_study
 
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
-from risklist.tasks.checks import cells, own_checks, own_verdicts
-from risklist.tasks.checks.gx_calls import Expectation, Validator, parsed
-from risklist.tasks.checks.own_expectations import TableExpectation, find_expectations
+from risklist.tasks.checks import own_checks, own_verdicts
+from risklist.tasks.checks.gx_calls import Expectation
+from risklist.tasks.checks.own_expectations import find_expectations
 from risklist.tasks.db import Workspace, connect
 from risklist.tasks.past.opening import open_past
 from risklist.tasks.sources.identity.repeated_keys import Keys, count_keys
@@ -65,19 +66,11 @@ CASES = [
 
 def verdicts(folder, expectations, suffix="parquet", rows=ROWS, data=""):
     file = write_study(folder, rows, data=data)
-    if suffix == "csv":
-        rows.to_csv(folder / "history.csv", index=False, na_rep="NA")
-        file.write_text(file.read_text().replace("parquet", "csv"))
-    study, wanted = load_study(file), []
-    for kind, given in expectations:
-        kwargs, family = parsed(Expectation(kind, given))
-        wanted.append(TableExpectation(Expectation(kind, kwargs), family, "history"))
-    source = open_past(study, folder).history(None)
-    with connect(source.workspace) as con:
-        evaluator = own_verdicts.Evaluator(
-            cells.Cells(con, source, ["id"]), Validator("test"), folder
-        )
-        return evaluator.verdicts(wanted)
+    if suffix != "parquet":
+        save = rows.to_csv if suffix == "csv" else rows.to_excel
+        save(folder / f"history.{suffix}", index=False, na_rep="NA")
+        file.write_text(file.read_text().replace("parquet", suffix))
+    return judged(open_past(load_study(file), folder).history(None), expectations, codes=["id"])
 
 
 @pytest.fixture(scope="module")
@@ -91,13 +84,13 @@ def oracle():
 
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])
 def test_batches_give_what_the_whole_table_gives(tmp_path, monkeypatch, oracle, suffix):
-    monkeypatch.setattr(cells, "BATCH_ROWS", 100)
+    monkeypatch.setattr(own_verdicts, "BATCH_ROWS", 100)
+    monkeypatch.setattr(own_verdicts, "WHOLE_ROWS", 299)
     monkeypatch.setattr("risklist.tasks.sources.identity.repeated_keys.KEYS_AT_ONCE", 100)
     found = verdicts(tmp_path, [(f"expect_{kind}", given) for kind, given in CASES], suffix)
     for case, verdict, whole in zip(CASES, found, oracle, strict=True):
-        assert (verdict.passed, verdict.obstacle, verdict.sampled) == (whole.success, None, None), (
-            case
-        )
+        assert (verdict.passed, verdict.obstacle) == (whole.success, None), case
+        assert verdict.sampled == (299 if "median" in case[0] else None), case
         assert verdict.unexpected == whole.result.get("unexpected_count"), case
         if verdict.statistic is not None:
             assert verdict.statistic == pytest.approx(whole.result["observed_value"]), case
@@ -148,10 +141,12 @@ def test_a_cell_is_read_as_what_it_is_compared_with(tmp_path, suffix):
         return "column_values_to_not_be_in_set", {"column": column, "value_set": list(values)}
 
     pair = {"column_A": "plan", "column_B": "grade", "value_pairs_set": [["1", "1"], ["2", "1"]]}
+    # A column that has a type is left to Great Expectations, for which "2" is not 2.
+    is_typed = suffix == "parquet"
     cases = [
         (where('plan == "2"'), 100),
         (where('col("plan") == "2"', "great_expectations"), 100),
-        (where("plan in [2]"), 100),
+        (where("plan in [2]"), 0 if is_typed else 100),
         (where('grade == "unknown"'), 30),
         (where('grade.str.startswith("u")'), 30),
         (where('seen == "2024-02-01"'), 1),
@@ -160,10 +155,10 @@ def test_a_cell_is_read_as_what_it_is_compared_with(tmp_path, suffix):
         (never("seen", "2024-01-05T00:00:00"), 1),
         (never("seen", date(2024, 1, 5)), 1),
         (never("account", 2**60 + 7), 1),
-        (never("grade", 1, "none"), 270),
+        (never("grade", "1", "none"), 270),
         (("column_values_to_not_be_null", {"column": "dose"}), 60),
         (("column_values_to_not_be_null", {"column": "lost"}), 300),
-        (("column_values_to_be_between", {"column": "share", "max_value": 0.2}), 0),
+        (("column_values_to_be_between", {"column": "share", "max_value": 0.2}), 300 * is_typed),
         (("column_pair_values_to_be_equal", {"column_A": "id", "column_B": "payer"}), 0),
         (("column_pair_values_to_be_in_set", pair), 30),
     ]
@@ -173,8 +168,35 @@ def test_a_cell_is_read_as_what_it_is_compared_with(tmp_path, suffix):
         assert (verdict.unexpected, verdict.passed) == (unexpected, not unexpected), case
 
 
+STRAY = ("expect_column_values_to_not_match_regex", {"column": "tier", "regex": r"^\s|\s$"})
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv", "xlsx"])
+def test_text_is_seen_with_its_spaces(tmp_path, suffix):
+    rows = ROWS[:60].assign(tier=["gold ", "gold", " ", "silver"] * 15)
+    rows["code"] = [str(n // 2) + "x" + " " * (n % 2) for n in range(60)]
+    expectations = [
+        STRAY,
+        ("expect_column_values_to_not_be_null", {"column": "tier"}),
+        ("expect_column_values_to_be_unique", {"column": "code"}),
+    ]
+    found = verdicts(tmp_path, expectations, suffix, rows)
+    assert [verdict.unexpected for verdict in found] == [30, 0, 0]
+
+
+def test_the_last_snapshot_is_seen_with_its_own_spaces(tmp_path):
+    lines = ["id,day,tier,event", "a,2024-01-01,gold ,0", "b,2024-01-01, gold,1", " , , ,"]
+    lines += ["a,2024-02-01,gold,0", "b,2024-02-01,gold ,"]
+    (tmp_path / "rows.csv").write_text("\n".join(lines))
+    data = 'data = { history = "rows.csv", id = "id", time = "day", label = "event" }'
+    (tmp_path / "study.toml").write_text(data)
+    past = open_past(load_study(tmp_path / "study.toml"), tmp_path)
+    found = [judged(rows, [STRAY])[0] for rows in (past.history(None), past.population(None))]
+    assert [(verdict.unexpected, verdict.judged) for verdict in found] == [(3, 4), (1, 2)]
+
+
 def test_a_result_says_when_it_saw_only_a_sample(tmp_path, monkeypatch):
-    monkeypatch.setattr(own_verdicts, "SAMPLE_ROWS", 100)
+    monkeypatch.setattr(own_verdicts, "WHOLE_ROWS", 100)
     (verdict,) = verdicts(tmp_path, [("expect_column_median_to_be_between", AGE)])
     assert (verdict.passed, verdict.sampled) == (True, 100)
 
@@ -215,6 +237,14 @@ def test_a_saved_suite_applies_wherever_its_columns_are(tmp_path):
     assert verdict.unexpected == len(ROWS.query("event == 1 and age > 60")) > 0
 
 
+def test_a_parameter_takes_its_value_from_the_suite(tmp_path):
+    bounded = gxe.ExpectColumnValuesToBeBetween(column="age", max_value={"$PARAMETER": "oldest"})
+    suite = gx.ExpectationSuite("members", [bounded], suite_parameters={"oldest": 120})
+    (tmp_path / "suite.json").write_text(json.dumps(suite.to_json_dict()))
+    wanted = find_expectations(study_with(tmp_path, '[checks]\nsuite = "suite.json"'))
+    assert [placement.expectation.kwargs["max_value"] for placement in wanted] == [120, 120]
+
+
 @pytest.mark.parametrize(
     "keys",
     [
@@ -250,6 +280,11 @@ def test_a_condition_or_query_on_the_label_is_not_put_to_the_population(tmp_path
         ),
         ('type = "expect_column_values_to_be_unique"\ncolumn = "age"\nmostlyy = 1', "mostlyy"),
         ('type = "expect_column_values_to_be_in_set"\ncolumn = "age"', "value_set: field required"),
+        (
+            'type = "expect_column_values_to_be_unique"\ncolumn = "age"\n'
+            'mostly = { "$PARAMETER" = "share" }',
+            "PARAMETER that cannot be filled: .*share",
+        ),
     ],
 )
 def test_a_mistake_is_a_settings_error(tmp_path, keys, message):
@@ -279,6 +314,15 @@ def test_what_init_suggests_holds_today_and_catches_a_change(tmp_path):
     assert [verdict.passed for verdict in verdicts(tmp_path, suggested, "csv", rows)] == [True] * 3
     changed = rows.assign(age=rows["age"] * 12, smoker="Y", visits=np.nan)
     assert not any(verdict.passed for verdict in verdicts(tmp_path, suggested, "csv", changed))
+
+
+def test_init_suggests_no_set_that_stray_spaces_would_fail(tmp_path):
+    rows = people(3000)[["id", "smoker", "event"]]
+    rows.loc[2000, "smoker"] = "never "
+    rows.to_csv(file := tmp_path / "people.csv", index=False)
+    assert command("init", file, "--label", "event", "-o", tmp_path / "new.toml") == 0
+    wanted = find_expectations(load_study(tmp_path / "new.toml"))
+    assert {p.expectation.type for p in wanted} == {"expect_column_values_to_not_be_null"}
 
 
 @pytest.mark.parametrize("columns", [["a"], ["b"], ["none"], ["a", "b"]])

@@ -7,12 +7,14 @@ from risklist import sql
 from risklist.tasks.db import Connection, Record, fetch_all, fetch_value, select_from
 from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.columns import Column
-from risklist.tasks.sources.types.shapes import as_text
+from risklist.tasks.sources.types.shapes import as_text, stored_kind
+from risklist.tasks.sources.untrimmed import untrimmed, with_untrimmed
 
 COLUMNS_TRIED = 12
 MOST_VALUES = 8
 # A rarer value could point to a person, and suggests that others are yet to be seen.
 FEWEST_ROWS = 10
+MOST_CELLS_READ_AGAIN = 5_000_000
 
 
 def suggest_expectations(con: Connection, table: Table, columns: Iterable[Column]) -> list[Record]:
@@ -54,7 +56,22 @@ def _values(con: Connection, table: Table, column: Column) -> Record | None:
         or min(value["row_count"] for value in values) < FEWEST_ROWS
     ):
         return None
-    return {"value_set": [value["cell"] for value in values]}
+    return (
+        {"value_set": [value["cell"] for value in values]} if _is_tidy(con, table, column) else None
+    )
+
+
+def _is_tidy(con: Connection, table: Table, column: Column) -> bool:
+    """An expectation sees empty text and outer spaces. To see them, a text file is read again."""
+    location, rows, stored = table.location, table.relation, sql.name(column.name)
+    if stored_kind(location.types[column.name]) != "category":
+        return False
+    if location.layouts:
+        if table.row_count * len(location.types) > MOST_CELLS_READ_AGAIN:
+            return False
+        rows, stored = with_untrimmed(table), untrimmed(table, column.name)
+    differs = f"{stored}::varchar is distinct from {as_text(location, column.name, marks=False)}"
+    return not fetch_value(con, f"select count_if({differs}) from {rows}")
 
 
 def _filled(con: Connection, table: Table, column: Column) -> Record | None:

@@ -45,6 +45,7 @@ class Layout:
     delimiter: str | None
     sheet: str | None
     above: tuple[str, ...] = ()  # The filled cells above the header.
+    blanks: str = BLANKS  # What is trimmed from each cell below it.
 
 
 def find_layout(file: Path, options: ReadOptions, wanted: Collection[str]) -> Layout:
@@ -146,14 +147,14 @@ def copy_cells(
         import pyarrow as pa
 
         cells = read_sheets(file, options, layout.sheet)[layout.sheet][layout.header_row + 1 :]
-        if any(any(row[len(raw_names) :]) for row in cells):
+        if any("".join(row[len(raw_names) :]).strip(BLANKS) for row in cells):
             raise SettingsError(f"{file.name} has cells to the right of its header. Remove them.")
         columns = {
             name: pa.array([row[i] for row in cells], "string") for i, name in enumerate(raw_names)
         }
         con.register("sheet_cells", pa.table(columns))
         query = sql.load("sources/filled_rows", cells="sheet_cells", selected=selected)
-        write_parquet(con, query, to, CELL_BYTES * len(raw_names), blanks=BLANKS)
+        write_parquet(con, query, to, CELL_BYTES * len(raw_names), blanks=layout.blanks)
     # Scored as a person, a row of sums would head the list.
     last = fetch_value(con, sql.load("sources/last_row"), file=exactly(to))
     if last and TOTAL.fullmatch(last):
@@ -189,7 +190,7 @@ def _copy_lines(
             query,
             to,
             CELL_BYTES * len(raw_names) + len(start) // (start.count("\n") + 1),
-            blanks=BLANKS,
+            blanks=layout.blanks,
             file=exactly(plain),
             skip=layout.header_row + 1,
             delimiter=layout.delimiter,

@@ -47,6 +47,8 @@ def _cells(sheet: Any, decimal: str, count: int | None) -> Cells:
     # Many programs state a sheet's size wrongly.
     sheet.reset_dimensions()
     rows = [[_text(cell, decimal) for cell in row] for row in islice(sheet.rows, count)]
+    if count:  # Headings are trimmed here, and the cells below them as a text file's are.
+        rows = [[cell.strip() for cell in row] for row in rows]
     for row in rows:
         while row and not row[-1]:
             row.pop()
@@ -59,7 +61,7 @@ def _text(cell: Any, decimal: str) -> str:
     if value is None or cell.data_type == "e":
         return ""
     if cell.data_type != "n":
-        return str(value).strip()
+        return str(value)
     if value != int(value):
         return repr(value).replace(".", decimal)
     if value < 0 or not (shown := _code_format(cell.number_format)):
