@@ -8,12 +8,12 @@ with ours as (
 
 theirs as (
     select distinct
-        {their_list} as list_id,
+        cast({their_list} as text) as list_id,
         cast({their_id} as text) as entity_id
     from {target}
     where
-        {their_study} in (select {our_study} from {new_rows})
-        and {their_list} in (select ours.list_id from ours)
+        cast({their_study} as text) in (select {our_study} from {new_rows})
+        and cast({their_list} as text) in (select ours.list_id from ours)
 ),
 
 marked as (

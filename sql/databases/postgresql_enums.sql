@@ -1,7 +1,10 @@
--- One row per value of each enum, in the enum's order.
+-- One row per value of the enum that each column has, in the enum's order. Names of types may repeat
+-- across schemas, so an enum is found by its number.
 select
-    pg_type.typname::text as type_name,
+    typed.place,
     pg_enum.enumlabel::text as label
-from pg_enum
-inner join pg_type on pg_enum.enumtypid = pg_type.oid
-order by pg_enum.enumtypid, pg_enum.enumsortorder
+from (select 1) as one_row
+left join (select * from {source} limit 0) as given on true -- noqa: ST05, AM09
+cross join lateral unnest(array[{types}]::oid[]) with ordinality as typed (type_id, place)
+inner join pg_enum on typed.type_id = pg_enum.enumtypid
+order by typed.place, pg_enum.enumsortorder

@@ -4,6 +4,7 @@ from datetime import date
 
 import pandas as pd
 import pytest
+from postgresql import execute
 from readings import cells
 
 from risklist import RisklistError, SettingsError
@@ -72,6 +73,68 @@ def test_a_broken_constraint_adds_nothing_and_quotes_no_one(append, held, tmp_pa
         append({"L2": ["Ola"], "L3": ["Kari"]})
     assert "Kari" not in str(refusal.value)
     assert held() == ["sL1Kari"]
+
+
+@pytest.fixture
+def create(tmp_path, database):
+    def create_(entity_id="text", more="", before=None):
+        pd.DataFrame({"entity_id": ["1"]}).to_parquet(rows := tmp_path / "rows.parquet")
+        with appending._session(Workspace.here(tmp_path, database), rows) as open_:
+            if before:
+                open_.run(before)
+            open_.run(
+                f"create table contacts (entity_id {entity_id}, list_id text, risk float8, "
+                f'listed_on date, study text, "A note" text{more})'
+            )
+
+    return create_
+
+
+def test_a_column_of_numbers_takes_only_what_it_can_keep(create, append, held):
+    create("bigint", ", zip integer")
+    assert append({"L1": ["123", "9007199254740993"]}, zip="10001") == (2, 0)
+    assert append({"L1": ["123", "9007199254740993"]}, zip="10001") == (0, 0)
+    with pytest.raises(SettingsError, match="entity_id in contacts would change"):
+        append({"L2": ["7"], "L3": ["5", "00123"]}, zip="10001")
+    with pytest.raises(SettingsError, match="zip in contacts would change"):
+        append({"L2": ["7"]}, zip="02134")
+    assert held("entity_id") == [123, 9007199254740993]
+
+
+def test_a_uuid_is_added_once_however_it_is_written(create, append, held):
+    create("uuid")
+    uuid = "0F8FAD5B-D9CB-469F-A165-70867728950E"
+    assert [append({"L1": [uuid]}), append({"L1": [uuid]})] == [(1, 0), (0, 0)]
+    assert held("upper(entity_id::text)") == [uuid]
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_postgresql_takes_an_enum_and_cuts_no_text_short(create, append, held):
+    types = "create type kind as enum ('call'); create domain code as varchar(3)"
+    create("code", ", intervention kind", before=types)
+    assert append({"L1": ["abc"]}, intervention="call") == (1, 0)
+    with pytest.raises(SettingsError, match="too long"):
+        append({"L2": ["abcd"]}, intervention="call")
+    with pytest.raises(SettingsError, match="invalid input value for enum kind"):
+        append({"L2": ["abc"]}, intervention="visit")
+    assert held("entity_id || intervention") == ["abccall"]
+
+
+def test_postgresql_in_another_encoding_keeps_its_accents(tmp_path, opened, postgresql):
+    execute(postgresql, "create database latin encoding 'LATIN1' template template0")
+    url = postgresql.removesuffix("postgres") + "latin"
+
+    def append(name):
+        rows = pd.DataFrame({"entity_id": [name], "list_id": name[0], "study": "s"})
+        rows.to_parquet(file := tmp_path / "rows.parquet")
+        names = {"study_column": "study", "list_column": "list_id"}
+        appending.append_lists(Workspace.here(tmp_path, url), "contacts", file, **names)
+
+    append("José")
+    with pytest.raises(SettingsError, match="a character that the encoding LATIN1 lacks"):
+        append("Michał")
+    source = opened(None, "select entity_id, length(entity_id) as größe from contacts", url)
+    assert cells(source, "(entity_id, größe)") == [("José", 4)]
 
 
 def test_a_table_is_read_through_views_too():

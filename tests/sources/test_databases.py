@@ -115,6 +115,36 @@ def test_postgresql_types_arrive_whole(opened, postgresql):
     }
 
 
+def test_enums_of_one_name_each_keep_their_own_order(opened, postgresql):
+    execute(
+        postgresql,
+        """create schema crm; create type crm.tier as enum ('silver', 'gold');
+        create type tier as enum ('gold', 'silver', 'tin'); create domain grade as tier;
+        create table members as select 1 as id, 'silver'::crm.tier as a, 'gold'::crm.tier as b,
+        'silver'::tier as c, 'gold'::grade as d""",
+    )
+    assert cells(opened(None, "members", postgresql), "(a < b, c < d)") == [(True, False)]
+
+
+def test_odd_intervals_and_days_before_christ_arrive_whole(opened, postgresql):
+    execute(
+        postgresql,
+        """create table members as select 1 as id, date '0044-03-15 BC' as day,
+        interval '-14 months +2 days -100:03:04.5' as wait, null::interval as never,
+        timestamp '0044-03-15 10:00 BC' as at, timestamptz '0044-03-15 10:00+02 BC' as seen""",
+    )
+    source = opened(None, "members", postgresql)
+    assert cells(source, '[day::text, wait::text, never::text, "at"::text, seen::text]') == [
+        [
+            "0044-03-15 (BC)",
+            "-1 year -2 months 2 days -100:03:04.5",
+            None,
+            "0044-03-15 (BC) 10:00:00",
+            "0044-03-15 (BC) 08:00:00+00",
+        ]
+    ]
+
+
 @pytest.mark.parametrize(
     "source",
     [

@@ -20,6 +20,17 @@ GROUP_BYTES = 8 * 2**20
 CARRIED = {"int2", "int4", "int8", "float4", "float8", "bool", "text", "varchar", "bytea"}
 FROM_TEXT = {name: name for name in ("date", "time", "timestamp", "timestamptz", "interval")}
 FROM_TEXT |= {"uuid": "uuid", "json": "json", "jsonb": "json", "citext": "varchar collate nocase"}
+# DuckDB writes a day before Christ, and an interval with both signs, otherwise than PostgreSQL.
+ERA = r"regexp_replace({cell}::text, '^(\S+)(.*) BC$', '\1 (BC)\2')"
+AS_TEXT = {
+    "date": ERA,
+    "timestamp": ERA,
+    "timestamptz": ERA.replace("{cell}", "({cell} at time zone 'UTC')"),
+    "interval": " || ".join(
+        f"extract({unit} from {{cell}})::bigint || ' {unit} '"
+        for unit in ("years", "months", "days", "hours", "minutes", "microseconds")
+    ),
+}
 NUMERIC = "numeric"
 # A SQLite column has the widest type among its cells: none, then these.
 SQLITE_TYPES = ("integer", "real", "text", "blob")
@@ -66,23 +77,29 @@ def _schema(cursor: Cursor, query: str) -> Any:
 
 def _start_postgresql(cursor: Cursor, source: str, schema: Any) -> tuple[list[str | None], int]:
     """Return the type to cast each column to, and how many leading rows to drop."""
-    enums: dict[str, list[str]] = {}
-    for row in fetch_rows(cursor, sql.load("databases/postgresql_enums")):
-        enums.setdefault(row["type_name"], []).append(sql.literal(row["label"]))
-    known = FROM_TEXT | {name: f"enum({', '.join(labels)})" for name, labels in enums.items()}
+    # coalesce gives a domain's own type.
+    kinds = ", ".join(f"pg_typeof(coalesce(given.{sql.name(n)}, null))" for n in schema.names)
+    enums: dict[int, list[str]] = {}
+    for row in fetch_rows(
+        cursor, sql.load("databases/postgresql_enums", source=source, types=kinds)
+    ):
+        enums.setdefault(row["place"] - 1, []).append(sql.literal(row["label"]))
     cells: list[str] = []
     types: list[str | None] = []
     for j, field in enumerate(schema):
         kind, cell = field.metadata[b"POSTGRESQL:type"].decode(), sql.name(field.name)
-        if kind in ("numeric", "money"):
+        if j in enums:
+            cells.append(f"{cell}::text as c{j}")
+            types.append(f"enum({', '.join(enums[j])})")
+        elif kind in ("numeric", "money"):
             cells.append(f"{cell}::numeric::text as c{j}")
             types.append(NUMERIC)
         else:
             is_carried = kind in CARRIED or kind.removeprefix("_") in CARRIED
-            cells.append(f"{cell}{'' if is_carried else '::text'} as c{j}")
-            types.append(known.get(kind, ""))
+            text = AS_TEXT.get(kind, "{cell}::text").format(cell=cell)
+            cells.append(f"{cell if is_carried else text} as c{j}")
+            types.append(FROM_TEXT.get(kind, ""))
     cursor.executescript("set local datestyle = 'ISO'")
-    cursor.executescript("set local intervalstyle = 'postgres'")
     cursor.execute(f"select {', '.join(cells)} from {source}")
     return types, 0
 

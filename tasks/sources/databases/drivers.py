@@ -50,6 +50,8 @@ def transaction(url: str, *, wait_seconds: float, writes: bool = False) -> Itera
             address += f"{'&' if '?' in url else '?'}connect_timeout={max(wait // 1000, 10)}"
         mode = "read committed" if writes else "repeatable read, read only"
         opening = [f"begin isolation level {mode}", f"set local lock_timeout = {wait}"]
+        # Arrow's text is UTF-8, and by default a client gets the database's own encoding.
+        opening.append("set local client_encoding = 'UTF8'")
     try:
         with driver.connect(address, autocommit=True) as con, con.cursor() as cursor:
             for statement in opening:
@@ -87,6 +89,10 @@ def _worded(url: str, error: Exception) -> RisklistError:
         return (SettingsError if is_refusal else TransientError)(f"{title}: {text}.")
     if state == "55P03" or re.search("database is locked|lock timeout", text):
         return RisklistError(f"{title} is locked by another connection. Raise wait_seconds.")
+    if lacking := re.search(r'has no equivalent in encoding "(\w+)"', text):
+        return SettingsError(
+            f"{title}: a cell has a character that the encoding {lacking[1]} lacks."
+        )
     # A fault among the rows comes with no SQLSTATE, and may quote a cell.
     if state[:2] == "22" or (not state and engine_of(url) == "postgresql"):
         text = re.sub(r'".*"?', "…", text)
