@@ -48,6 +48,17 @@ def match_exclusion_lists(con: Connection, files: Mapping[str, Path], run_id: st
     return warnings
 
 
+def why_no_match(con: Connection, text: str, file: Path) -> str:
+    """The warning for an exclusion list that matches no one."""
+    # The header of a bare list is read as an id, and is told from one by being only a word.
+    query = r"select count(*) > 1 or bool_or(regexp_matches(concat(*columns(*)), '[\d@]'))"
+    if not fetch_value(con, f"{query} from {parquet(file)}"):
+        return f"The exclusion list {text} has no ids, so it excludes no one."
+    return (
+        f"The exclusion list {text} matches no scored id. Check its leading zeros and its column."
+    )
+
+
 def check_size(con: Connection, study: Settings, text: str, file: Path) -> CheckResult:
     """Against the last plan's count. A load that fails midway would put opt-outs on a list."""
     # The header of a bare list is read as an id.

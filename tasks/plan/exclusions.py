@@ -11,6 +11,7 @@ from risklist.settings.campaigns import Campaign
 from risklist.tasks.db import Connection, connect, exactly, fetch_value, parquet, write_parquet
 from risklist.tasks.digests import digest
 from risklist.tasks.lists.cooldown import arm_draw, cooling_a_plan
+from risklist.tasks.lists.opt_outs import why_no_match
 from risklist.tasks.lists.screening import NO_ONE, Screening, screen
 from risklist.tasks.past.past import Past
 from risklist.tasks.plan.eligibility import write_eligible
@@ -45,14 +46,11 @@ def screen_people(run: Run, past: Past, scores: Scores, day: date) -> Screening:
     names = [text for campaign in study.campaigns for text in campaign.exclude]
     screening = screen(past, scoring, day, names, run.warn, run.record_checks)
     with reading(study, run.scratch) as con:
-        for text in screening.opt_outs:
+        for text, file in screening.opt_outs.items():
             matches = f"entity_id in (from {screening.opted_out([text])})"
             query = f"select count(*) from scores where run_id = $run_id and {matches}"
             if not fetch_value(con, query, run_id=scores.run_id):
-                run.warn(
-                    f"The exclusion list {text} matches no scored id. Check its leading zeros and "
-                    "its column."
-                )
+                run.warn(why_no_match(con, text, file))
     if not screening.history and any(campaign.cooldown_days for campaign in study.campaigns):
         _warn_of_idle_cooldown(run, scores)
     return screening

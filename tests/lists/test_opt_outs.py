@@ -13,6 +13,7 @@ from risklist.tasks.lists.opt_outs import (
     check_size,
     copy_exclusion_lists,
     match_exclusion_lists,
+    why_no_match,
 )
 from risklist.tasks.lists.screening import Screening, find_respellings
 
@@ -100,6 +101,30 @@ def test_no_row_of_an_exclusion_list_is_lost_in_silence(con, tmp_path, text, rea
     files = copy_exclusion_lists(study, Workspace.of(study, tmp_path), ["a.csv"])
     assert [w.partition(",")[0] for w in match_exclusion_lists(con, files, "today")] == warnings
     assert {*pd.read_parquet(files["a.csv"]).entity_id.dropna()} - {"id"} == {"101", "x102"}
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("id\n", "has no ids"),
+        ("phone\n", "has no ids"),
+        ("id,why\n", "has no ids"),
+        ("0101\n", "leading zeros"),
+        ("id,why\n0101,moved\n", "leading zeros"),
+    ],
+)
+def test_a_list_with_only_a_header_is_said_to_be_empty(con, tmp_path, text, why):
+    (tmp_path / "a.csv").write_text(text)
+    keys = {"name": "s", "data": {"history": "h.csv", "id": "id", "label": "y"}}
+    study = settings_of(keys, tmp_path, origin="study")
+    files = copy_exclusion_lists(study, Workspace.of(study, tmp_path), ["a.csv"])
+    assert why in why_no_match(con, "a.csv", files["a.csv"])
+
+
+def test_a_number_that_gains_its_country_code_keeps_its_arm(con, tmp_path):
+    score(con, "L1", ["07012345678", "07012345679"], listed=["07012345678"])
+    score(con, "today", ["+447012345678", "+447012345679"])
+    assert drawn_by(con, tmp_path) == {"+447012345678": "07012345678"}
 
 
 def test_a_number_that_a_workbook_shows_with_a_prefix_keeps_its_arm(con, tmp_path):

@@ -8,6 +8,15 @@ from risklist.tasks.db import Workspace, connect
 from risklist.tasks.sources.identity.spellings import respell_ids
 
 UUID = "0f8fad5b-d9cb-469f-a165-70867728950e"
+PHONES = [
+    ("+447012345678", "07012345678"),
+    ("+44 (0)7012 345678", "07012 345678"),
+    ("0033612345678", "06.12.34.56.78"),
+    ("447012345678", "07012345678"),
+    ("+15551234567", "(555) 123-4567"),
+    ("+3541234567", "1234567"),
+    ("4712345678", "12345678"),
+]
 OTHERS = [f"other{number}" for number in range(20)]
 
 
@@ -53,6 +62,8 @@ def matched(tmp_path):
         ("A\u20131", "A-1"),
         ("<kari@example.org>", "kari@example.org"),
         ("45", "C-0045"),
+        *PHONES,
+        *(pair[::-1] for pair in PHONES),
         ("99; 101", "101"),
         ("101 asked by phone", "101"),
     ],
@@ -69,6 +80,9 @@ def test_an_id_that_was_saved_otherwise_stops_the_run_with_a_pair(matched, given
     [
         (["124", "a.b@example.org", "12.5"], ["123", "ab@example.org", "125"]),
         (["123", "00123"], ["123"]),
+        (["+337012345678", "+14712345678"], ["+447012345678", "+4712345678"]),
+        (["0112345678", "0002345678"], ["0012345678"]),
+        (["112345678"], ["12345678", "100000000"]),
         (["45", "P46", "Ann Lee"], ["C45", "46", "Ann", "Bo Li"]),
         (["1234567890123450", "1234567890123461"], ["1234567890123456"]),
     ],

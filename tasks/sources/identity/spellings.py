@@ -91,12 +91,14 @@ def match_ids(con: Connection, given: str, known: str) -> IdMatch:
     ways = {
         "pairs": True,
         "rounded_pairs": has(unmatched, "is_long"),
+        "phone_pairs": has(unmatched, "is_like_a_phone"),
         "prefixed_pairs": has(unmatched, "is_number") and not has(known, r"id similar to '\d+'"),
         "part_pairs": has(unmatched, "has_parts")
         and not has(known, r"regexp_matches(id, '[,;|\s]')"),
     }
     slots = {"given": given, "known": known, "unmatched": unmatched}
     slots |= {"loose_known": loosely(known), "loose_unmatched": loosely(unmatched)}
+    slots |= {"known_phones": _as_phones(known), "unmatched_phones": _as_phones(unmatched)}
     queries = (sql.load(f"sources/spellings/{way}", **slots) for way in ways if ways[way])
     pairs = _kept(con, " union all ".join(f"(\n{query})" for query in queries))
     execute(con, f"drop table {unmatched}")
@@ -133,6 +135,10 @@ def respell_ids(
 def loosely(ids: str) -> str:
     """A relation of each id with its loose_id, which is the same however the id was saved."""
     return f"(\n{sql.load('sources/spellings/loosely', ids=ids)})"
+
+
+def _as_phones(ids: str) -> str:
+    return f"(\n{sql.load('sources/spellings/phone_numbers', ids=ids)})"
 
 
 def _kept(con: Connection, query: str, **values: object) -> str:
