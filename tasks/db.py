@@ -243,8 +243,27 @@ def headline(error: Exception, *, with_hints: bool = True) -> str:
     lines = str(error).splitlines() or [""]
     if isinstance(error, duckdb.ConstraintException):
         return re.sub(r' ".*"', "", lines[0])  # The key that it quotes is a person's.
+    if place := re.search(r"CSV Error on Line: (\d+)", lines[0]):
+        return _csv_fault(str(error), int(place[1]))
     hints = [line for line in lines[1:3] if line.startswith(("Did you mean", "Candidate bindings"))]
     return " ".join([lines[0], *hints] if with_hints else lines[:1])
+
+
+def _csv_fault(text: str, line: int) -> str:
+    """In a user's query. Among DuckDB's many lines is the whole row, which is left out."""
+    file = re.search(r"^ +file = (.*)", text, re.MULTILINE)
+    where = f"A query cannot read {Path(file[1]).name if file else 'a CSV file'}, line {line:,}"
+    own = "name the file itself as the source"
+    if cell := re.search(r'converting column "(.*?)"\. Could not \w+ .*?"(.*)"', text):
+        return (
+            f"{where}: {cell[1]} has {cell[2][:40]!r}, which does not fit the column's type. "
+            "DuckDB guesses that from the first rows. Use read_csv with sample_size = -1 or "
+            f"all_varchar = true, or {own}."
+        )
+    if cells := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", text):
+        return f"{where}: it does not have the header's {cells[1]} cells. Fix or remove the line."
+    fault = "is not UTF-8" if "Invalid unicode" in text else "is too long, or has a stray quote"
+    return f"{where}: it {fault}. Fix the line, give read_csv the file's options, or {own}."
 
 
 def unknown_column(error: Exception) -> str | None:

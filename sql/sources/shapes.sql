@@ -22,7 +22,7 @@ bared as (
 select
     case
         when list_contains($marks, lower(cell)) then 'mark'
-        when try_strptime(cell, {date_format}) is not null then 'formatted_date'
+        when {is_formatted} then 'formatted_date'
         when regexp_full_match(bare, '0\d{2,}') then 'padded'
         when regexp_full_match(bare, '[+-]?\d+') then 'whole'
         when regexp_full_match(bare, '[+-]?[1-9]\d{0,2}\.\d\d\d') then 'point_or_thousands'
@@ -34,7 +34,7 @@ select
             then 'grouped_point'
         when regexp_full_match(bare, '[+-]?[1-9]\d{0,2}(\.\d\d\d)+(,\d+)?') then 'grouped_comma'
         when regexp_matches(cell, '^\d\d\d\d[-/]\d\d?[-/]\d\d?($|[ T])') then 'iso_date'
-        when regexp_full_match(cell, $written_date) then 'written_date'
+        when regexp_full_match({without_zone}, $written_date) then 'written_date'
         when regexp_full_match(cell, $dressed_number) then 'dressed'
         when lower(cell) in ('true', 'false') then 'boolean'
         else 'text'

@@ -11,7 +11,7 @@ from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.columns import Column
 from risklist.tasks.sources.types.shapes import stored_kind
 
-# These match a name as `_words` spells it.
+# These match a name as `name_in_words` spells it.
 PERSON = (
     "(patient|pat|member|mbr|customer|cust|client|person|individual|user|student|pupil|learner|"
     "employee|emp|subscriber|donor|participant|beneficiary|borrower|policy ?holder)"
@@ -21,9 +21,12 @@ PERSON_NAME = re.compile(
     rf"((unique|hashed|master) )?({PERSON}( unique)?( ?{KEY})?|id {PERSON}|subject ?id|"
     r"e ?mail( address)?|mrn|ssn)"
 )
-KEY_NAME = re.compile(rf"(.* )?({KEY}|zip|zipcode|postcode|account|household)|id .*")
+ACCOUNT = r"(account|acct|iban)( (to|from|\d))?"
+KEY_NAME = re.compile(rf"(.* )?({KEY}|zip|zipcode|postcode|{ACCOUNT}|household)|id .*")
 # A key with few values is a code only if named like this: a visit_number may be a count.
-CODE_NAME = re.compile(r"(.* )?(id|key|code|zip|zipcode|postcode)|id .*")
+CODE_NAME = re.compile(
+    rf"(.* )?(id|key|code|zip|zipcode|postcode|(account|acct) {KEY})|((to|from) )?{ACCOUNT}|id .*"
+)
 SURVEYED_ROWS = 1_000_000
 FEWEST_PEOPLE = 50
 MOST_ROWS_A_PERSON = 100
@@ -55,14 +58,14 @@ class KeyRoles:
 
 
 def names_person(name: str) -> bool:
-    return bool(PERSON_NAME.fullmatch(_words(name)))
+    return bool(PERSON_NAME.fullmatch(name_in_words(name)))
 
 
 def is_key(name: str) -> bool:
-    return names_person(name) or bool(KEY_NAME.fullmatch(_words(name)))
+    return names_person(name) or bool(KEY_NAME.fullmatch(name_in_words(name)))
 
 
-def _words(name: str) -> str:
+def name_in_words(name: str) -> str:
     """CustomerID, customer_id and "Customer Id." are all "customer id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " no"))
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
@@ -79,7 +82,7 @@ def sort_keys(
             continue
         values, each = _count_values(con, table, id_name, name)
         if values < FEWEST_PEOPLE:
-            if values > 1 and column.kind == "number" and CODE_NAME.fullmatch(_words(name)):
+            if values > 1 and column.kind == "number" and CODE_NAME.fullmatch(name_in_words(name)):
                 categorical[name] = "its numbers are codes"
             continue
         why = f"a key, on {each:,.1f} rows each" if each > 1 else "it looks like an id"

@@ -10,6 +10,7 @@ from risklist.tasks.runs.run import Run
 from risklist.tasks.score.batches.batch import Batch, split
 from risklist.tasks.score.batches.cluster import shared_out
 from risklist.tasks.sources.identity.ids import IdFaults
+from risklist.tasks.sources.identity.repeated_rows import refuse_repeats
 from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.tables import some_rows
 
@@ -18,6 +19,8 @@ SCANNED_ROWS = 2_000_000
 
 def check_ids(run: Run, population: Source) -> IdFaults:
     with connect(population.workspace) as con:
+        if not population.id_name:
+            refuse_repeats(con, population)
         return population.id_faults(con)
 
 

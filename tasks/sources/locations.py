@@ -35,7 +35,8 @@ from risklist.tasks.sources.files.text import Layout, find_layout
 from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.user_sql import NOT_A_SELECT, QUERY, STATEMENT, from_folder
 
-OTHER_FORMATS = (".xls", ".ods", ".json", ".jsonl", ".zip", ".duckdb", ".db", ".sqlite", ".feather")
+OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".json", ".jsonl", ".zip", ".duckdb", ".db", ".sqlite"}
+OTHER_FORMATS |= {".feather", ".dta", ".sas7bdat", ".xpt", ".sav", ".rds", ".rdata", ".pkl"}
 # pandas stores its index only in the parts where it is out of order.
 PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 

@@ -4,12 +4,13 @@ import glob
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from risklist import sql
 from risklist.errors import SettingsError
-from risklist.tasks.db import Connection, fetch_value
+from risklist.tasks.db import Connection, QueryError, column_types, fetch_value
 
 COMMENTS = r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*"
 QUERY = re.compile(rf"{COMMENTS}(select|with|from|values)\b[\s(*'\"]", re.IGNORECASE | re.DOTALL)
@@ -20,6 +21,9 @@ STATEMENT = re.compile(
 )
 NOT_A_SELECT = "A source must be a file, a table, a view or a single SELECT. Nothing was run."
 TOKEN = re.compile(rb"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[\w.]+""")
+TEXT_FILE = re.compile(r"(?i)\.(csv|tsv|tab|txt)(\.gz)?$")
+GIVES_TYPES = re.compile(r"(?i)\b(all_varchar|d?types|columns|column_types|auto_type_\w+)\s*:?=")
+SNIFFED_ROWS = 20_480
 
 
 def from_folder(con: Connection, query: str, folder: Path) -> str:
@@ -34,6 +38,7 @@ def from_folder(con: Connection, query: str, folder: Path) -> str:
         if token and "." in name and glob.glob(name, root_dir=folder, recursive=True):
             _refuse_partition_above(query, folder)
             path = sql.literal(Path(glob.escape(str(folder)), name))
+            _refuse_zone_abbreviation(con, query, name, path)
             text = text[:place] + path.encode() + text[token.end() :]
     return text.decode()
 
@@ -53,6 +58,28 @@ def _paths(node: Any, *, is_argument: bool = False) -> Iterator[tuple[int, str]]
     elif isinstance(node, list):
         for child in node:
             yield from _paths(child, is_argument=is_argument)
+
+
+def _refuse_zone_abbreviation(con: Connection, query: str, name: str, path: str) -> None:
+    """DuckDB's own reader takes BST for Bangladesh's time, which would move British events."""
+    if not TEXT_FILE.search(name) or GIVES_TYPES.search(query):
+        return
+    # A file that needs the query's own options is left for the query to read.
+    with suppress(QueryError):
+        types = column_types(con, f"from read_csv({path})")
+        cells = f"(from read_csv({path}, all_varchar = true) limit {SNIFFED_ROWS})"
+        for column in (column for column in types if "TIMESTAMP WITH" in types[column]):
+            cell = sql.name(column)
+            is_short = (
+                f"{cell} similar to '.*\\d ?[A-Za-z]{{3,5}}' and {cell}[-3:] not in ('UTC', 'GMT')"
+            )
+            if example := fetch_value(con, f"select min({cell}) from {cells} where {is_short}"):
+                as_text = f"{{{sql.literal(column)}: 'varchar'}}"
+                raise SettingsError(
+                    f"{column} in {name} has {example!r}, and in a query DuckDB would guess which "
+                    "time zone that is. Name the file itself as the source, or keep the column as "
+                    f"text: read_csv({sql.literal(name)}, types = {as_text})."
+                )
 
 
 def _refuse_partition_above(query: str, folder: Path) -> None:

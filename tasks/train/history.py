@@ -20,6 +20,7 @@ from risklist.tasks.past.repeated_people import find_person_column
 from risklist.tasks.past.rows import History
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
+from risklist.tasks.sources.identity.repeated_rows import refuse_repeats
 from risklist.tasks.store.results_file import lookup
 from risklist.wording import percent
 
@@ -50,6 +51,8 @@ def check_labels(run: Run, history: History) -> None:
         earlier = [row for row in runs if Event.of_run(row["settings"]) == event]
         checks += label_checks(study, history, earlier)
         with connect(history.workspace) as con:
+            if not history.id_name:
+                refuse_repeats(con, history)
             checks += id_checks(study.data, "history", history.id_faults(con))
             checks += _person_checks(con, study, history)
     # Labels stop where the predicted events do, so training can go on.

@@ -8,7 +8,7 @@ import pytest
 from openpyxl import Workbook
 from readings import cells, column, read
 
-from risklist import SettingsError
+from risklist import RisklistError, SettingsError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Workspace, connect
 from risklist.tasks.past.labels import read_labels
@@ -196,10 +196,26 @@ def test_other_encodings_are_named_and_never_guessed(opened):
         ("", "is empty"),
         (CLEAN + "10,1,Oslo,extra\n", "line 5 does not have the header's 3 cells"),
         (CLEAN + "Total,1058.75,\n", "ends with a row of totals"),
+        (CLEAN + "10,2", "cut off. .* Or remove line 5"),
+        (CLEAN + '10,2,"Trom', "cut off"),
+        (f'id,x\n{PLAIN_ROWS}1,"2', "cut off"),
+        (CLEAN + '10,2,"Trom\n', "never closed. Inside a quoted cell, write it twice.$"),
+        (b"\x00" * 12 + b"\xc2\xea\x81\x60", "not a text file, and its format is not read"),
         ("id,x,X\n1,2,3\n", "two columns named"),
         (",".join(["id", *map(str, range(2000))]), "2,001 columns; the limit is 2,000"),
     ],
-    ids=["empty", "ragged", "totals", "twice", "wide"],
+    ids=[
+        "empty",
+        "ragged",
+        "totals",
+        "cut",
+        "cut quote",
+        "cut late",
+        "quote",
+        "binary",
+        "twice",
+        "wide",
+    ],
 )
 def test_a_broken_file_is_refused_with_its_cause(opened, text, message):
     with pytest.raises(SettingsError, match=message):
@@ -225,6 +241,26 @@ def test_anything_but_one_select_is_refused_and_changes_nothing(opened, tmp_path
         opened(None, source, database)
     assert [file.name for file in tmp_path.iterdir()] == [database.name]
     assert database.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["data.dta", "data.sas7bdat", "data.sav"])
+def test_a_statistics_packages_file_is_said_not_to_be_read(opened, name):
+    with pytest.raises(SettingsError, match="files are not read"):
+        opened(b"\xc2\xea", name)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("Kari,abc", "x has 'abc'.*sample_size = -1"),
+        ("Kari,2,3", "it does not have the header's 2"),
+    ],
+)
+def test_a_query_names_the_line_and_the_cause_in_its_file(opened, tmp_path, line, message):
+    (tmp_path / "m.csv").write_text(f"id,x\nOla,1\n{PLAIN_ROWS}{line}\n")
+    with pytest.raises(RisklistError, match=f"m.csv, line 30,003: {message}") as refusal:
+        opened(None, "select * from 'm.csv'")
+    assert "Kari" not in str(refusal.value)
 
 
 def test_long_notes_are_read_in_little_memory(tmp_path):

@@ -18,10 +18,10 @@ READ_OPTIONS = {
     "decimal": "the decimal mark, . or ,",
     "encoding": "for example cp1252; default UTF-8",
     "skip": "rows above the header",
-    "date-format": "for example %%d/%%m/%%Y",
     "sheet": "the sheet of an xlsx workbook",
 }
 REPEATED_READ_OPTIONS = {
+    "date-format": "for example %%d/%%m/%%Y, or %%s for seconds since 1970",
     "missing": "a value that means missing",
     "strip": "a character to drop from numbers, such as %% or a thousands mark",
 }
@@ -239,7 +239,8 @@ def _add_timeline_options(parser: Parser) -> None:
     _add(group, "--predict NAME", "which of them to predict")
     _add(group, "--horizon-days N", "how far to look ahead (snapshots too); default 31", type=int)
     _add(group, "--after COL", "score each row once, on the day after this date of its own")
-    _add(group, "--id COL", "the column that joins the tables; by default, the one they share")
+    joining = "the column that joins the tables, if it is not found; repeats for its other names"
+    _add(group, "--id COL", joining, action="append")
     group.add_argument("--absent", action="store_true", help="predict having none, as in churn")
 
 

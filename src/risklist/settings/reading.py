@@ -13,11 +13,13 @@ from pydantic import (
 from risklist.settings.fields import (
     Label,
     Marks,
+    Names,
     Section,
-    Text,
 )
 
 Role = Literal["history", "population", "exclude", "outcomes", "contacts"]
+# Formats that count from 1970, each with its units in a second.
+UNIX_FORMATS = {"%s": 1, "%s%g": 1000}
 
 
 class ReadOptions(Section):
@@ -26,7 +28,7 @@ class ReadOptions(Section):
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     skip: Annotated[int, Field(ge=0, le=10_000)] | None = None
-    date_format: Text | None = None
+    date_format: Names | None = None
     missing: Marks = ()
     strip: Marks = ()
     sheet: Label | None = None
@@ -47,10 +49,14 @@ class ReadOptions(Section):
 
     @field_validator("date_format")
     @classmethod
-    def _in_percent_codes(cls, written: str | None) -> str | None:
-        if written and not re.search("%[Yy]", written):
-            raise ValueError(f'{written!r} has no year, %Y or %y; write it as in "%d/%m/%Y"')
-        return written
+    def _in_percent_codes(cls, formats: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        for written in (written for written in formats or () if written not in UNIX_FORMATS):
+            if not re.search("%[Yy]", written):
+                raise ValueError(
+                    f'{written!r} has no year, %Y or %y; write it as in "%d/%m/%Y", or as "%s" for '
+                    "seconds since 1970"
+                )
+        return formats
 
     @field_validator("strip")
     @classmethod

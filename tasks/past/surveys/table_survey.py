@@ -10,15 +10,18 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from risklist import limits
 from risklist.errors import RisklistError
 from risklist.settings.study import ReadOptions
 from risklist.tasks.db import Connection, Record, Workspace, connect, fetch_value
 from risklist.tasks.past.labels import Labels, read_labels
 from risklist.tasks.past.repeated_people import KeyRoles, is_key, names_person, sort_keys
 from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days, shortfall_of
+from risklist.tasks.past.surveys.side_columns import AMONG_SERIALS, among_serials, fullest
 from risklist.tasks.past.surveys.suggestions import suggest_expectations
 from risklist.tasks.past.trial_arms import find_arm
 from risklist.tasks.sources.identity.ids import IdFaults, find_id_faults
+from risklist.tasks.sources.identity.repeated_rows import refuse_repeats
 from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.source import kinds_of
 from risklist.tasks.sources.tables import Table, fix_rows, some_rows
@@ -48,6 +51,7 @@ class Survey:
     dates: list[str]
     ignored: dict[str, str]  # Each column with its reason.
     categorical: dict[str, str]
+    features: list[str] | None  # Chosen only where there are too many.
     keys: KeyRoles
     expectations: list[Record]
     snapshot_time: str | None  # The column that dates the rows, if they are snapshots.
@@ -83,9 +87,10 @@ def survey(
             named_id = _first_unique(
                 con, table, sorted(likely, key=lambda n: not ID_NAME.search(n))
             )
-            names = [name for name in names if name != named_id]
+            unread = dict.fromkeys(among_serials(taken), AMONG_SERIALS)
+            names = [name for name in names if name != named_id and name not in unread]
             columns = read_columns(con, table, kinds_of(location, names, categorical), taken=taken)
-            ignored = {
+            ignored = unread | {
                 name: f"the type {location.types[name][:40]} cannot be a feature"
                 for name in names
                 if name not in columns
@@ -114,10 +119,15 @@ def survey(
                     con, table, label, positive, negative, dated.is_on("<=", last)
                 )
                 labels = settled if settled.kinds == 2 else labels
+            if not found_id:
+                refuse_repeats(con, table)
             keys = sort_keys(con, table, found_id, columns)
             ignored, categorical = keys.applied_to(ignored, categorical)
             unsuited = {found_id, snapshot_time, keys.person, *ignored, *keys.categorical}
             features = [column for name, column in columns.items() if name not in unsuited]
+            usable = [name for name in columns if name not in unsuited - {*keys.categorical}]
+            is_wide = len(usable) > limits.FEATURES
+            chosen = fullest(con, table, usable, limits.FEATURES) if is_wide else None
             expectations = suggest_expectations(con, table, features)
             arm = find_arm(con, table, features)
     ignored.pop(found_id or "", None)
@@ -130,6 +140,7 @@ def survey(
         dates,
         ignored,
         categorical,
+        chosen,
         keys,
         expectations,
         snapshot_time,

@@ -23,7 +23,12 @@ from risklist.tasks.db import (
     fetch_value,
     write_parquet,
 )
-from risklist.tasks.sources.files.workbooks import Cells, is_workbook, read_sheets
+from risklist.tasks.sources.files.workbooks import (
+    Cells,
+    is_workbook,
+    read_sheets,
+    require_calculated,
+)
 from risklist.tasks.sources.names import BLANKS, fold
 
 DELIMITERS = ",;\t|"
@@ -32,10 +37,11 @@ MOST_REJECTS = 100_000
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 UNREADABLE = (EOFError, UnicodeError, gzip.BadGzipFile, zlib.error)
 ENCODING_FIX = 'Set read.encoding: Excel saves CSV as "cp1252", and Unicode text as "utf-16".'
-STRAY_QUOTE = (
-    "has a quote that is out of place or never closed. If quotes inside cells follow a "
-    'backslash, as Spark writes them, set read.escape = "\\\\".'
+STRAY_QUOTE = "has a quote that is out of place or never closed."
+ESCAPE_FIX = (
+    'If quotes inside cells follow a backslash, as Spark writes them, set read.escape = "\\\\".'
 )
+CUT_OFF = "ends in the middle of a line, as if it was cut off. Export or copy it again."
 
 
 @dataclass(frozen=True)
@@ -117,6 +123,12 @@ def _csv_heads(file: Path, options: ReadOptions, count: int) -> dict[str | None,
             lines = list(islice(text, count))
     except (OSError, *UNREADABLE) as error:
         raise SettingsError(f"{file.name} cannot be read: {error}.") from None
+    # UTF-16 has zeros too, but never so many together.
+    if "\0" * 4 in "".join(lines)[:1000].rstrip("\0"):
+        raise SettingsError(
+            f"{file.name} is not a text file, and its format is not read. Use CSV, TSV, Parquet or "
+            "xlsx, with a name that ends in .csv, .tsv, .parquet or .xlsx."
+        )
     heads: dict[str | None, Cells] = {}
     # The full read holds a line to the limit, wherever it is.
     csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
@@ -146,6 +158,7 @@ def copy_cells(
     else:
         import pyarrow as pa
 
+        require_calculated(file, layout.sheet, layout.header_row)
         cells = read_sheets(file, options, layout.sheet)[layout.sheet][layout.header_row + 1 :]
         if any("".join(row[len(raw_names) :]).strip(BLANKS) for row in cells):
             raise SettingsError(f"{file.name} has cells to the right of its header. Remove them.")
@@ -200,12 +213,28 @@ def _copy_lines(
             rejects_limit=MOST_REJECTS,
         )
     except MalformedInput:
-        raise SettingsError(f"{file.name} {STRAY_QUOTE}") from None
+        is_cut = _unended_line(plain).count('"') % 2
+        fault = CUT_OFF if is_cut else _stray_quote(start, options)
+        raise SettingsError(f"{file.name} {fault}") from None
+    _refuse_rejects(con, file, layout, options, _unended_line(plain))
     plain.unlink()
-    _refuse_rejects(con, file, layout, options)
 
 
-def _refuse_rejects(con: Connection, file: Path, layout: Layout, options: ReadOptions) -> None:
+def _unended_line(plain: Path) -> str:
+    """Whatever follows the last line break."""
+    with plain.open("rb") as copy:
+        copy.seek(max(plain.stat().st_size - limits.LINE_BYTES, 0))
+        return copy.read().rpartition(b"\n")[2].decode(errors="replace")
+
+
+def _stray_quote(text: str, options: ReadOptions) -> str:
+    is_escaped = '\\"' in text and not options.escape
+    return f"{STRAY_QUOTE} {ESCAPE_FIX if is_escaped else 'Inside a quoted cell, write it twice.'}"
+
+
+def _refuse_rejects(
+    con: Connection, file: Path, layout: Layout, options: ReadOptions, unended: str
+) -> None:
     rejects = fetch_all(con, sql.load("sources/csv_rejects"))
     delimiter = layout.delimiter or ","
     for reject in rejects:
@@ -219,7 +248,15 @@ def _refuse_rejects(con: Connection, file: Path, layout: Layout, options: ReadOp
                 "its longest cell, or use Parquet."
             )
         if '\\"' in line and reject["error_type"] != "INVALID ENCODING" and not options.escape:
-            raise SettingsError(f"{where} {STRAY_QUOTE}")
+            raise SettingsError(f"{where} {_stray_quote(line, options)}")
+        is_short = reject["error_type"] in ("MISSING COLUMNS", "UNQUOTED VALUE")
+        if (
+            is_short
+            and unended
+            and reject["line"] == rejects[-1]["line"]
+            and line.endswith(unended)
+        ):
+            raise SettingsError(f"{file.name} {CUT_OFF} Or remove line {reject['line']:,}.")
         cells = next(csv.reader([line[:100_000].replace("\n", " ")], delimiter=delimiter))
         if reject["error_type"] == "INVALID ENCODING":
             place = min(reject["column_idx"], len(cells), len(layout.names)) - 1
@@ -232,6 +269,6 @@ def _refuse_rejects(con: Connection, file: Path, layout: Layout, options: ReadOp
                 f"{where} does not have the header's {len(layout.names)} cells, but {len(cells)}. "
                 "Fix or remove the line, or set read.delimiter or read.skip."
             )
-        raise SettingsError(f"{where} {STRAY_QUOTE}")
+        raise SettingsError(f"{where} {_stray_quote(line, options)}")
     if len(rejects) >= MOST_REJECTS:
         raise SettingsError(f"{file.name} has over {MOST_REJECTS:,} lines of blanks. Remove them.")

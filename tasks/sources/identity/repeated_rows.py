@@ -7,8 +7,10 @@ only where a column of ids says so, by being different on all rows that are not 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from risklist import sql
+from risklist.errors import CheckError
 from risklist.tasks.db import (
     Connection,
     fetch_all,
@@ -20,6 +22,7 @@ from risklist.tasks.db import (
 )
 from risklist.tasks.sources.identity.repeated_keys import are_all_different
 from risklist.tasks.sources.source import Source
+from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.shapes import stored_kind
 from risklist.tasks.sources.types.usefulness import FEWEST_IDS, REFERENCE_NAME
 
@@ -46,7 +49,17 @@ class Repeats:
         return replace(source, relation=f"(\n{query})")
 
 
-def find_repeats(con: Connection, source: Source, names: list[str], to: Path) -> Repeats | None:
+def refuse_repeats(con: Connection, table: Table) -> None:
+    """For a table of people that has no id, and so no check that each is there once."""
+    with TemporaryDirectory(dir=table.workspace.scratch) as folder:
+        if repeats := find_repeats(con, table, [*table.location.types], Path(folder, "repeats")):
+            raise CheckError(
+                f"{repeats.rows:,} rows of {table.location.title} are copies of another, with the "
+                f"same {repeats.column}. Check whether two exports overlap, and keep one of each."
+            )
+
+
+def find_repeats(con: Connection, source: Table, names: list[str], to: Path) -> Repeats | None:
     """`names` are the columns that may hold the rows' own ids."""
     content = f"hash({', '.join(map(sql.name, source.location.types))})"
     for name in _likely_ids(con, source, names, content):
@@ -66,7 +79,7 @@ def find_repeats(con: Connection, source: Source, names: list[str], to: Path) ->
     return None
 
 
-def _likely_ids(con: Connection, source: Source, names: list[str], content: str) -> Iterator[str]:
+def _likely_ids(con: Connection, source: Table, names: list[str], content: str) -> Iterator[str]:
     """Those that are ids among the first rows, the fullest first."""
     types = source.location.types
     names = [name for name in names if stored_kind(types[name]) in ("number", "category")]

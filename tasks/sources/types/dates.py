@@ -1,24 +1,20 @@
 """Finds the one way to read a column of dates, or refuses to guess."""
 
 import re
-from datetime import date
+from collections.abc import Iterable
+from itertools import chain, combinations
 
 from risklist import sql
 from risklist.errors import SettingsError
+from risklist.settings.reading import UNIX_FORMATS
 from risklist.tasks.db import Connection, fetch_value
 from risklist.tasks.sources.tables import Table
+from risklist.tasks.sources.types.date_formats import TIMES, ZONE, parsed, with_times, without_zone
 from risklist.tasks.sources.types.shapes import MARKS, Census, as_text
 
 DATE_SHAPES = {"formatted_date", "iso_date", "written_date"}
-TIMES: tuple[str, ...] = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", ":%H:%M:%S")
-TIMES += (" %H:%M:%S.%f", ":%H:%M:%S.%f")
-YEARS_AHEAD = 5
-# What may follow a time of day: Z, an offset, or a zone's name or abbreviation (but not AM or PM).
-# There may be two, as in "+1100 AEDT", and the year may come after them.
-MARK = r" ?[\[(]?(?:[Zz]|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[A-Z]{3,5}|[A-Z][a-z]+/[\w/+-]+)[\])]?"
-ZONE = rf"((?:\d:\d\d|T\d{{6}})(?:\.\d+)?(?: ?[AaPp][Mm])?)(?:{MARK}){{1,2}}( \d{{4}})?$"
-# The same in read.date_format, where a zone may also be spelt out.
-ZONE_FORMAT = rf"(%[MSfgnp])(?: ?[\[(]?%[zZ][\])]?|{MARK})+( %Y)?$"
+# A spreadsheet's days from 1927 to 2064, as it shows them in a cell that has lost its format.
+SERIAL = re.compile(r"[1-5]\d{4}([.,]\d+)?")
 
 
 def unread(con: Connection, table: Table, name: str, reading: str) -> str | None:
@@ -30,47 +26,59 @@ def unread(con: Connection, table: Table, name: str, reading: str) -> str | None
 
 
 def read_dates(con: Connection, table: Table, name: str, census: Census) -> str:
-    """A time is read as its writer's clock showed it, so that it keeps its day."""
-    where, written = f"{name} in {table.location.title}", as_text(table.location, name)
-    cell = f"regexp_replace({written}, {sql.literal(ZONE)}, '\\1\\2')"
+    where = f"{name} in {table.location.title}"
+    cell = without_zone(as_text(table.location, name))
     # Unguarded, the cast takes 01/02/24 for a day in the year 1.
     iso = f"if(regexp_matches({cell}, '^\\d{{4}}[-/]'), try_cast({cell} as timestamp), null)"
-    given = re.sub(ZONE_FORMAT, r"\1\2", table.location.options.date_format or "")
-    formats = [[given + time for time in TIMES]] if given else []
+    if given := table.location.options.date_format:
+        # Small numbers are no Unix times, unless they stand beside some.
+        given = tuple(f for f in given if f not in UNIX_FORMATS or "formatted_date" in census)
+    formats = [with_times(written) for written in given or ()]
     if not formats and "written_date" in census:
-        formats = _formats(census["written_date"].example)
-    readings = {
-        forms[0]: f"coalesce({_parsed(cell, forms)}, {iso}::timestamp)" for forms in formats
-    }
-    readings = readings or {"": f"{iso}::timestamp"}
-    lost = {written: unread(con, table, name, reading) for written, reading in readings.items()}
-    whole = [written for written, example in lost.items() if example is None]
+        formats = _formats(re.sub(ZONE, r"\1\2", census["written_date"].example))
+    ways = {forms[0]: parsed(cell, forms) for forms in formats}
+    # The formats that are given may each read some cells. One that is found must read them all.
+    groups = [list(ways)] if given or not ways else [[written] for written in ways]
+
+    def reading(group: Iterable[str]) -> str:
+        return (
+            f"coalesce({', '.join([*(ways[written] for written in group), f'{iso}::timestamp'])})"
+        )
+
+    lost = [unread(con, table, name, reading(group)) for group in groups]
+    whole = [group for group, example in zip(groups, lost, strict=True) if example is None]
     if not whole:
         # A cell that no reading takes, or else one that contradicts the others' order.
-        any_way = f"coalesce({', '.join(readings.values())})"
-        odd = unread(con, table, name, any_way) or min(map(str, lost.values()))
-        years = " Write years in four digits." if any("%y" in form for form in readings) else ""
-        raise SettingsError(
-            f"{where} has {odd[:40]!r}, which is not a date like the others. Set read.date_format "
-            f"or, if it means missing, add it to read.missing.{years}"
-        )
-    if len(whole) > 1:
-        differ = f"{readings[whole[0]]} != {readings[whole[1]]}"
-        if example := fetch_value(
-            con, f"select min({cell}) from {table.only(name)} where {differ}"
-        ):
+        odd = unread(con, table, name, reading(ways)) or min(map(str, lost))
+        raise _no_date(where, odd, in_two_digits=any("%y" in written for written in ways))
+    for one, other in combinations(chain(*whole), 2):
+        differ = f"{ways[one]} != {ways[other]}"
+        cells = f"(select distinct {sql.name(name)} from {table.only(name)})"
+        if example := fetch_value(con, f"select min({cell}) from {cells} where {differ}"):
+            doubt = "fits two formats" if given else "could be day-first or month-first"
             raise SettingsError(
-                f"{where} has {example!r}, which could be day-first or month-first. Set "
-                f'read.date_format to "{whole[0]}" or "{whole[1]}".'
+                f"{where} has {example!r}, which {doubt}. "
+                f'Set read.date_format to "{one}" or "{other}".'
             )
-    return readings[whole[0]]
+    return reading(whole[0])
 
 
-def _parsed(cell: str, formats: list[str]) -> str:
-    """NULL if the century is in doubt: %Y takes 24 for the year 24, and %y takes 55 for 2055."""
-    parsed = f"try_strptime({cell}, {sql.literal(formats)})::timestamp"
-    last = date.today().year + YEARS_AHEAD if "%y" in formats[0] else 9999
-    return f"if(year({parsed}) between 1000 and {last}, {parsed}, null)"
+def _no_date(where: str, cell: str, *, in_two_digits: bool) -> SettingsError:
+    finding = f"{where} has {cell[:40]!r}, which is not a date like the others."
+    if SERIAL.fullmatch(cell):
+        return SettingsError(
+            f"{finding} If it is a spreadsheet's number for a day, format the column as dates "
+            "there and save it again. If it means missing, add it to read.missing."
+        )
+    if unix := re.fullmatch(r"1\d{9}(\d{3})?(\.\d+)?", cell):
+        unit, written = ("milliseconds", "%s%g") if unix[1] else ("seconds", "%s")
+        return SettingsError(
+            f'{finding} If it is {unit} since 1970, set read.date_format = "{written}".'
+        )
+    return SettingsError(
+        f"{finding} Set read.date_format, which may list several formats, or, if it means missing, "
+        f"add it to read.missing.{' Write years in four digits.' * in_two_digits}"
+    )
 
 
 def _formats(example: str) -> list[list[str]]:

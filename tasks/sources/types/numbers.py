@@ -30,7 +30,7 @@ def read_numbers(location: Location, name: str, census: Census, others: Iterable
         readable.add(DOUBTFUL[OTHER_MARK[decimal]])
     for shape in sorted(set(census) - readable):
         example = census[shape].example[:40]
-        if shape != "formatted_date" or not example.isdigit():
+        if shape != "formatted_date" or not example.replace(".", "", 1).isdigit():
             raise SettingsError(f"{where} has {example!r}{_fault(shape, example, options.strip)}")
     cell = stripped(as_text(location, name), options)
     if dressed := [shape.currencies for shape in census.values() if shape.currencies is not None]:

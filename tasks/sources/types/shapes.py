@@ -12,6 +12,7 @@ from risklist.tasks.db import Connection, fetch_all, fetch_value
 from risklist.tasks.sources.locations import Location
 from risklist.tasks.sources.names import BLANKS
 from risklist.tasks.sources.tables import Table
+from risklist.tasks.sources.types.date_formats import is_formatted, without_zone
 
 # Missing in a column of numbers, dates or labels. In a column of text, NA may be Namibia.
 MARKS = ["na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nan", "nat", "?", "-", ".", "\\n"]
@@ -132,7 +133,8 @@ def take_census(con: Connection, table: Table, name: str) -> Census:
         cell=as_text(table.location, name),
         stripped=stripped("cell", options),
         undressed=undressed("stripped"),
-        date_format=sql.literal(options.date_format) if options.date_format else "null::varchar",
+        is_formatted=is_formatted("cell", options.date_format or ()),
+        without_zone=without_zone("cell"),
         source=source,
         rows=rows,
     )

@@ -62,6 +62,11 @@ def _table_study(args: Namespace, options: ReadOptions) -> tuple[list[str], str]
             f".\nHow far does {plain(found.label)} look ahead? The study guesses horizon_days = "
             f"{found.horizon[0]}, as {found.horizon[1]}"
         )
+    if found.features:
+        finding += (
+            f".\nA model takes at most {len(found.features)} features, so the study lists the "
+            "columns that are most often filled. Put in those that you think matter most"
+        )
     finding += person_finding(found.keys)
     if found.arm:
         finding += (
@@ -106,6 +111,9 @@ def _lines(args: Namespace, found: Survey, options: ReadOptions) -> Iterator[str
         yield f"# time = {toml(found.dates[0])}  # if it dates the rows: validates out of time"
     yield "# Add to ignore any column that is known only after the event."
     yield from listed("ignore", found.ignored)
+    if found.features:
+        yield "# The table has more columns than a model takes. These are the most often filled."
+        yield from ("features = [", *(f"    {toml(name)}," for name in found.features), "]")
     if found.categorical:
         yield from listed("categorical", found.categorical)
     if found.arm:

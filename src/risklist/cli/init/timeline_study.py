@@ -35,10 +35,11 @@ from risklist.tasks.past.surveys.timeline_survey import (
 )
 from risklist.tasks.past.timeline.calendar import every_that_covers
 from risklist.tasks.sources.names import fold
-from risklist.wording import plain
+from risklist.wording import percent, plain
 
 # The example campaign reaches about a tenth of each day's rows, if a year of them is given.
 DAYS_A_CAMPAIGN = 73
+WELL_COVERED = 0.9
 
 
 def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], str]:
@@ -54,7 +55,7 @@ def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], st
     if args.horizon_days is not None and not 1 <= args.horizon_days <= 36_500:
         raise SettingsError(f"--horizon-days is {args.horizon_days}; expected 1 to 36,500.")
     tables = [*sources.values()]
-    found = survey_timeline(args.source, tables, args.database, options, args.id, args.after)
+    found = survey_timeline(args.source, tables, args.database, options, args.id or (), args.after)
     # With 30, no month's first day would look as far as the 31st.
     horizon_days = args.horizon_days or (30 if found.after else 31)
     lines = _lines(args, options, found, sources, predict, horizon_days, {})
@@ -64,6 +65,14 @@ def timeline_study(args: Namespace, options: ReadOptions) -> tuple[list[str], st
     finding = f"it predicts who will have {none}{predict} within {horizon_days} days"
     if found.after:
         finding += f".\nEach row is scored on the day after its {plain(found.after)}"
+    for name, table in zip(sources, found.events, strict=True):
+        if fold(table.key) != fold(table.of):
+            finding += f".\nIn the {name}, {plain(table.key)} is taken for {plain(table.of)}"
+        if table.covered < WELL_COVERED:
+            finding += (
+                f".\nOnly {percent(table.covered)} of the ids in the {name} are in "
+                f"{plain(args.source)}. The others' {name} are left out, so check that it is whole"
+            )
     finding += person_finding(found.entities.keys) if found.entities else ""
     finding += "".join(f".\n{plain(name)} is left out: {plain(why)}" for name, why in leaks.items())
     return lines, finding
@@ -186,8 +195,10 @@ def _event_lines(events: str, table: SurveyedTable, found: TimelineSurvey) -> It
     first = (named_like(likely, BEGINS) or found.after) if found.after in likely else likely[0]
     time, *others = sorted(dates, key=lambda name: name != first)
     yield f"time = {toml(time)}" + (f"  {remark('or ' + ', '.join(others))}" if others else "")
-    if fold(table.key) != fold(found.id):
-        yield f"of = {toml(table.key)}  # whose events these are"
+    if fold(table.of) != fold(found.id):
+        yield f"of = {toml(table.of)}  # whose events these are"
+    if fold(table.key) != fold(table.of):
+        yield f"id = {toml(table.key)}  {remark(f'it has the same ids as {table.of}')}"
     if known:
         yield f"known = {toml(known)}  # guessed from its name: when the row became known"
     if useless := {name: why for name, why in table.useless.items() if name != found.id}:
