@@ -15,6 +15,7 @@ from risklist.tasks.plan.exclusions import find_exclusions, screen_people
 from risklist.tasks.plan.known_cases import find_known_cases
 from risklist.tasks.plan.list_audits import audit_lists
 from risklist.tasks.plan.reasons import explain_lists
+from risklist.tasks.plan.recipients import describe_recipients
 from risklist.tasks.plan.scores import find_scores, read_population
 from risklist.tasks.plan.worked_lists import Worked, note_statuses
 from risklist.tasks.runs.lifecycle import open_run, publish
@@ -66,6 +67,9 @@ def plan(
             tables = stage_plan(run, plans, population)
             tables += note_statuses(run, worked, [row for one in plans for row in one.plan.budgets])
             tables += explain_lists(run, scores.model_id, population, lists)
+            if trial and population:
+                learnt = {e.campaign.name: lists[e.campaign.name] for e in effects if e.trial}
+                tables += describe_recipients(run, scores.model_id, trial, population, learnt)
             if run.study.data.audit:
                 tables += audit_lists(run, scores, known, list(lists.values()))
         facts = RunFacts(model_id=scores.model_id, scores_run_id=scores.run_id, as_of=as_of)

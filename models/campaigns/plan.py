@@ -107,6 +107,9 @@ def _budget(
         reached=people * option.reach,
         participating=people * option.reach * option.participation,
         effect_basis=effects.basis(place),
+        events_prevented_alone=chosen.alone.get(place)
+        if isinstance(chosen, TailoredList)
+        else None,
     )
 
 

@@ -49,6 +49,7 @@ class BudgetRow(Forecast):
     reached: float
     participating: float
     effect_basis: str
+    events_prevented_alone: float | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,8 @@
 """A campaign's list when each person is weighed alone, and what other lists it is set beside."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Self
@@ -35,6 +35,8 @@ class TailoredList:
     choice: Choice
     free: Choice  # Without the quotas.
     groups: Sequence[QuotaGroup]
+    offered: PoolOffers  # Every intervention, though the choice may have been held to one.
+    alone: Mapping[int, float] = field(default_factory=dict)  # What each would prevent by itself.
 
     @classmethod
     def cut(
@@ -57,7 +59,7 @@ class TailoredList:
                 unbound = replace(unbound, contacts=choice.contacted)
             # The plan meets these limits too, so rounding cannot make the quotas look a gain.
             free = max(choice, offered.choose(unbound), key=lambda c: float(c.offers.gain.sum()))
-        return cls(effects, choice, free, groups)
+        return cls(effects, choice, free, groups, offered)
 
     @property
     def most_people(self) -> int | None:
@@ -108,7 +110,7 @@ class TailoredList:
             return None
 
     def at_random(self, spend: Decimal, people: int | None) -> tuple[float, Decimal]:
-        offered, options = self.choice.offered, strongest_first(self._average_options)
+        offered, options = self.offered, strongest_first(self._average_options)
         if self.bound == "quotas":
             people = min(self.choice.contacted, len(offered.rows) if people is None else people)
         contactable = int((~offered.is_control[offered.offers.starts[:-1]]).sum())
@@ -116,7 +118,7 @@ class TailoredList:
 
     def by_risk(self, place: int) -> float:
         """What the list's money would do with one intervention, from the highest risk down."""
-        offered, limits, pool = self.choice.offered, self.choice.limits, self.choice.offered.pool
+        offered, limits, pool = self.offered, self.choice.limits, self.offered.pool
         its = np.flatnonzero((offered.offers.option == place) & ~offered.is_control)
         its = its[np.lexsort((offered.rows[its], -pool.risk[offered.rows[its]]))]
         its = its[np.sort(np.unique(offered.offers.person[its], return_index=True)[1])]
@@ -133,7 +135,7 @@ class TailoredList:
     def _average_options(self) -> list[Intervention]:
         """Each at its mean cost, for as many as may have it, and with the events that it prevents
         for the average one of them as its effect."""
-        offered, found = self.choice.offered, []
+        offered, found = self.offered, []
         for place, option in enumerate(self.effects.campaign.interventions):
             is_its = (offered.offers.option == place) & ~offered.is_control
             people = int(is_its.sum())

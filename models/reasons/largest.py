@@ -13,6 +13,8 @@ from risklist.wording import number_as_read, reason
 
 # Below this, a contribution is rounding error.
 SMALLEST = 1e-9
+# A value that more than this share of people have sets no one apart.
+MOST_SHARED = 2 / 3
 EPOCH = date(1970, 1, 1)
 
 
@@ -27,9 +29,11 @@ def largest_reasons(
     most: int,
 ) -> pd.DataFrame:
     """One line a row and position. `names` has each category as it was typed, by its place."""
-    ranked = np.argsort(np.where(is_sayable, -parts, np.inf), axis=1, kind="stable")[:, :most]
-    is_reason = is_sayable[ranked] & (np.take_along_axis(parts, ranked, axis=1) > SMALLEST)
-    rows, positions = np.nonzero(is_reason)
+    is_reason = is_sayable & (parts > SMALLEST)
+    for j, feature in enumerate(features):
+        is_reason[:, j] &= ~_is_ordinary(feature, matrix[:, j], background.matrix[:, j])
+    ranked = np.argsort(np.where(is_reason, -parts, np.inf), axis=1, kind="stable")[:, :most]
+    rows, positions = np.nonzero(np.take_along_axis(is_reason, ranked, axis=1))
     chosen = ranked[rows, positions]
     values, texts = np.empty((2, len(rows)), dtype=object)
     for j in np.unique(chosen):
@@ -52,8 +56,25 @@ def largest_reasons(
             "value": pd.array(values, "str"),
             "contribution": parts[rows, chosen],
             "text": pd.array(texts, "str"),
+            "code": matrix[rows, chosen],
         }
     )
+
+
+def _is_ordinary(feature: Feature, cells: Floats, behind: Floats) -> Flags:
+    """Whether nearly everyone has the same value, or it is a measurement at the very middle."""
+    if np.isnan(behind).mean() > MOST_SHARED:
+        return np.asarray(np.isnan(cells))
+    middle = median_of(behind)
+    share = (behind == middle).mean()
+    is_measured = feature.kind in ("number", "date") and len(np.unique(behind)) > 2
+    return np.asarray((cells == middle) & (share > MOST_SHARED or (is_measured and share < 0.5)))
+
+
+def median_of(cells: Floats) -> float:
+    """A value that someone has. NaN if no one has any."""
+    known = cells[~np.isnan(cells)]
+    return float(np.quantile(known, 0.5, method="inverted_cdf")) if known.size else np.nan
 
 
 def called(feature: Feature) -> str:
@@ -68,7 +89,7 @@ def _in_words(
         is_of_events = bool(feature.recipe and feature.recipe.events)
         share = float(np.isnan(behind).mean())
         return None, reason(called(feature), None, share=share, is_of_events=is_of_events)
-    said = value = str(name) if feature.is_category else _as_read(feature, code)
+    said = value = str(name) if feature.is_category else as_read(feature, code)
     if feature.kind == "number":
         value = f"{code:.15g}"
     elif feature.kind == "boolean":
@@ -86,17 +107,16 @@ def _in_words(
 
 def _typical(feature: Feature, behind: Floats) -> str | None:
     """The median, or the category of most people if there is one."""
-    known = behind[~np.isnan(behind)]
+    known, median = behind[~np.isnan(behind)], median_of(behind)
     if not known.size:
         return None
-    median = float(np.quantile(known, 0.5, method="inverted_cdf"))
     if not feature.is_category:
-        return _as_read(feature, median)
+        return as_read(feature, median)
     is_usual = median != feature.other and (known == median).mean() > 0.5
     return feature.categories[int(median)] if is_usual else None
 
 
-def _as_read(feature: Feature, code: float) -> str:
+def as_read(feature: Feature, code: float) -> str:
     if feature.kind == "boolean":
         return "yes" if code else "no"
     if feature.kind == "date":

@@ -2,6 +2,8 @@
 select
     listed.entity_id,
     listed.risk,
+    listed.arm,
+    listed.intervention,
     features.* exclude (entity_id)
 from {features} as features
 inner join read_parquet($file, hive_partitioning = false) as listed

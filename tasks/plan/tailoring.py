@@ -15,6 +15,7 @@ from risklist.errors import SettingsError
 from risklist.models.campaigns.allocation import MONEY_UNIT
 from risklist.models.campaigns.assignment import InfeasibleError
 from risklist.models.campaigns.forecasting import Effects
+from risklist.models.campaigns.mixing import mix_only_if_better
 from risklist.models.campaigns.pool import NOT_OFFERED, Pool, PoolOffers, limits_of
 from risklist.models.campaigns.tailored_list import QuotaGroup, TailoredList
 from risklist.models.campaigns.unmet_quotas import why_unmet
@@ -126,8 +127,12 @@ def cut_tailored_list(
     write_parquet(con, query, file, seed=str(candidates.seed))
     offered = PoolOffers.of(_read_pool(file, effects, names, barred, candidates.recalibration))
     events = candidates.population_events
+
+    def cut(offers: PoolOffers) -> TailoredList:
+        return TailoredList.cut(effects, offers, bounds, groups, population_events=events)
+
     try:
-        chosen = TailoredList.cut(effects, offered, bounds, groups, population_events=events)
+        chosen = mix_only_if_better(cut(offered), cut, candidates.recalibration)
     except InfeasibleError:
         why = why_unmet(offered.offers.take(~offered.is_control), bounds, names)
         raise SettingsError(f"The quotas of {campaign.name} cannot be met: {why}.") from None

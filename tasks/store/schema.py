@@ -8,6 +8,7 @@ from risklist.tasks.db import Connection, fetch_all, fetch_value
 
 PLAN_TABLES = {"campaigns", "exclusions", "budgets", "budget_curves", "targets", "used_lists"}
 PLAN_TABLES |= {"reasons", "drivers", "quotas", "effect_updates", "reach_updates"}
+PLAN_TABLES |= {"common_reasons", "recipients"}
 CHAMPION_TABLES = ("lift_strata", "calibration")
 VIEW_COLUMNS = {
     "study": "The study's name.",

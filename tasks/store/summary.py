@@ -31,7 +31,8 @@ TABLES = (
     "budget_curves",
     "used_lists",
     "quotas",
-    "drivers",
+    "common_reasons",
+    "recipients",
     "audits",
     "trial_arms",
     "trial_gains",
@@ -127,7 +128,9 @@ class Summary:
             | shared
             | {
                 "refuted_by": refuting_effect(row, pools),
-                "budgets": self.of_campaign("budgets", row),
+                **{
+                    t: self.of_campaign(t, row) for t in ("budgets", "common_reasons", "recipients")
+                },
             }
             for row in planned
         ]

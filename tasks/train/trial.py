@@ -17,6 +17,7 @@ from risklist.models.estimators.cross_fitting import FOLDS
 from risklist.models.estimators.risk_model import RiskModel
 from risklist.models.trials.balance import worst_imbalance
 from risklist.models.trials.baseline import held_out_logits, trial_folds
+from risklist.models.trials.best_helped import works_best_where
 from risklist.models.trials.evidence import BANDS, Measured
 from risklist.models.trials.learning import CONTROL, Learnt, TrialModel, learn_effects
 from risklist.settings.study import Settings, Trial
@@ -167,21 +168,26 @@ def learn_trial(run: Run, trial: Trial, arms: Arms, fit: Fit) -> tuple[Path, ...
         own = arms.sample.load(model.features).take(places != NO_ARM)
     places = places[places != NO_ARM]
     folds = trial_folds(rows, places == CONTROL, FOLDS, study.seed)
+    logits = model.scorer.logits(own.matrix)
     learnt = learn_effects(
         rows,
         places,
         [arm.name for arm in arms.others],
         folds=folds,
         held_out_logits=held_out_logits(candidate, own, places == CONTROL, folds, study.seed),
-        final_logits=model.scorer.logits(own.matrix),
+        final_logits=logits,
         direction=study.data.direction,
         seed=study.seed,
     )
+    suited = [None, *works_best_where(learnt.model, rows, logits)]
     stored = {"arm_column": trial.arm, "goal": study.data.goal, "model": learnt.model.to_json()}
     return run.stage_tables(
         {
             "trials": [stored],
-            "trial_arms": [row | {"goal": study.data.goal} for row in _arm_records(arms, learnt)],
+            "trial_arms": [
+                row | {"goal": study.data.goal, "works_best_where": where}
+                for row, where in zip(_arm_records(arms, learnt), suited, strict=True)
+            ],
             "trial_gains": list(_gain_records(learnt.model)),
         }
     )

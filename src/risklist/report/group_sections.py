@@ -1,4 +1,4 @@
-"""Chooses and draws what the report shows of reasons and audits."""
+"""Chooses and draws what the report shows of audits."""
 
 from typing import Any
 
@@ -10,7 +10,6 @@ from risklist.report.ranking import Record
 from risklist.tasks.store.summary import Summary
 from risklist.wording import AUDIT_BASES
 
-MOST_DRIVERS = 8
 CHARTS = {
     "share_listed": "Share listed",
     "recall": "Recall",
@@ -20,26 +19,12 @@ CHARTS = {
 
 
 def groups_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
-    reasons = [_reasons(summary, gallery, campaign) for campaign in summary.campaigns]
     audits = {basis: rows for basis in AUDIT_BASES if (rows := summary.audit(basis))}
     columns = dict.fromkeys(row["column_name"] for rows in audits.values() for row in rows)
     return {
-        "explained_lists": [campaign for campaign in reasons if campaign["drivers"]],
         "audits": audits,
         "audited": [_column(gallery, audits, name, n) for n, name in enumerate(columns, start=1)],
     }
-
-
-def _reasons(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
-    drivers = summary.of_campaign("drivers", campaign)
-    shown = sorted(drivers, key=lambda row: -abs(row["mean_contribution"]))[:MOST_DRIVERS]
-    shown.sort(key=lambda row: -row["mean_contribution"])
-    chart = f"drivers-{campaign['position']}"
-    if shown:
-        height = 0.9 + 0.42 * len(shown)
-        gallery.draw(chart, group_charts.plot_drivers, pd.DataFrame(shown), height=height)
-    listed = campaign["contacted"] + campaign["controls"]
-    return campaign | {"drivers": drivers, "shown": shown, "chart": chart, "listed": listed}
 
 
 def _column(gallery: Gallery, audits: dict[str, list[Record]], name: str, number: int) -> Record:

@@ -1,61 +1,19 @@
-"""Reasons, audits and quotas, in words."""
+"""Audits and quotas, in words."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from risklist.wording.figures import count, figure, percent, plain, proportion, rough, rough_money
+from risklist.wording.figures import count, percent, plain, proportion, rough, rough_money
 from risklist.wording.goals import verbs
 
 Row = Mapping[str, Any]
 
-NOT_A_CAUSE = (
-    "A reason says what the model reacts to. It is not a cause: changing it may not change what "
-    "happens."
-)
 AUDIT_BASES = ("holdout", "expected", "observed")
 GAPS = {
     "recall_gap": ("recall", "recall"),
     "precision_gap": ("precision", "precision"),
     "calibration_gap": ("observed_expected", "the number of events for each one predicted"),
 }
-
-
-def number_as_read(number: float) -> str:
-    """Short enough to say aloud. A year gets no comma."""
-    text = figure(number, 3 if abs(number) < 100 else 4)
-    text = text.rstrip("0").rstrip(".") if "." in text else text
-    return text.replace(",", "") if abs(number) < 10_000 else text
-
-
-def reason(
-    subject: str,
-    value: str | None,
-    *,
-    typical: str | None = None,
-    share: float | None = None,
-    is_of_events: bool = False,
-) -> str:
-    """Against what is `typical`, or else with the `share` of people who have the same value.
-
-    With neither, it is a category that the model does not know, which many may have by now.
-    """
-    said = f"{subject} is {'missing' if value is None else value}"
-    if value is None and is_of_events:
-        said = f"{subject}: none on record"
-    if typical is not None:
-        return f"{said} (typically {typical})"
-    if share is None:
-        return f"{said} (rare or new)"
-    if share < 0.01:
-        return f"{said} (rare)"
-    return f"{said} (as for {min(round(share * 100), 99)}% of people)"
-
-
-def drivers(rows: Iterable[Row], listed: int) -> str:
-    """Name the commonest reasons on one campaign's list."""
-    common = sorted((row for row in rows if row["people"]), key=lambda row: -row["people"])[:3]
-    named = [f"{row['description']} ({percent(row['people'] / listed, 2)})" for row in common]
-    return f"The commonest reasons: {_listing(named)}." if named else ""
 
 
 def audit_heading(rows: Sequence[Row]) -> str:

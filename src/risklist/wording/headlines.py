@@ -7,6 +7,7 @@ from risklist.wording.goals import event_words, verbs
 from risklist.wording.health_sentences import health_answer
 from risklist.wording.outcome_sentences import day_in_words, effect_answer, how_often
 from risklist.wording.sentences import PROVISOS, Row, listing, no_contact
+from risklist.wording.trial_sentences import simpler_lists
 
 
 def what_to_do(campaign: Row) -> str:
@@ -66,6 +67,13 @@ def what_it_brings(campaign: Row) -> str:
     if campaign["effect_basis"] != "assumed" and campaign["events_prevented_low"] <= 0:
         said += " That may be no gain at all."
     return said
+
+
+def purchase(campaign: Row) -> str:
+    """The cost and the gain, beside those of simpler lists."""
+    if campaign.get("refuted_by"):
+        return what_it_brings(campaign)
+    return f"{what_it_brings(campaign)} {simpler_lists(campaign)}"
 
 
 def did_it_work(finding: Row, pool: Row | None) -> str:

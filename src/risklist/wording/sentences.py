@@ -6,14 +6,11 @@ from typing import Any
 from risklist.wording.figures import (
     count,
     estimate,
-    estimated,
     figure,
     money,
     nearest,
     people,
     percent,
-    plain,
-    rough,
     rough_money,
 )
 from risklist.wording.goals import verbs
@@ -107,42 +104,6 @@ def contests(
 def labelled_rows(*, cases: int, controls: int, rate: float, weighted: bool) -> str:
     stand_for = f"weighted to {people(cases / rate)} and " if weighted else ""
     return f"{cases:,} cases and {controls:,} controls, {stand_for}a rate of {percent(rate)}."
-
-
-def purchase(campaign: Row) -> str:
-    prevented, says = estimated(campaign, "events_prevented"), verbs(campaign["goal"])
-    cost = money(campaign["cost"], campaign.get("currency", ""))
-    contacting = f"Contacting {people(campaign['contacted'])} for {cost}"
-    is_of_trial = campaign["effect_basis"] == "trial"
-    if refuted := campaign.get("refuted_by"):
-        drop = estimated(refuted, "rate_drop", 1000)
-        found = f"{drop.value} {says.prevented} per 1,000 contacts{drop.aside}"
-        harm = ", which is harm" if refuted["rate_drop_high"] < 0 else ""
-        ground, fix = "the study assumes", "Correct the assumed effects"
-        if is_of_trial:
-            ground, fix = "the trial showed", "Find out what has changed"
-        return (
-            f"{contacting} cannot be expected to do what {ground}. Its control arms "
-            f"measured {found}{harm}; the plan's figures need "
-            f"{rough(1000 * refuted['needed_rate_drop'])}. {fix} before you spend."
-        )
-    said = f"{contacting} {says.prevents} about {prevented.value} events{prevented.aside}, "
-    said += f"{PROVISOS[campaign['effect_basis']]}. "
-    if campaign["effect_basis"] != "assumed" and campaign["events_prevented_low"] <= 0:
-        said += "That may be no gain at all. "
-    at_random = rough(campaign["events_prevented_at_random"])
-    if campaign["best_by_risk"] is None:
-        return f"{said}Random contact would {says.prevent} about {at_random}."
-    # To the claim's own digits, so that rounding shows no lead that is not there.
-    margin = (campaign["events_prevented_high"] - campaign["events_prevented_low"]) / 2
-    by_risk, at_random = (
-        estimate(gain, gain - margin, gain + margin).value
-        for gain in (campaign["events_prevented_by_risk"], campaign["events_prevented_at_random"])
-    )
-    return (
-        f"{said}{plain(campaign['best_by_risk'])} alone, from the highest risk down, would "
-        f"{says.prevent} about {by_risk}, and random contact about {at_random}."
-    )
 
 
 def net_value(campaign: Row) -> str:

@@ -2,43 +2,150 @@
 
 from collections.abc import Sequence
 
-from risklist.wording.figures import count, estimated, percent, plain, proportion
-from risklist.wording.goals import verbs
-from risklist.wording.sentences import Row
+from risklist.wording.figures import (
+    count,
+    estimate,
+    estimated,
+    people,
+    percent,
+    plain,
+    proportion,
+    rough,
+)
+from risklist.wording.goals import event_words, verbs
+from risklist.wording.sentences import Row, listing
 
 # The share of people at which rankings are compared in a table.
 TRIAL_TOP = 0.3
-RANKINGS = {"effect": "By effect", "risk": "By risk", "random": "At random"}
+RANKINGS = {"effect": "Most helped first", "risk": "Likeliest first", "random": "At random"}
 UPDATES = ("Intervention", "Lists", "Assumed", "Measured", "95% interval", "Used")
 
 
+def trial_answer(arms: Sequence[Row]) -> str:
+    """Answers "Does contact work?". `arms` are all but the control arm."""
+    best = max(arms, key=lambda arm: arm["effect"])
+    if working := [plain(arm["arm"]) for arm in arms if arm["effect_low"] > 0]:
+        best = max((arm for arm in arms if arm["effect_low"] > 0), key=lambda arm: arm["effect"])
+        named = f" {listing(working)} each work." * (len(working) > 1)
+        return f"Yes.{named} {_given_to_everyone(best)}"
+    if all(arm["effect_high"] <= 0 for arm in arms):
+        return f"No, not for people on the whole. {_given_to_everyone(best)}"
+    return f"Too early to tell for people on the whole. {_given_to_everyone(best)}"
+
+
+def _given_to_everyone(arm: Row) -> str:
+    says, named, effect = verbs(arm["goal"]), event_words(arm), estimated(arm, "effect", 1000)
+    opening = f"Given to everyone, {plain(arm['arm'])}"
+    if arm["effect"] < 0:
+        ends = estimate(*(-1000 * arm[f"effect{end}"] for end in ("", "_high", "_low")))
+        more = "fewer" if arm["goal"] == "cause" else "more"
+        verdict = "which is harm" if arm["effect_high"] < 0 else "which may be no effect"
+        return (
+            f"{opening} would lead to about {ends.value} {more} {named.full} per 1,000 people"
+            f"{ends.aside}, {verdict}."
+        )
+    doubt = ", which may be no effect" if arm["effect_low"] <= 0 else ""
+    brings = says.brings.format(effect.value, named.full)
+    return f"{opening} would {brings} per 1,000 people{effect.aside}{doubt}."
+
+
 def arm_finding(arm: Row) -> str:
-    """`arm` is a row of trial_arms, with the trial's goal."""
-    name, effect = plain(arm["arm"]), estimated(arm, "effect", 1000)
-    said = (
-        f"Given to everyone, {name} {verbs(arm['goal']).prevents} {effect.value} events per 1,000"
-    )
-    said += effect.aside
-    if arm["effect_high"] < 0:
-        said += ", which is harm"
-    elif arm["effect_low"] <= 0:
-        said += ", which may be no effect"
+    """`arm` is one of `Summary.trial_arms`."""
+    said, risk = _given_to_everyone(arm), verbs(arm["goal"]).risk
+    if arm["works_best_where"]:
+        return f"{said} It works best where {plain(arm['works_best_where'])}."
+    if arm["shape"] == "risk":
+        return f"{said} How well it works depends on a person's {risk} without contact."
     if arm["varies_with"]:
-        return f"{said}. Its odds ratio varies with {plain(arm['varies_with'])}."
+        return f"{said} How well it works depends on {plain(arm['varies_with'])}."
     return (
-        f"{said}. The trial cannot tell who responds to it: on held-out rows nothing made a "
-        "clearly better list than one odds ratio for everyone."
+        f"{said} The trial cannot tell who responds best to it, so it is taken to change "
+        "everyone's odds alike."
     )
 
 
 def risk_without_contact(control: Row) -> str:
     rate = proportion(control["events"] / control["people"], 3)
-    return f"Risks are those without contact, as in the arm {plain(control['arm'])} ({rate})."
+    return (
+        f"Each person's {verbs(control['goal']).risk} is the one without contact, as in the group "
+        f"{plain(control['arm'])}, where the rate was {rate}."
+    )
 
 
 def reasons_are_of_risk(campaigns: Sequence[Row]) -> str:
-    is_learnt = any(campaign["best_by_risk"] is not None for campaign in campaigns)
-    return "Reasons explain a person's risk, and not their response to contact." * is_learnt
+    if all(campaign["best_by_risk"] is None for campaign in campaigns):
+        return ""
+    risk = verbs(campaigns[0]["goal"]).risk
+    return f"Reasons explain a person's {risk} without contact, and not their response to it."
+
+
+def who_gets_what(campaign: Row) -> list[str]:
+    """A sentence or two for each intervention, if the campaign rests on a trial."""
+    if campaign["best_by_risk"] is None or not campaign["contacted"]:
+        return []
+    budgets = sorted(campaign["budgets"], key=lambda row: -row["contacted"])
+    return [(_who_gets if row["contacted"] else _why_unused)(row, campaign) for row in budgets]
+
+
+def _who_gets(budget: Row, campaign: Row) -> str:
+    said = f"{plain(budget['intervention'])} goes to {people(budget['contacted'])}."
+    own = [row for row in campaign["recipients"] if row["intervention"] == budget["intervention"]]
+    for row in sorted(own, key=lambda row: row["position"]):
+        share, rest = (
+            {0: "none", 1: "all"}.get(row[name]) or proportion(row[name])
+            for name in ("share", "share_of_others")
+        )
+        others = f"{rest} of the other contacts"
+        if row["others"] == "everyone":
+            others = f"about {row['share_of_others']:.0%} of everyone"
+        said += f" For {share} of them, {plain(row['text'])} (against {others})."
+    return said
+
+
+def _why_unused(budget: Row, campaign: Row) -> str:
+    opening, alone = (
+        f"No one gets {plain(budget['intervention'])}",
+        budget["events_prevented_alone"],
+    )
+    if alone is None:
+        return f"{opening}: it adds nothing to the plan within the campaign's limits."
+    if alone <= 0:
+        paying = " enough to pay for itself" if campaign["net_value"] is not None else ""
+        return f"{opening}: nothing shows that it would help{paying} within the campaign's limits."
+    if campaign["net_value"] is not None:
+        return f"{opening}: after its cost, a list with it would be worth less than this one."
+    gain = verbs(campaign["goal"]).brings.format(
+        _beside(alone, campaign), event_words(campaign).short
+    )
+    plan = estimated(campaign, "events_prevented").value
+    return f"{opening}: its own best list would {gain}, against this plan's {plan}."
+
+
+def _beside(gain: float, campaign: Row) -> str:
+    """To the digits of the plan's own figure, so that rounding shows no lead that is not there."""
+    margin = (campaign["events_prevented_high"] - campaign["events_prevented_low"]) / 2
+    return estimate(gain, gain - margin, gain + margin).value
+
+
+def simpler_lists(campaign: Row) -> str:
+    """What the same money would do at random and, with a trial, with no weighing of effects."""
+    says, random = verbs(campaign["goal"]), campaign["events_prevented_at_random"]
+    if campaign["best_by_risk"] is None:
+        return f"Random contact would {says.prevent} about {rough(random)}."
+    by_risk, note = campaign["events_prevented_by_risk"], ""
+    if by_risk > campaign["events_prevented"]:
+        note = ", which is within this plan's interval"
+        if campaign["quota_column"]:
+            note = ", but without the quotas"
+        elif campaign["value_column"]:
+            note = f", but with no regard to {plain(campaign['value_column'])}"
+        elif by_risk > campaign["events_prevented_high"]:
+            note = ""
+    return (
+        f"Giving {plain(campaign['best_by_risk'])} to those with the highest {says.risk} would "
+        f"{says.prevent} about {_beside(by_risk, campaign)}{note}. Random contact would "
+        f"{says.prevent} about {_beside(random, campaign)}."
+    )
 
 
 def top_gains(gains: Sequence[Row], arm: Row) -> list[Row]:
@@ -56,10 +163,10 @@ def what_it_does(budget: Row) -> str:
             f"those take part, and it {says.changes.format(percent(budget['efficacy'], 6))}."
         )
     each = estimated(budget, "events_prevented", 1000 / budget["contacted"])
-    ground = (
-        "the trial's held-out rows" if budget["effect_basis"] == "trial" else "its control arms"
+    ground = "the trial" if budget["effect_basis"] == "trial" else "earlier lists"
+    return (
+        f"going by {ground}, it {says.prevents} {each.value} events per 1,000 contacts{each.aside}."
     )
-    return f"by {ground}, it {says.prevents} {each.value} events per 1,000 contacts{each.aside}."
 
 
 def update_cells(update: Row) -> list[str]:

@@ -1,4 +1,5 @@
 from datetime import date, timedelta
+from hashlib import md5
 
 import numpy as np
 import pandas as pd
@@ -78,8 +79,11 @@ def test_the_list_keeps_every_limit_and_is_as_good_as_a_linear_programs(planned)
 
 
 def test_reasons_are_the_largest_contributions(planned):
-    people = targets(planned).entity_id
-    parts = risklist.load_model(planned).explain(TODAY.loc[people]).stack()
+    people = targets(planned).set_index("entity_id")
+    # A linear model's parts against today's people are those against history, less their mean.
+    drawn = sorted(TODAY.index, key=lambda name: md5(f"sample:{name}".encode()).digest()[:7:-1])
+    parts = risklist.load_model(planned).explain(TODAY)
+    parts = (parts - parts.loc[drawn[:2000]].mean()).loc[people.index].stack()
     expected = (
         parts[parts > 1e-9].sort_values(ascending=False).sort_index(level=0, sort_remaining=False)
     )
@@ -87,7 +91,13 @@ def test_reasons_are_the_largest_contributions(planned):
     assert found.contribution.to_dict() == pytest.approx(expected.to_dict())
     assert (found.groupby("entity_id").contribution.diff().dropna() <= 0).all()
     drivers = latest(planned, "drivers").set_index("feature").mean_contribution
-    assert drivers.to_dict() == pytest.approx(parts.groupby(level=1).mean().to_dict())
+    contacts = people.index[people.arm == "contact"]
+    assert drivers.to_dict() == pytest.approx(parts[contacts].groupby(level=1).mean().to_dict())
+    given = found.loc[contacts.intersection(found.index.levels[0])].groupby("feature").size()
+    assert len(contacts) < len(people)
+    for table in ("drivers", "common_reasons"):
+        counted = latest(planned, table).query("people > 0").groupby("feature").people.sum()
+        assert counted.to_dict() == given.to_dict()
 
 
 def test_the_list_is_audited_and_so_are_held_out_rows_at_its_cut(planned):

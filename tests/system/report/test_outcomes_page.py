@@ -45,4 +45,4 @@ def test_the_page_opens_with_what_happened_to_the_measured_list(
     total, harmful, plain = page.locator("#decision .lead").all_inner_texts()
     assert "overstated" in total
     assert "which is harm" in harmful
-    assert ("prevents about" in harmful, "prevents about" in plain) == (False, True)
+    assert ("should prevent about" in harmful, "should prevent about" in plain) == (False, True)

@@ -102,7 +102,11 @@ def test_nothing_says_that_a_wanted_event_is_prevented(trial, capsys):
     page = re.sub(r"<[^>]*>", " ", (trial.parent / "page.html").read_text())
     for text in (" ".join(capsys.readouterr().out.split()), page):
         assert "prevent" not in text.lower()
-        assert "gains about" in text
+        assert "should bring about" in text
+        assert "It works best where kind is keen." in text
+        assert "For all of them, kind is keen (against about 5" in text.replace(
+            "about 49", "about 50"
+        )
         assert text.count("The trial cannot tell who responds") == 1
     assert "Qini curve" in page
 

@@ -113,9 +113,8 @@ def _plan(summary: Summary) -> None:
         if campaign["controls"]:
             say(wording.control_arm(campaign))
         say(wording.quotas(campaign, summary.of_campaign("quotas", campaign)))
-        listed = campaign["contacted"] + campaign["controls"]
-        say(wording.drivers(summary.of_campaign("drivers", campaign), listed))
-    if any(row["people"] for row in summary.tables["drivers"]):
+        say(wording.commonest_reasons(campaign))
+    if summary.tables["common_reasons"]:
         say(wording.NOT_A_CAUSE)
         say(wording.reasons_are_of_risk(summary.campaigns))
     if len(summary.campaigns) > 1:
@@ -162,6 +161,8 @@ def _purchase(campaign: Record, budgets: list[Record]) -> None:
     funnel = ("Contacted", "Cost", "Reached", "Taking part", done)
     table(("Intervention", *funnel, "Cost per event"), lines)
     say(wording.purchase(campaign))
+    for sentence in wording.who_gets_what(campaign):
+        say(sentence)
     say(wording.net_value(campaign))
 
 

@@ -1,21 +1,16 @@
-"""Charts of reasons and audits."""
-
-from typing import Any
+"""Charts of audits."""
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from risklist.report.charts.axes import (
     BLUE,
-    GREY,
-    INK,
     RANDOM,
     RED,
     as_number,
     as_percent,
     name_rows,
     prepared,
-    short,
 )
 
 MEASURES = {
@@ -24,24 +19,6 @@ MEASURES = {
     "precision": ("Share of the listed with the event", "precision_gap"),
     "observed_expected": ("Events for each one predicted", "calibration_gap"),
 }
-
-
-def plot_drivers(drivers: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    ax = prepared(ax, x="Mean contribution, in logits")
-    means = drivers["mean_contribution"]
-    ax.barh(range(len(means)), means, 0.36, color=[BLUE if mean > 0 else GREY for mean in means])
-    name_rows(ax, [""] * len(means))
-    # Descriptions are too long to stand beside the bars.
-    for place, text in enumerate(drivers["description"]):
-        style: dict[str, Any] = {
-            "transform": ax.get_yaxis_transform(),
-            "va": "bottom",
-            "color": INK,
-        }
-        ax.text(0, place - 0.2, short(text, 48), parse_math=False, **style)
-    ax.set_ylim(len(means) - 0.6, -0.8)
-    as_number(ax.xaxis)
-    return ax
 
 
 def plot_audit(groups: pd.DataFrame, measure: str, *, ax: Axes | None = None) -> Axes:
