@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date, timedelta
 from hashlib import md5
 
@@ -14,6 +15,7 @@ from studies import query
 
 import risklist
 from risklist import flows
+from risklist.models.reasons.shapley import Background
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
 
@@ -80,13 +82,22 @@ def test_the_list_keeps_every_limit_and_is_as_good_as_a_linear_programs(planned)
 
 def test_reasons_are_the_largest_contributions(planned):
     people = targets(planned).set_index("entity_id")
-    # A linear model's parts against today's people are those against history, less their mean.
     drawn = sorted(TODAY.index, key=lambda name: md5(f"sample:{name}".encode()).digest()[:7:-1])
-    parts = risklist.load_model(planned).explain(TODAY)
-    parts = (parts - parts.loc[drawn[:2000]].mean()).loc[people.index].stack()
-    expected = (
-        parts[parts > 1e-9].sort_values(ascending=False).sort_index(level=0, sort_remaining=False)
+    model, others, own = (
+        risklist.load_model(planned),
+        TODAY.loc[drawn[:2000]],
+        TODAY.loc[people.index],
     )
+    parts = replace(model, _background=Background(model._coded(others))).explain(own)
+    is_ordinary = own[parts.columns].apply(
+        lambda cells: (
+            cells.map(others[cells.name].value_counts(normalize=True, dropna=False)) > 2 / 3
+        )
+    )
+    for name in own[parts.columns].select_dtypes("number"):
+        is_ordinary[name] |= own[name] == others[name].quantile(interpolation="lower")
+    telling, parts = parts.mask(is_ordinary).stack(), parts.stack()
+    expected = telling[telling > 1e-9].groupby(level=0, group_keys=False).nlargest(3)
     found = latest(planned, "reasons", "entity_id, position").set_index(["entity_id", "feature"])
     assert found.contribution.to_dict() == pytest.approx(expected.to_dict())
     assert (found.groupby("entity_id").contribution.diff().dropna() <= 0).all()
