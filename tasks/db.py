@@ -16,6 +16,7 @@ import duckdb
 from risklist import sql
 from risklist.errors import RisklistError, SettingsError, TransientError
 from risklist.host import MEGABYTES_A_THREAD, cores
+from risklist.progress import LASTING
 from risklist.settings.databases import locate_database
 from risklist.settings.study import Settings
 from risklist.tasks.digests import digest
@@ -184,7 +185,7 @@ def patience(seconds: float, path: Path) -> Iterator[float]:
     yield 0.0
     while (waited := time.monotonic() - start) < seconds:
         if waited > 2 and not told:
-            log.info("Waiting up to %g s for %s", seconds, path.name)
+            log.info("Waiting up to %g s for %s", seconds, path.name, extra=LASTING)
             told = True
         time.sleep(POLL_SECONDS)
         yield waited

@@ -48,6 +48,7 @@ def evaluate(
     seed: int,
     orders: Mapping[str, Floats] | None = None,
     people: Integers | None = None,
+    also_compared: Fractions = (),
 ) -> Evaluation:
     """`orders` holds the ranking of any model that ranks by something other than its risks.
 
@@ -79,7 +80,7 @@ def evaluate(
             *_compare(cases, weights, order[first], order[second], top, people, seed),
         )
         for first, second in pairs
-        for top in compared_strata(strata)
+        for top in sorted({*compared_strata(strata), *(Decimal(str(f)) for f in also_compared)})
     ]
     columns = ["model", "other", "top_fraction", "lift_difference"]
     columns += ["lift_difference_low", "lift_difference_high"]

@@ -2,7 +2,8 @@
 create or replace view latest_audits as
 select
     latest_runs.study,
-    audits.*
+    audits.*,
+    audits.events * (1 - audits.recall) as events_missed -- The group's events that are not listed.
 from risklist.audits
 inner join risklist.latest_runs on audits.run_id = latest_runs.run_id
 qualify rank() over (

@@ -57,6 +57,8 @@ def load_model(study: "str | os.PathLike[str] | Study") -> "StoredModel":
     """
     from risklist.settings.loading import load_study
     from risklist.tasks.score.stored_model import StoredModel
+    from risklist.wording.arguments import called_from
 
     settings = load_study(study) if isinstance(study, str | os.PathLike) else study._settings
-    return StoredModel.of_champion(settings)
+    with called_from("flow" if isinstance(study, str | os.PathLike) else "study"):
+        return StoredModel.of_champion(settings)

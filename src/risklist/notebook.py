@@ -16,9 +16,11 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import TypeAdapter
 
 from risklist import flows
+from risklist.cli import plain_logging
 from risklist.errors import RisklistError
 from risklist.settings.loading import HANDED_OVER, load_study, read_keys, settings_of
 from risklist.settings.python_values import set_frames_aside
+from risklist.wording.arguments import called_from
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -139,7 +141,7 @@ class Study:
 
         day = TypeAdapter(date).validate_python(on) if on else None
         order = Order(campaign=campaign, list_id=list_id, on=day, record=not preview)
-        with self._handed_over() as path:
+        with _speaking("export"), self._handed_over() as path:
             output, database = (Path(file) if file else None), (os.fspath(to) if to else None)
             hand_over(load_study(path), output, database, table, order)
 
@@ -147,14 +149,30 @@ class Study:
         """Mark a used list as not worked. `table("lists")` has them all."""
         from risklist.cli.results import cancel
 
-        cancel(self._settings, list_id)
+        with _speaking("cancel"):
+            cancel(self._settings, list_id)
         return self
+
+    def promote(self, model_id: str) -> Self:
+        """Choose the model that scores. `table("models")` has the latest candidates."""
+        from risklist.cli.results import make_champion
+
+        with _speaking("promote"):
+            make_champion(self._settings, model_id)
+        return self
+
+    def show(self, *, all: bool = False) -> None:
+        """Print what to do and whether it is working and, with `all`, every figure behind that."""
+        from risklist.cli.results import show_study
+
+        with _speaking("show"):
+            show_study(self._settings, "STUDY", in_full=all)
 
     def person(self, id: str | int, *, by: str | None = None, erase: bool = False) -> None:
         """Print all that the results hold on one person, or `erase` it for good."""
         from risklist.cli.results import tell_of
 
-        with self._handed_over() as path:
+        with _speaking("person"), self._handed_over() as path:
             tell_of(load_study(path), str(id), by, erase=erase)
 
     def report(self, file: PathLike | None = None) -> Path:
@@ -162,26 +180,24 @@ class Study:
         from risklist.cli.results import write_study_report
 
         page = Path(file) if file else None
-        return write_study_report(self._settings, page)
+        with _speaking("report"):
+            return write_study_report(self._settings, page)
 
     def table(self, name: str) -> "pd.DataFrame":
         """This study's current rows of a results table: "targets" gives latest_targets."""
         from risklist.tasks.store.result_frames import current_rows
 
-        return current_rows(self._settings, name)
+        with _speaking("table"):
+            return current_rows(self._settings, name)
 
     def __repr__(self) -> str:
         from rich.text import Text
 
-        from risklist.cli.views import terminal
-        from risklist.tasks.store.summary import read_summary
-
         try:
-            summary = read_summary(self._settings)
+            with redirect_stdout(io.StringIO()) as text:
+                self.show()
         except RisklistError:
             return f"The study {self._settings.name} has no results to show. Call run()."
-        with redirect_stdout(io.StringIO()) as text:
-            terminal.show(summary)
         # Jupyter asks for colour, whatever is written to.
         return Text.from_ansi(text.getvalue()).plain.strip("\n")
 
@@ -192,19 +208,25 @@ class Study:
         from risklist.cli.engine import quiet_prefect
 
         quiet_prefect(verbose=False)
-        with self._handed_over(frames) as path:
+        with _speaking(name), self._handed_over(frames) as path:
             getattr(flows, name)(path, **options)
         return self
 
     @contextmanager
     def _handed_over(self, more: Mapping[str, Any] | None = None) -> Iterator[Path]:
         """A file of the settings, beside the frames. Prefect is given its path, and no row."""
-        from risklist.cli import plain_logging
         from risklist.tasks.sources.files.frames import write_frame
 
-        with TemporaryDirectory(prefix="risklist-") as folder, plain_logging(logging.INFO):
+        with TemporaryDirectory(prefix="risklist-") as folder:
             for title, frame in (self._frames | dict(more or {})).items():
                 write_frame(frame, title, Path(folder))
             file, places = Path(folder, HANDED_OVER), {"folder": str(self._settings.folder)}
             file.write_text(json.dumps(self._keys | places | {"frames": folder}), encoding="utf-8")
             yield file
+
+
+@contextmanager
+def _speaking(method: str) -> Iterator[None]:
+    """Prints progress and warnings, and has every message name arguments in place of flags."""
+    with plain_logging(logging.INFO), called_from("study", method):
+        yield

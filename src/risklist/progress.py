@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
 T = TypeVar("T")
+
+# A step's log line is gone once the next one comes. `extra=LASTING` keeps one that is a finding.
+LASTING = {"is_lasting": True}
 
 # A terminal has room for one live display, so steps that nest or run side by side share it.
 _lock = threading.Lock()
@@ -27,6 +30,16 @@ def tracked(items: Iterable[T], description: str, *, total: int | None = None) -
         for item in items:
             yield item
             display.advance(line)
+
+
+@contextmanager
+def passing_line() -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows a text in place of the last one."""
+    if not sys.stderr.isatty():
+        yield lambda text: None
+        return
+    with _line("", None) as (display, line):
+        yield lambda text: display.update(line, description=text)
 
 
 @contextmanager

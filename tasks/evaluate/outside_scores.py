@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_DOWN, Context, Decimal
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +18,7 @@ from risklist.models.campaigns.forecasting import cost_per_event
 from risklist.models.correction import prevalence_weights
 from risklist.models.data.arrays import Flags, Floats
 from risklist.models.evaluation.calibration import observed_ratio
-from risklist.models.evaluation.lift import people_for_recall
+from risklist.models.evaluation.lift import lift_table, people_for_recall
 from risklist.models.evaluation.measures import Evaluation, compared_strata, evaluate
 from risklist.models.evaluation.metrics import threshold_metrics
 from risklist.models.evaluation.strata import Ranking, people_in_top
@@ -87,6 +87,7 @@ class Answer:
     budgets: list[Record]
     top: float  # The stratum in which the scores are ranked.
     best_first: list[str]
+    at_top: dict[str, dict[Any, Any]]  # Each score's figures in that stratum.
 
     def rows(self, table: str, model: str | None = None) -> list[Record]:
         """One of the evaluation's tables, as a study's results are read: NaN is None."""
@@ -102,7 +103,15 @@ class Answer:
         """Whether the best score beats the runner-up."""
         pair = self.best_first[:2]
         compared = [r for r in self.rows("comparisons") if {r["model"], r["other"]} == set(pair)]
-        return best_score(pair[0], pair[1], nearest(compared, self.top)) if compared else ""
+        if not compared:
+            return ""
+        strata = {name: self.at_top[name] for name in pair}
+        return best_score(strata, nearest(compared, self.top), is_budget=self.is_at_budget)
+
+    @property
+    def is_at_budget(self) -> bool:
+        bought = self.budgets[0]["contacted"] if self.budgets else 0
+        return bool(bought == self.at_top[self.best_first[0]]["people"])
 
     @property
     def backwards(self) -> dict[str, str]:
@@ -134,10 +143,7 @@ def answer(text: str, options: ReadOptions, question: Question) -> Answer:
         # People are counted in the population that holds just these cases.
         weights = prevalence_weights(cases, population_rate=question.population_rate)
         weights /= weights[cases][0]
-    top = min(
-        compared_strata(question.top) or [Decimal(1)],
-        key=lambda own: abs(float(own) - HEADLINE_TOP),
-    )
+    top = _deciding_stratum(question, weights)
     best_first = _best_first(cases, scores, weights, top)
     pairs = list(combinations(scores, 2))
     if len(scores) > MOST_COMPARED_IN_FULL:
@@ -151,7 +157,13 @@ def answer(text: str, options: ReadOptions, question: Question) -> Answer:
             for_recall[name] = people_for_recall(cases, score, recall=recall, sample_weight=weights)
         if question.budget is not None:
             budgets.append({"model": name} | _budget(question, cases, score, weights))
-    measured = evaluate(cases, weights, scores, pairs=pairs, strata=question.top, seed=0)
+    measured = evaluate(
+        cases, weights, scores, pairs=pairs, strata=question.top, seed=0, also_compared=[top]
+    )
+    at_top = {
+        name: lift_table(cases, score, sample_weight=weights, top=[top], random_state=0)
+        for name, score in scores.items()
+    }
     counts = int(cases.sum()), int((~cases).sum()), unknown
     rate = float(np.average(cases, weights=weights))
     return Answer(
@@ -165,7 +177,19 @@ def answer(text: str, options: ReadOptions, question: Question) -> Answer:
         budgets,
         float(top),
         best_first,
+        {name: table.to_dict("records")[0] for name, table in at_top.items()},
     )
+
+
+def _deciding_stratum(question: Question, weights: Floats) -> Decimal:
+    """The list that the budget buys. Without one, or if it buys no one or everyone, a usual one."""
+    if question.budget and question.cost:
+        contacted, people = int(question.budget // question.cost), float(weights.sum())
+        if 0 < contacted < int(people + 1e-6):
+            # Rounded down, since a stratum's people are rounded up.
+            return Context(11, ROUND_DOWN).divide(contacted, Decimal(f"{people:.12g}"))
+    usual = compared_strata(question.top) or [Decimal(1)]
+    return min(usual, key=lambda own: abs(float(own) - HEADLINE_TOP))
 
 
 def _best_first(

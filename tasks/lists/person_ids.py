@@ -1,5 +1,6 @@
 """Finds every id that one person has in the results file, in any study and any spelling."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -141,7 +142,7 @@ def find_person(
     if len({tuple(sorted(one.ids["person_id"])) for one in people}) > 1:
         raise SettingsError(
             f"{given!r} is one person's {data.id} and another's {data.person}. Say which you mean, "
-            f"with --by {data.id} or --by {data.person}."
+            f"with `--by {shlex.quote(str(data.id))}` or `--by {shlex.quote(str(data.person))}`."
         )
     return people[0] if people else person
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from risklist import sql
 from risklist.errors import CheckError, RisklistError
 from risklist.models.campaigns.reach_audit import audit_reach
+from risklist.progress import LASTING
 from risklist.tasks.db import (
     Connection,
     fetch_all,
@@ -152,7 +153,9 @@ def _review(run: Run, con: Connection, placed: str, new: str, title: str) -> Non
     if not (given := count("true", placed)):
         run.warn(f"{title} has no status for this study's lists, so there is nothing to record.")
         return
-    log.info("New statuses: %s of the %s in %s", f"{count('true'):,}", f"{given:,}", title)
+    log.info(
+        "New statuses: %s of the %s in %s", f"{count('true'):,}", f"{given:,}", title, extra=LASTING
+    )
     is_tried = "arm = 'control' and status != 'not tried'"
     if controls := count(
         is_tried, f"(select distinct on (list_id, entity_id) * from {new} where {is_tried})"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from risklist import sql
 from risklist.errors import CheckError, SettingsError
+from risklist.progress import LASTING
 from risklist.tasks.checks.enforcing import Check, enforce
 from risklist.tasks.checks.ids_and_labels import id_checks, positive_check
 from risklist.tasks.db import connect, fetch_all, fetch_value, parquet, select_from, write_parquet
@@ -141,7 +142,7 @@ def _merge(run: Run, found: Round, labels: str, to: Path, *, origin: str, replac
     people, recorded = people_of(study, found), recorded_outcomes(found.recorded_run_id)
     current = f"(select entity_id as id from latest_scores where study = {sql.literal(study)})"
     given = f"(from {parquet(file)} where entity_id in (from {people}))"
-    log.info("The outcomes are for %s", found.title)
+    log.info("The outcomes are for %s", found.title, extra=LASTING)
     with reading(run.study, run.scratch) as con:
         names = [*found.list_ids, str(found.day)]
         write_parquet(con, sql.load("outcomes/given", labels=labels), file, names=names)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from risklist import sql
 from risklist.errors import RisklistError
+from risklist.progress import LASTING
 from risklist.settings.study import Settings
 from risklist.tasks.db import parquet, select_from, write_parquet
 from risklist.tasks.digests import digest
@@ -56,7 +57,7 @@ def due_rounds(
         elif request.is_named:
             raise RisklistError(f"The outcomes of {found.title} cannot be read: {reason}.")
         elif not found.is_measured:
-            log.info("The outcomes of %s are not in: %s.", found.title, reason)
+            log.info("The outcomes of %s are not in: %s.", found.title, reason, extra=LASTING)
 
 
 @step

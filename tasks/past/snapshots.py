@@ -10,6 +10,7 @@ from pathlib import Path
 from risklist import sql
 from risklist.errors import CheckError
 from risklist.models.data.features import Feature
+from risklist.progress import LASTING
 from risklist.tasks.db import Record, connect, fetch_all, write_parquet
 from risklist.tasks.past.past import LabelledDays
 from risklist.tasks.past.plain_table import TablePast, undated
@@ -56,7 +57,12 @@ class SnapshotPast(TablePast):
         days = count_days(dated) if data.id else []
         if is_snapshot := are_snapshots(days):
             last = dated.span()[0] or date.min
-            log.info("%s holds snapshots, so the population is that of %s", dated.title, last)
+            log.info(
+                "%s holds snapshots, so the population is that of %s",
+                dated.title,
+                last,
+                extra=LASTING,
+            )
             dated = dated.where(f"{dated.is_on('<', last)} is not true")
             thinning = _thinning(dated.title, days, last)
         if data.id:

@@ -10,6 +10,7 @@ from functools import cache, reduce
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from risklist.progress import LASTING
 from risklist.tasks.runs.server import LOOPBACK, bypass_proxy, flush, starting_server
 
 log = logging.getLogger(__name__)
@@ -54,7 +55,8 @@ def announce(url: str) -> None:
     source = where_set(url)
     is_unexpected = source.startswith("the Prefect") and urlsplit(url).hostname not in LOOPBACK
     level = logging.WARNING if is_unexpected else logging.INFO
-    log.log(level, "Using the Prefect server at %s, set by %s", without_password(url), source)
+    said = "Using the Prefect server at %s, set by %s"
+    log.log(level, said, without_password(url), source, extra=LASTING)
 
 
 _announced: set[str] = set()

@@ -14,6 +14,7 @@ from typing import Any
 import pandas as pd
 from pydantic import TypeAdapter
 
+from risklist.progress import LASTING
 from risklist.settings.study import Settings
 from risklist.tasks.db import Workspace
 from risklist.tasks.digests import digest
@@ -134,7 +135,7 @@ class Run:
             discard(self.stage)
             self.open_stage(key)
             return None
-        log.info("Publishing the work that the last attempt left staged")
+        log.info("Publishing the work that the last attempt left staged", extra=LASTING)
         self.record_checks(earlier.checks)
         for text in earlier.warnings:
             self.warn(text)

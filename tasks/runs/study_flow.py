@@ -24,6 +24,7 @@ from risklist.tasks.runs.connection import kept_server
 from risklist.tasks.runs.preflight import check_results_path
 from risklist.tasks.runs.recovery import mark_dead_runs, marked_alive, schedule_turn
 from risklist.tasks.runs.redaction import with_real_errors, with_stand_in_errors
+from risklist.wording.arguments import called_from
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -41,7 +42,7 @@ class StudyFlow(Flow[..., Any]):
         # An enclosing flow would hand the real error to Prefect.
         if FlowRunContext.get() or TaskRunContext.get():
             return call()
-        with kept_server():
+        with called_from("flow", self.name.removeprefix("risklist-")), kept_server():
             return with_real_errors(call)
 
     def with_options(self, **options: Any) -> Self:

@@ -6,6 +6,9 @@ from itertools import groupby
 from risklist.settings.study import Settings
 from risklist.tasks.db import Record
 from risklist.tasks.store.results_file import NoResultsError, latest, reading
+from risklist.tasks.store.summary import Summary
+from risklist.wording import contests, nearest
+from risklist.wording.backtest_sentences import backtest_sentences, side_of, two_tests_differ
 
 SUMMED = ("people", "events", "listed", "found", "expected")
 MOST_LINES = 36
@@ -33,11 +36,38 @@ class Backtest:
 
     @property
     def lines(self) -> list[Record]:
-        """The days or, if there are too many to read, the months."""
-        if len(days := self.days) <= MOST_LINES:
+        """The months or, if they are too few to compare or have one list each, the days."""
+        days = self.days
+        if len(days) <= MOST_LINES and (self.months < 3 or self.months == len(days)):
             return days
         months = groupby(days, key=lambda day: day["as_of"].replace(day=1))
         return [_summed(list(rows)) | {"as_of": first, "is_month": True} for first, rows in months]
+
+    @property
+    def months(self) -> int:
+        return len({row["as_of"].replace(day=1) for row in self.rows})
+
+    def against_held_out(self, summary: Summary | None) -> list[str]:
+        """A word on each rule on which the backtest and the held-out rows give other verdicts."""
+        if not summary:
+            return []
+        names = {model["model_id"]: model["name"] for model in summary.models}
+        own, top, said = summary.models[0]["name"], summary.headline_top, []
+        for contest in contests(summary.tables["comparisons"], top, names):
+            row = nearest(contest["rows"], top)
+            side = side_of(row["lift_difference_low"], row["lift_difference_high"])
+            sides = {(contest["model"], contest["other"]): side}
+            sides[contest["other"], contest["model"]] = -side
+            said += [
+                two_tests_differ(gain, sides[own, gain["ranking"]], months=self.months)
+                for gain in self.gains
+                if (own, gain["ranking"]) in sides
+            ]
+        return list(filter(None, said))
+
+    def sentences(self, summary: Summary | None) -> list[str]:
+        *found, level = backtest_sentences(self.total, self.gains, self.lines)
+        return [*found, *self.against_held_out(summary), level]
 
     @property
     def total(self) -> Record:
@@ -46,7 +76,8 @@ class Backtest:
 
 def _summed(days: list[Record]) -> Record:
     others = [sum(found) for found in zip(*(day["others"] for day in days), strict=True)]
-    return {name: sum(day[name] for day in days) for name in SUMMED} | {"others": others}
+    totals = {name: sum(day[name] for day in days) for name in SUMMED}
+    return totals | {"others": others, "lists": len(days)}
 
 
 def read_backtest(study: Settings) -> Backtest | None:

@@ -13,7 +13,15 @@ from risklist.tasks.store.funnels import effects_on_reached, read_funnels
 from risklist.tasks.store.lists import fetch_lists, redrawn_arms, standing
 from risklist.tasks.store.results_file import NoResultsError, latest, reading
 from risklist.tasks.store.track_record import TrackRecord, read_track_record
-from risklist.wording import HEADLINE_TOP, did_it_work, is_it_healthy, miscounted, model_is_worse
+from risklist.wording import (
+    AUDIT_BASES,
+    HEADLINE_TOP,
+    did_it_work,
+    is_anyone_missed,
+    is_it_healthy,
+    miscounted,
+    model_is_worse,
+)
 
 # No table here has a row for a person.
 TABLES = (
@@ -176,8 +184,14 @@ class Summary:
         return min(float(contacted[0] / scored["people"]), 0.2)
 
     def audit(self, basis: str) -> list[Record]:
-        rows = [row for row in self.tables["audits"] if row["basis"] == basis]
+        event = self.event_of("train")
+        rows = [row | {"event": event} for row in self.tables["audits"] if row["basis"] == basis]
         return sorted(rows, key=lambda row: row["position"])
+
+    @property
+    def audit_line(self) -> str:
+        """The answer to "Is any group worse served?". Empty if none is."""
+        return is_anyone_missed([self.audit(basis) for basis in AUDIT_BASES])
 
     def of_campaign(self, table: str, campaign: Record) -> list[Record]:
         return [row for row in self.tables[table] if row["campaign"] == campaign["campaign"]]
@@ -200,6 +214,12 @@ def read_summary(study: Settings) -> Summary:
         used = standing(fetch_lists(con), study.name)
         redrawn = filter(None, (redrawn_arms(study, one, used) for one in study.campaigns))
         track = read_track_record(con, study.name, models[0])
+        # So that no one is told to set what they have set since.
+        holding_back = {campaign.name for campaign in study.campaigns if campaign.control_share}
+        for row in lists:
+            row["has_control_share"] = row["campaign"] in holding_back
+        for row in track.health:
+            row["has_control_share"] = len(holding_back) == len(study.campaigns)
         return Summary(
             study=study.name,
             event=Event.of(study),

@@ -1,11 +1,16 @@
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from risklist.errors import CheckError, SettingsError
 from risklist.tasks.backtest.days import choose_days, lists_a_model, untrained_days
 from risklist.tasks.store.backtests import Backtest
-from risklist.wording.backtest_sentences import backtest_line, backtest_sentences
+from risklist.wording.backtest_sentences import (
+    backtest_line,
+    backtest_sentences,
+    would_it_have_worked,
+)
 
 DAYS = [date(2023 + month // 12, month % 12 + 1, 1) for month in range(15)]
 
@@ -35,9 +40,9 @@ def test_days_that_could_not_be_trained_on_are_named():
     ],
 )
 def test_a_gain_is_claimed_only_beyond_its_interval(gain, said):
-    total = {"people": 1000, "events": 200, "listed": 100, "found": 60, "expected": 90}
+    total = {"people": 1000, "events": 200, "listed": 100, "found": 60, "expected": 90, "lists": 3}
     row = dict(zip(("gain", "gain_low", "gain_high"), gain, strict=True), ranking="oldest")
-    _, compared, calibration = backtest_sentences(total | {"others": [60 - gain[0]]}, 3, [row])
+    _, compared, calibration = backtest_sentences(total | {"others": [60 - gain[0]]}, [row], [])
     assert said in compared
     assert "too high" in calibration
 
@@ -51,3 +56,45 @@ def test_daily_lists_get_a_model_a_month_and_are_shown_by_month():
     rows = [counts | {"as_of": day, "ranking": "model"} for day in year]
     lines = [backtest_line(line)[:2] for line in Backtest({}, rows, []).lines]
     assert (len(lines), lines[1]) == (12, ["February 2023", "28"])
+
+
+def replayed(days, model, rule, interval):
+    counts = {"people": 1000, "events": 200, "listed": 100, "expected": 30}
+    rows = [
+        counts | {"as_of": day, "ranking": ranking, "found": found}
+        for ranking, finds in (("model", model), ("oldest", rule))
+        for day, found in zip(days, finds, strict=True)
+    ]
+    gain = {"gain": sum(model) - sum(rule), "gain_low": interval[0], "gain_high": interval[1]}
+    return Backtest({}, rows, [gain | {"ranking": "oldest"}])
+
+
+def test_weekly_lists_are_won_and_lost_by_the_month():
+    days = [date(2024, month, day) for month in (1, 2, 3, 4) for day in (1, 8)]
+    backtest = replayed(days, [9, 1, 5, 5, 2, 2, 9, 9], [2, 3, 6, 4, 3, 3, 1, 1], (-3, 40))
+    assert [backtest_line(line)[-1] for line in backtest.lines] == ["+5", "0", "-2", "+16"]
+    assert "won 2 of the 4 months, lost 1 and tied 1." in backtest.sentences(None)[1]
+    assert would_it_have_worked(backtest.total, backtest.gains) == (
+        "Too close to tell: its lists would have found 42 events, and the rule oldest 23."
+    )
+
+
+@pytest.mark.parametrize(
+    ("pair", "ends", "said"),
+    [
+        ("ab", (-3, -1), "backtest finds the model ahead, and the held-out rows find oldest ahead"),
+        ("ba", (1, 3), "held-out rows find oldest ahead"),
+        ("ab", (-1, 1), "held-out rows find no clear difference"),
+        ("ba", (-3, -1), ""),
+    ],
+)
+def test_two_tests_that_differ_are_not_left_without_a_word(pair, ends, said):
+    keys = ("model_id", "other_model_id", "lift_difference_low", "lift_difference_high")
+    summary = SimpleNamespace(
+        models=[{"model_id": "a", "name": "logistic"}, {"model_id": "b", "name": "oldest"}],
+        tables={"comparisons": [dict(zip(keys, (*pair, *ends), strict=True), top_fraction=0.03)]},
+        headline_top=0.03,
+    )
+    words = replayed(DAYS, [9] * 15, [5] * 15, (40, 80)).against_held_out(summary)
+    assert len(words) == bool(said)
+    assert all(said in text and "Go by the backtest" in text for text in words)

@@ -202,3 +202,28 @@ def test_evaluating_needs_no_prefect(tmp_path):
     command = [sys.executable, "-c", script, *flags.split()]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert done.stdout.splitlines()[1].startswith(f"good,0.01,20,{FOUND[19]},")
+
+
+def test_scores_are_compared_at_the_budget(as_json, evaluate):
+    # One score is perfect for its first 60 people and then backwards, so it wins only at the top.
+    first = ROWS["y"].where(ROWS["y"].cumsum() <= 60, -ROWS["y"])
+    rows, flags = ROWS.assign(early=first), "--score early good"
+    assert as_json(flags, rows)["best_first"] == ["early", "good"]
+    found = as_json(flags := f"{flags} --budget 1401 --cost 2", rows)
+    assert found["best_first"] == ["good", "early"]
+    (row,) = (row for row in found["comparisons"] if row["top_fraction"] == 700 / COUNT)
+    assert row["lift_difference"] == pytest.approx((60 - FOUND[699]) / 700 / (CASES / COUNT))
+    said = evaluate(flags, rows).out
+    assert "good finds the most events in the 700 people that the budget buys" in said
+    assert f"They find {FOUND[699]} and 60 events." in said
+
+
+def test_no_stratum_of_a_handful_of_rows_is_printed_unasked(evaluate):
+    def tops(flags):
+        lift = evaluate(f"--score good {flags}").out.split("Lift of")[1].split("Calibration")[0]
+        return [line.split()[0] for line in lift.splitlines()[3:] if line]
+
+    # The top 1% is 20 rows, and the top 2% is 40.
+    assert tops("")[0] == "2%"
+    assert tops("--top 0.001") == ["0.1%", "100%"]
+    assert tops("--population-rate 0.001")[0] in ("1%", "2%")

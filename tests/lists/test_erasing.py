@@ -165,7 +165,7 @@ def test_an_id_that_could_be_two_peoples_needs_its_column(tmp_path_factory):
     today.loc[0, "id"] = home = today.household[9]
     today.to_parquet(team.folder / "today.parquet")
     call(flows.score, team.file)
-    with pytest.raises(RisklistError, match="--by id or --by household"):
+    with pytest.raises(RisklistError, match="`--by id` or `--by household`"):
         erase_person(team.study, home)
     assert read_person(team.study, home, "household").ids["id"] == sorted(today.id[8:10])
     assert read_person(team.study, home, "id").ids["household"] == [today.household[0]]

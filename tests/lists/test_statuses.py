@@ -46,7 +46,7 @@ def test_the_next_plan_follows_what_the_team_did(tmp_path_factory, capsys):
     assert budget.events_prevented == pytest.approx(budget.expected_events * effect)
     assert "longer than the team can work" in team.warnings("plan")
     assert "capacity = 120" in team.warnings("plan")
-    assert command("show", team.file) == 0
+    assert command("show", team.file, "--all") == 0
     shown = " ".join(capsys.readouterr().out.split())
     assert "call 200 120 (60%) 70 (35%) 35 (18%) 15 20 0" in shown
     assert "call 50% 58% 58% 40% 50% 49%" in shown
@@ -251,7 +251,7 @@ def test_a_trial_reports_the_effect_on_those_reached_and_counts_reach_once(
     assert (audit["current"], audit.sum()) == (reached["current"], 70)
 
     drop = (20 / len(controls) - 20 / 200) / (70 / 200 - 2 / len(controls))
-    assert command("show", team.file) == command("report", team.file) == 0
+    assert command("show", team.file, "--all") == command("report", team.file) == 0
     page = (team.folder / "study-report.html").read_text()
     for text in (capsys.readouterr().out, page):
         shown = re.search(r"Prevented per 1,000 people reached: (\d+) \(95%", text)

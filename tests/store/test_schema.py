@@ -62,7 +62,7 @@ def assert_opens_whole(study, version):
     before = contents(study, tables)
     assert sum(len(table) > 0 for table in before.values()) >= 20
 
-    assert command("show", study) == 0
+    assert command("show", study, "--all") == 0
 
     after = contents(study, tables)
     assert list(after.pop("schema_version")["version"]) == list(range(1, version + 1))
@@ -106,7 +106,7 @@ def test_the_lists_of_schema_5_keep_their_days_members_and_outcomes(tmp_path):
 
 
 def test_the_releases_file_comes_through_one_more_migration_whole(tmp_path, monkeypatch, capsys):
-    assert command("show", released_study(tmp_path / "today")) == 0
+    assert command("show", released_study(tmp_path / "today"), "--all") == 0
     shown = capsys.readouterr().out
     shutil.copytree(sql.FOLDER, tmp_path / "sql")
     (tmp_path / f"sql/migrations/{NEWEST + 1:03}_note.sql").write_text(

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NoReturn
 
 from risklist.cli.parser import parse
@@ -27,8 +27,11 @@ def main() -> NoReturn:
 def execute(arguments: Sequence[str]) -> int:
     from pkgutil import resolve_name
 
+    from risklist.wording.arguments import called_from
+
     args = parse(arguments)
-    with plain_logging(logging.DEBUG if args.verbose else logging.INFO) as logger:
+    level = logging.DEBUG if args.verbose else logging.INFO
+    with plain_logging(level) as logger, called_from("command line"):
         try:
             resolve_name(f"risklist.cli.{args.handler}")(args)
             sys.stdout.flush()
@@ -55,6 +58,26 @@ def plain_logging(level: int) -> Iterator[logging.Logger]:
     finally:
         logger.removeHandler(handler)
         logger.propagate = True
+
+
+@contextmanager
+def steps_in_passing() -> Iterator[None]:
+    """Show each step only while it lasts, so that the results are all that stays on the screen."""
+    from risklist.progress import passing_line
+
+    handlers = [one for one in logging.getLogger("risklist").handlers if isinstance(one, _Plain)]
+    with passing_line() as show, ExitStack() as stack:
+
+        def lasts(record: logging.LogRecord) -> bool:
+            if record.levelno > logging.INFO or getattr(record, "is_lasting", False):
+                return True
+            show(record.getMessage().strip())
+            return False
+
+        for handler in handlers:
+            handler.addFilter(lasts)
+            stack.callback(handler.removeFilter, lasts)
+        yield
 
 
 class _Plain(logging.Handler):

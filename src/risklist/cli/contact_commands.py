@@ -5,10 +5,10 @@ from argparse import Namespace
 
 from risklist import flows
 from risklist.cli.engine import prefect_ready
-from risklist.cli.results import write_study_report
+from risklist.cli.results import show_study, write_study_report
 from risklist.cli.running import CHECKS, WHOLE_RUN, from_here, prepared
-from risklist.cli.views import terminal
 from risklist.cli.views.contact_views import show_contacts
+from risklist.cli.views.screen import show_ending
 from risklist.settings.loading import load_study
 from risklist.tasks.sources.study_sources import find_contacts
 from risklist.tasks.store.summary import read_summary
@@ -20,7 +20,8 @@ def contacts(args: Namespace) -> None:
     read_summary(study)  # With no results, this refuses before a file would be made.
     with prefect_ready("risklist.flows.contacting", verbose=args.verbose):
         flows.contacts(args.study, source, args.list)
-    show_contacts(read_summary(study))
+    show_contacts(summary := read_summary(study))
+    show_ending(summary, study, args.typed)
 
 
 def demo(args: Namespace) -> None:
@@ -29,6 +30,7 @@ def demo(args: Namespace) -> None:
     with prefect_ready(CHECKS, *WHOLE_RUN, verbose=args.verbose):
         file, someone = play_months(args.folder)
     study, quoted = load_study(file), shlex.quote(str(file))
-    terminal.show(read_summary(study), "contacts", "outcomes", "plan")
-    print(f"\nReport: {write_study_report(study)}")
+    show_contacts(read_summary(study))
+    show_study(study, file)
+    print(f"Report:  {write_study_report(study)}")
     print(f"Ask why someone was called:  risklist person {quoted} {someone}")

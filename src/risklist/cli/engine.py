@@ -4,9 +4,10 @@ import gc
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from importlib import import_module
 
+from risklist.cli import steps_in_passing
 from risklist.errors import RisklistError
 from risklist.tasks.runs.connection import (
     announce,
@@ -44,10 +45,10 @@ def require_answer(url: str) -> None:
 
 
 @contextmanager
-def prefect_ready(*modules: str, verbose: bool) -> Iterator[None]:
+def prefect_ready(*modules: str, verbose: bool, keeps_steps: bool = False) -> Iterator[None]:
     """`modules` are imported while a temporary server, if one is needed, starts up."""
     quiet_prefect(verbose)
-    with ExitStack() as stack:
+    with nullcontext() if verbose or keeps_steps else steps_in_passing(), ExitStack() as stack:
         # Started before Prefect is asked, which takes a second, since it seldom has a server.
         guess = (
             None

@@ -11,7 +11,7 @@ from typing import Any
 from risklist.cli.options import from_flags, naming_flags
 from risklist.cli.results import require_html
 from risklist.cli.views.layout import heading, say, table
-from risklist.cli.views.terminal import strata_table
+from risklist.cli.views.strata_views import on_enough_rows, strata_table
 from risklist.settings.reading import ReadOptions
 from risklist.tasks.evaluate.outside_scores import Answer, Question, answer
 from risklist.tasks.lists.list_files import defused
@@ -23,6 +23,7 @@ from risklist.wording import (
     is_noise,
     money,
     percent,
+    shown,
     span,
     verbs,
 )
@@ -96,6 +97,9 @@ def _as_json(found: Answer) -> None:
 def _as_tables(found: Answer) -> None:
     question, models = found.question, list(found.at_threshold)
     say(found.rows_in_words)
+    say(found.verdict)
+    _what_it_buys(found)
+    is_asked = "top" in question.model_fields_set
     heading("Metrics")
     metrics = [found.metrics(model) for model in models]
     table(
@@ -116,7 +120,9 @@ def _as_tables(found: Answer) -> None:
     table(("", *models), lines)
     for model in models:
         heading(f"Lift of {model}")
-        strata_table(found.rows("lift_strata", model))
+        strata = found.rows("lift_strata", model)
+        sampled = (found.cases, found.controls)
+        strata_table(shown(strata) if is_asked else on_enough_rows(strata, sampled))
         if bins := found.rows("calibration", model):
             heading(f"Calibration of {model}")
             lines = [
@@ -134,11 +140,17 @@ def _as_tables(found: Answer) -> None:
                 lines,
                 text_columns=0,
             )
-    if compared := _comparisons(found):
+    compared = _comparisons(found)
+    if not is_asked:
+        compared = [row for row in compared if row["top_fraction"] == found.top]
+    if compared:
         heading("Do they differ?")
-        say(found.verdict)
         for row in compared:
             say(row["verdict"])
+
+
+def _what_it_buys(found: Answer) -> None:
+    question = found.question
     if found.people_for_recall:
         heading(f"People needed to reach {percent(question.recall)} of the events")
         table(
@@ -157,7 +169,7 @@ def _as_tables(found: Answer) -> None:
                 span(row["events_prevented_low"], row["events_prevented_high"]),
                 figure(row["cost_per_event_prevented"]),
             )
-            for row in found.budgets
+            for row in sorted(found.budgets, key=lambda row: found.best_first.index(row["model"]))
         ]
         done = verbs(question.goal).prevented.capitalize()
         table(("", "Contacted", "Reached", "Events", done, "95% interval", "Cost each"), lines)

@@ -161,7 +161,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     about = "replay the past, and count the events that each list would have found"
     _add_backtest(command("backtest", "timeline_commands:backtest", about))
 
-    command("show", "results:show", "print the latest strata and budgets")
+    show = command("show", "results:show", "print what to do, and whether it is working")
+    show.add_argument("--all", action="store_true", help="also print every figure behind that")
     report = command("report", "results:report", "write one self-contained HTML page")
     _add(report, "-o --output FILE", "default: NAME-report.html beside the study", type=Path)
     _add(report, "--charts DIR", CHARTS, type=Path)

@@ -6,9 +6,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from risklist import wording
-from risklist.cli.views import outcome_views, terminal
+from risklist.cli.views import outcome_views, screen, terminal
 from risklist.cli.views.backtest_views import show_backtest
-from risklist.cli.views.layout import say
+from risklist.cli.views.layout import command, say
+from risklist.cli.views.next_step import next_steps
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.study import Settings
@@ -26,11 +27,25 @@ log = logging.getLogger(__name__)
 
 
 def show(args: Namespace) -> None:
-    summary, backtest = read_results(load_study(args.study))
-    if summary:
-        say(wording.age_of_results(summary.tables["runs"]))
-        terminal.show(summary)
-    show_backtest(backtest)
+    show_study(load_study(args.study), args.study, in_full=args.all, with_age=True)
+
+
+def show_study(
+    study: Settings, file: Path | str, *, in_full: bool = False, with_age: bool = False
+) -> None:
+    """One screen and, `in_full`, every figure after it. `file` is the study's, as it was typed."""
+    summary, backtest = read_results(study)
+    if not summary:
+        show_backtest(backtest, None)
+        return
+    say(wording.age_of_results(summary.tables["runs"]) * with_age)
+    screen.show_screen(summary, backtest)
+    if in_full:
+        terminal.show_all(summary, backtest)
+        show_backtest(backtest, summary)
+    screen.show_ending(summary, study, file)
+    if not in_full:
+        screen.show_where_the_rest_is(file)
 
 
 def read_results(study: Settings) -> tuple[Summary | None, Backtest | None]:
@@ -72,13 +87,16 @@ def export(args: Namespace) -> None:
     study = load_study(args.study)
     order = Order(campaign=args.campaign, list_id=args.list, on=args.on, record=not args.preview)
     hand_over(study, args.output, args.to, args.table, order)
+    if order.record and not order.list_id:
+        for step in next_steps(read_summary(study), study, str(args.study)):
+            command(*step)
 
 
 def hand_over(
     study: Settings, file: Path | None, database: str | None, table: str | None, order: Order
 ) -> None:
     if bool(file) == bool(database) or bool(database) != bool(table):
-        raise SettingsError("Name either a file, with -o, or a database, with --to and --table.")
+        raise SettingsError("Say where the list goes: give either -o, or both --to and --table.")
     if database and not order.record:
         raise SettingsError("A list in a table counts as used. To preview it, write a file.")
     # What is stale today says nothing of an earlier list.
@@ -86,13 +104,13 @@ def hand_over(
         log.warning("%s", notice)
     if file:
         done = export_list(study, file, order)
-        print(f"Wrote {done.people:,} people of plan {done.plan_run_id} to {file}.")
+        print(f"Wrote {wording.people(done.people)} to {file}.")
     else:
         from risklist.tasks.lists.list_tables import export_to_table
 
         done, added = export_to_table(study, str(database), str(table), order)
         held = f" It held {done.people - added:,} already." if added < done.people else ""
-        print(f"Added {added:,} people of plan {done.plan_run_id} to {table}.{held}")
+        print(f"Added {wording.people(added)} to {table}.{held}")
     if not order.record:
         print("It is not recorded as used.")
         return
@@ -137,12 +155,18 @@ def models(args: Namespace) -> None:
 
 
 def promote(args: Namespace) -> None:
-    model = approval.promote(load_study(args.study), args.model_id)
+    make_champion(load_study(args.study), args.model_id)
+
+
+def make_champion(study: Settings, model_id: str) -> None:
+    model = approval.promote(study, model_id)
     if not model["has_skill"]:
         log.warning("This model showed no skill on held-out rows.")
     state = "was already" if model["is_champion"] else "is now"
     named = f"{model['name']} ({model['model_id']})"
-    print(f"{named} {state} the champion. `risklist score` scores with it.")
+    scored = read_summary(study).run("score")
+    advice = "" if scored and scored["model_id"] == model["model_id"] else " Run `risklist score`."
+    say(f"{named} {state} the champion.{advice}")
 
 
 def prune(args: Namespace) -> None:

@@ -7,14 +7,16 @@ from decimal import Decimal
 
 from risklist import flows, wording
 from risklist.cli.engine import prefect_ready
-from risklist.cli.results import write_study_report
+from risklist.cli.results import show_study, write_study_report
 from risklist.cli.views import terminal
+from risklist.cli.views.screen import show_ending
 from risklist.errors import SettingsError
 from risklist.settings.loading import load_study
 from risklist.settings.overrides import with_budgets
 from risklist.settings.study import Settings
 from risklist.tasks.runs.preflight import preflight
 from risklist.tasks.sources.study_sources import find_outcomes
+from risklist.tasks.store.backtests import read_backtest
 from risklist.tasks.store.models import require_champion
 from risklist.tasks.store.summary import read_summary
 
@@ -33,16 +35,16 @@ def run(args: Namespace) -> None:
     study = prepared(args, "train", "score", "plan")
     with prefect_ready(CHECKS, *WHOLE_RUN, verbose=args.verbose):
         flows.run(args.study, args.accept_drift, args.as_of)
-    summary = read_summary(study)
-    terminal.show(summary)
-    print(f"\nReport: {write_study_report(study)}")
+    show_study(study, args.typed)
+    print(f"Report:  {write_study_report(study)}")
 
 
 def train(args: Namespace) -> None:
     study = prepared(args, "train")
     with prefect_ready(CHECKS, "risklist.flows.training", verbose=args.verbose):
         flows.train(args.study, args.accept_drift, args.as_of)
-    terminal.show(read_summary(study), "model", "strata")
+    terminal.show_trained(summary := read_summary(study), read_backtest(study))
+    show_ending(summary, study, args.typed)
 
 
 def score(args: Namespace) -> None:
@@ -51,7 +53,8 @@ def score(args: Namespace) -> None:
         require_champion(study)
     with prefect_ready(CHECKS, "risklist.flows.scoring", verbose=args.verbose):
         flows.score(args.study, args.accept_drift, args.as_of)
-    terminal.show(read_summary(study), "strata")
+    terminal.show_expected(summary := read_summary(study))
+    show_ending(summary, study, args.typed)
 
 
 def plan(args: Namespace) -> None:
@@ -68,9 +71,10 @@ def plan(args: Namespace) -> None:
     with prefect_ready("risklist.flows.planning", verbose=args.verbose):
         flows.plan(args.study, budgets or None, args.as_of, args.use, args.accept_drift)
     summary = read_summary(study)
-    terminal.show(summary, "plan")
+    terminal.show_planned(summary)
     for used in summary.tables["used_lists"]:
         print(wording.use(used["list_id"], used["campaign"], used["used_on"]))
+    show_ending(summary, study, args.typed)
 
 
 def outcomes(args: Namespace) -> None:
@@ -81,7 +85,8 @@ def outcomes(args: Namespace) -> None:
     earlier = {run["run_id"] for run in read_summary(study).history}
     with prefect_ready(CHECKS, "risklist.flows.measuring", verbose=args.verbose):
         flows.outcomes(args.study, source, args.scores, args.list, args.replace, args.as_of)
-    terminal.show_measured(read_summary(study), earlier)
+    terminal.show_measured(summary := read_summary(study), earlier)
+    show_ending(summary, study, args.typed)
 
 
 def demo(args: Namespace) -> None:
@@ -100,6 +105,6 @@ def from_here(source: str) -> str:
 
 def prepared(args: Namespace, *names: str) -> Settings:
     study = load_study(args.study)
-    args.study = args.study.expanduser().absolute()
+    args.typed, args.study = args.study, args.study.expanduser().absolute()
     preflight(study, *names)
     return study

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from risklist import flows
 from risklist.cli.engine import prefect_ready
-from risklist.cli.results import write_study_report
+from risklist.cli.results import read_results, write_study_report
 from risklist.cli.running import CHECKS, prepared, run
 from risklist.cli.views.backtest_views import show_backtest
 from risklist.tasks.backtest.studies import require_replayable
@@ -17,7 +17,6 @@ from risklist.tasks.db import connect
 from risklist.tasks.lists.list_files import check_list_file, write_list
 from risklist.tasks.score.inspection import open_features
 from risklist.tasks.store.access import put_in_place
-from risklist.tasks.store.backtests import read_backtest
 from risklist.wording import people
 
 log = logging.getLogger(__name__)
@@ -42,10 +41,12 @@ def features(args: Namespace) -> None:
 def backtest(args: Namespace) -> None:
     study = prepared(args, "train")
     require_replayable(study, top=args.top, retrain_every=args.retrain_every)
-    with prefect_ready(CHECKS, "risklist.flows.backtesting", verbose=args.verbose):
+    modules = CHECKS, "risklist.flows.backtesting"
+    with prefect_ready(*modules, verbose=args.verbose, keeps_steps=True):
         flows.backtest(args.study, args.top, args.from_day, args.to_day, args.retrain_every)
-    show_backtest(read_backtest(study))
-    print(f"\nReport: {write_study_report(study)}")
+    summary, found = read_results(study)
+    show_backtest(found, summary)
+    print(f"\nReport:  {write_study_report(study)}")
 
 
 def demo(args: Namespace) -> None:

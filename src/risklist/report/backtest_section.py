@@ -9,12 +9,15 @@ from risklist.report.charts import axes
 from risklist.report.charts.gallery import Gallery
 from risklist.report.charts.time_charts import by_day
 from risklist.tasks.store.backtests import Backtest
+from risklist.tasks.store.summary import Summary
 from risklist.wording import backtest_sentences as words
 
 MOST_RULES = 3
 
 
-def backtest_content(backtest: Backtest, gallery: Gallery) -> dict[str, Any]:
+def backtest_content(
+    backtest: Backtest, summary: Summary | None, gallery: Gallery
+) -> dict[str, Any]:
     days, total = backtest.days, backtest.total
     if len(days) > 1:
         gallery.draw("backtest-found", plot_found, backtest)
@@ -25,7 +28,9 @@ def backtest_content(backtest: Backtest, gallery: Gallery) -> dict[str, Any]:
         "trainings": len({day["trained_as_of"] for day in days}),
         "header": words.backtest_header(backtest.others),
         "lines": [words.backtest_line(row) for row in (*backtest.lines, total)],
-        "sentences": words.backtest_sentences(total, len(days), backtest.gains),
+        "answer": words.would_it_have_worked(total, backtest.gains),
+        "sentences": backtest.sentences(summary),
+        "disagreements": backtest.against_held_out(summary),
     }
 
 

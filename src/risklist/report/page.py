@@ -48,7 +48,7 @@ def write_study_page(
     """`charts` is a folder for the same charts as PNG files."""
     with _writing(charts) as gallery:
         content = study_content(summary, gallery) if summary else {}
-        content["backtest"] = backtest and backtest_content(backtest, gallery)
+        content["backtest"] = backtest and backtest_content(backtest, summary, gallery)
         page = _render("study.html" if summary else "backtest_alone.html", gallery, content)
         file.write_text(page, encoding="utf-8")
 

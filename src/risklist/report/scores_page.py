@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from risklist.report import ranking
 from risklist.report.charts.gallery import Gallery
 from risklist.report.charts.model_charts import plot_calibration
-from risklist.wording import contests, nearest, verbs
+from risklist.wording import contests, verbs
 
 if TYPE_CHECKING:
     from risklist.tasks.evaluate.outside_scores import Answer
@@ -23,7 +23,7 @@ def evaluation_content(answer: "Answer", gallery: Gallery) -> dict[str, Any]:
     for name in names:
         strata = answer.rows("lift_strata", name)
         metrics = answer.metrics(name)
-        stratum = nearest(strata, answer.top)
+        stratum = answer.at_top[name]
         candidates.append({"name": name, "metrics": metrics, "strata": strata, "stratum": stratum})
     compared = contests(answer.rows("comparisons"), answer.top)
     compared.sort(key=lambda pair: sorted(names.index(pair[side]) for side in ("model", "other")))

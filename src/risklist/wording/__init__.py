@@ -1,6 +1,7 @@
 """Figures and sentences for users, written once for the terminal and the report."""
 
 from risklist.wording.ages import *  # noqa: F403
+from risklist.wording.audit_sentences import *  # noqa: F403
 from risklist.wording.choices import *  # noqa: F403
 from risklist.wording.contact_sentences import *  # noqa: F403
 from risklist.wording.figures import *  # noqa: F403

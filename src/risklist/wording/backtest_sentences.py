@@ -1,40 +1,108 @@
 """What a backtest found, in words."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-from risklist.wording.figures import count, events, percent, proportion, tally
+from risklist.wording.figures import count, events, percent, plain, proportion, tally
+from risklist.wording.sentences import Row, listing
 
-Row = Mapping[str, Any]
+# Tied scores share their events, so a lead can be a fraction. Under this, it is none.
+TIE = 0.05
+FEWEST_MONTHS = 6
 
 
 def backtest_header(others: Iterable[str]) -> list[str]:
-    return ["Day", "People", "Events", "Listed", "Expected", "Found", *others]
+    """Each other ranking has what it found, and the model's lead over it."""
+    compared = (title for other in others for title in (other, "Model's lead"))
+    return ["When", "People", "Events", "Listed", "Expected", "Model", *compared]
 
 
 def backtest_line(row: Row) -> list[str]:
     """A day's row, a month's or, with no as_of, the total."""
     counts = (count(row[name]) for name in ("people", "events", "listed"))
-    found = map(tally, (row["expected"], row["found"], *row["others"]))
+    own = map(tally, (row["expected"], row["found"]))
+    leads = ((tally(other), _signed(row["found"] - other)) for other in row["others"])
     when = f"{row['as_of']:%B %Y}" if row.get("is_month") else row.get("as_of", "Total")
-    return [str(when), *counts, *found]
+    return [str(when), *counts, *own, *(cell for pair in leads for cell in pair)]
 
 
-def backtest_sentences(total: Row, days: int, gains: Sequence[Row]) -> list[str]:
-    """What the model's lists found, then each comparison, then whether the risks were right."""
-    found, lists = total["found"], "list" if days == 1 else f"{days} lists"
+def _signed(lead: float) -> str:
+    return "0" if abs(lead) < TIE else "+" * (lead > 0) + tally(round(lead, 1))
+
+
+def side_of(low: float, high: float) -> int:
+    """1 if an interval on the model's lead shows one, -1 if it shows a loss, and else 0."""
+    return int(low > 0) - int(high < 0)
+
+
+def _called(gain: Row) -> str:
+    return "random choice" if gain["ranking"] == "random" else f"the rule {plain(gain['ranking'])}"
+
+
+def would_it_have_worked(total: Row, gains: Sequence[Row]) -> str:
+    """Judged against the hardest ranking to beat, of those whose lists are not the model's own."""
+    found, pairs = tally(total["found"]), zip(gains, total["others"], strict=True)
+    rivals = [(gain, other) for gain, other in pairs if gain["gain_low"] or gain["gain_high"]]
+    if not rivals:
+        return f"Cannot tell: its lists held {events(total['found'])}, as any others would have."
+    gain, other = min(rivals, key=lambda r: (side_of(r[0]["gain_low"], r[0]["gain_high"]), -r[1]))
+    side = side_of(gain["gain_low"], gain["gain_high"])
+    said = f"its lists would have found {found} events, and {_called(gain)} {tally(other)}."
+    if side:
+        return f"{'Yes' if side > 0 else 'No'}: {said}"
+    return f"Too close to tell: {said}"
+
+
+def backtest_sentences(total: Row, gains: Sequence[Row], periods: Sequence[Row]) -> list[str]:
+    """What the model's lists found, then each comparison, then whether the risks were right.
+
+    `periods` are the table's lines, above its total.
+    """
+    found, lists = total["found"], "list" if total["lists"] == 1 else f"{total['lists']} lists"
     share = f" ({proportion(found / total['events'])})" if total["events"] else ""
     return [
         f"The model's {lists} held {tally(found)} of the {events(total['events'])}{share}, in "
         f"{percent(total['listed'] / total['people'], 2)} of the people.",
-        *(_gain(gain, other) for gain, other in zip(gains, total["others"], strict=True)),
+        *(
+            _gain(gain, total["others"][place]) + _won(periods, place)
+            for place, gain in enumerate(gains)
+        ),
         _calibration(total["expected"], found),
     ]
 
 
+def _won(periods: Sequence[Row], place: int) -> str:
+    leads = [row["found"] - row["others"][place] for row in periods]
+    won, lost = sum(lead >= TIE for lead in leads), sum(lead <= -TIE for lead in leads)
+    if len(periods) < 2 or not won + lost:
+        return ""
+    months = {(row["as_of"].year, row["as_of"].month) for row in periods}
+    unit = "months" if len(months) == len(periods) else "lists"
+    rest = [f"{did} {n}" for did, n in (("lost", lost), ("tied", len(leads) - won - lost)) if n]
+    return f" The model {listing([f'won {won} of the {len(leads)} {unit}', *rest])}."
+
+
+def two_tests_differ(gain: Row, held_out: int, *, months: int) -> str:
+    """Empty if the backtest agrees with `held_out`, the side that the held-out rows show."""
+    if (replayed := side_of(gain["gain_low"], gain["gain_high"])) == held_out:
+        return ""
+    rule = plain(gain["ranking"])
+    finds = {1: "the model ahead", -1: f"{rule} ahead", 0: "no clear difference"}
+    if months < FEWEST_MONTHS:
+        advice = "The backtest is short, so replay more months before you choose."
+    elif replayed:
+        advice = f"Go by the backtest, which covers {months} months."
+    else:
+        advice = f"Over the backtest's {months} months, neither is shown to be better."
+    return (
+        f"The two tests of the model against {rule} differ: the backtest finds {finds[replayed]}, "
+        f"and the held-out rows find {finds[held_out]}. The held-out rows test one model on one "
+        f"period, while the backtest draws each day's list as it would have been drawn. {advice}"
+    )
+
+
 def _gain(gain: Row, other_found: float) -> str:
-    other = "Random choice" if gain["ranking"] == "random" else f"The rule {gain['ranking']}"
-    opening = f"{other} would have found {tally(other_found)}"
+    other = _called(gain)
+    opening = f"{other[0].upper()}{other[1:]} would have found {tally(other_found)}"
     size, low, high = (gain[name] for name in ("gain", "gain_low", "gain_high"))
     if low == high == 0:
         return f"{opening}: its lists are the model's."

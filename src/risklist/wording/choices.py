@@ -1,9 +1,9 @@
 """Sentences that weigh several things: campaigns in total, and scores against each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from risklist.wording.figures import count, estimated, figure, money, percent, rough
+from risklist.wording.figures import count, estimated, figure, money, people, percent, rough, tally
 from risklist.wording.goals import verbs
 from risklist.wording.sentences import PROVISOS, Row, is_noise
 
@@ -42,15 +42,22 @@ def total_purchase(campaigns: Sequence[Row], *, may_overlap: bool) -> str:
     )
 
 
-def best_score(best: str, runner_up: str, difference: Row) -> str:
-    """`difference` compares the two, in either order, in the stratum that ranked them."""
-    where = f"the top {percent(difference['top_fraction'], 6)}"
+def best_score(strata: Mapping[str, Row], difference: Row, *, is_budget: bool) -> str:
+    """`strata` has the best score, then the runner-up, in the stratum that ranked them."""
+    (best, first), (runner_up, second) = strata.items()
+    where = f"the top {percent(first['top_fraction'])}"
+    if is_budget:
+        where = f"the {people(first['people'])} that the budget buys"
+    found = f"They find {tally(first['events'])} and {tally(second['events'])} events."
     if is_noise(difference):
         return (
             f"No score finds more events in {where} than {best}, but it does not clearly beat "
-            f"the runner-up, {runner_up}: the difference may be noise."
+            f"the runner-up, {runner_up}: the difference may be noise. {found}"
         )
-    return f"{best} finds the most events in {where}, and clearly beats the runner-up, {runner_up}."
+    return (
+        f"{best} finds the most events in {where}, and clearly beats the runner-up, {runner_up}. "
+        f"{found}"
+    )
 
 
 def ranks_backwards(score: str, roc_auc: float) -> str:

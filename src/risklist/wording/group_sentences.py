@@ -1,62 +1,10 @@
-"""Audits and quotas, in words."""
+"""Quotas, in words."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-from risklist.wording.figures import count, percent, plain, proportion, rough, rough_money
+from risklist.wording.figures import count, plain, rough, rough_money
 from risklist.wording.goals import verbs
-
-Row = Mapping[str, Any]
-
-AUDIT_BASES = ("holdout", "expected", "observed")
-GAPS = {
-    "recall_gap": ("recall", "recall"),
-    "precision_gap": ("precision", "precision"),
-    "calibration_gap": ("observed_expected", "the number of events for each one predicted"),
-}
-
-
-def audit_heading(rows: Sequence[Row]) -> str:
-    top = f"the top {percent(rows[0]['top_fraction'], 2)} of risks"
-    return {
-        "holdout": f"Held-out rows, with {top} listed",
-        "expected": "The list, if the risks come true",
-        "observed": "Outcomes",
-    }[rows[0]["basis"]]
-
-
-def audit_gaps(rows: Sequence[Row]) -> list[str]:
-    """The gaps beyond chance among the rows of one basis, a sentence a column and measure."""
-    return [
-        sentence
-        for column in dict.fromkeys(row["column_name"] for row in rows)
-        for sentence in _gaps(column, [row for row in rows if row["column_name"] == column])
-    ]
-
-
-def _gaps(column: str, rows: Sequence[Row]) -> Iterator[str]:
-    for gap, (measure, called) in GAPS.items():
-        write = rough if measure == "observed_expected" else proportion
-        sides = [
-            f"{side} for {_listing(named)}"
-            for side in ("lower", "higher")
-            if (
-                named := [
-                    f"{plain(row['group_name'])} ({write(row[measure])})"
-                    for row in rows
-                    if row[gap] == side
-                ]
-            )
-        ]
-        if sides:
-            yield f"By {column}, {called} is {', and '.join(sides)}."
-
-
-def no_gaps(rows: Sequence[Row]) -> str:
-    measures = "recall, precision or calibration"
-    if rows[0]["basis"] == "expected":
-        measures = "recall or precision"
-    return f"Among these {len(rows)} groups, no gap in {measures} is beyond chance."
+from risklist.wording.sentences import Row
 
 
 def quotas(campaign: Row, rows: Iterable[Row]) -> str:

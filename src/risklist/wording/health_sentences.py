@@ -63,10 +63,11 @@ def health(row: Row) -> list[str]:
             "runs together."
         )
     if contacts := row["unmatched_contacts"]:
+        first = "" if row.get("has_control_share") else "set control_share and "
         said.append(
             f"That leaves out {people(contacts)} who were contacted, as no control's outcome can "
             "stand for theirs. Among them, contact that works cannot be told apart from a model "
-            "that fails. To judge them too, set control_share and record the controls' outcomes."
+            f"that fails. To judge them too, {first}record the controls' outcomes."
         )
     if 0 < row["covered"] < (0.5 if contacts else 0.99):
         said.append(

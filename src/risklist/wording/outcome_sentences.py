@@ -10,11 +10,12 @@ from risklist.wording.sentences import Row
 NO_LIFT = "Lift cannot be measured: too few outcomes are known of people who were not listed."
 
 
-def no_control_arm(goal: str) -> str:
+def no_control_arm(goal: str, *, is_set_now: bool = False) -> str:
+    advice = "" if is_set_now else " Set control_share to measure the next one."
     return (
         "The effect of contact cannot be measured: the list had no control arm. "
-        f"{verbs(goal).fewer.capitalize()} events than predicted would not show that it worked. "
-        "Set control_share to measure the next one."
+        f"{verbs(goal).fewer.capitalize()} events than predicted would not show that it worked."
+        f"{advice}"
     )
 
 
@@ -129,7 +130,8 @@ def found_events(finding: Row) -> str:
 def did_contact_help(finding: Row) -> list[str]:
     if effect := finding["effect"]:
         return [arms(effect), effect["verdict"]]
-    return [no_control_arm(finding["goal"])] if finding["contacts"] else []
+    said = no_control_arm(finding["goal"], is_set_now=finding.get("has_control_share", False))
+    return [said] if finding["contacts"] else []
 
 
 def arm_rate(effect: Row, arm: str) -> str:

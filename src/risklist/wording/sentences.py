@@ -68,7 +68,7 @@ def comparison(row: Row) -> str:
     """Say whether two models differ, from the interval on the first's lift less the second's."""
     first, second = row["model"], row["other"]
     low, high = row["lift_difference_low"], row["lift_difference_high"]
-    where = f"In the top {percent(row['top_fraction'], 6)}"
+    where = f"In the top {percent(row['top_fraction'])}"
     if is_noise(row):
         verdict = f"{where}, the difference between {first} and {second} may be noise"
         gap = estimate((low + high) / 2, low, high).interval

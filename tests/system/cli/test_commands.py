@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import textwrap
 
 import pytest
 from scored_studies import campaign, command, scored_study
@@ -63,7 +64,10 @@ def test_the_demo_finds_the_true_risks(prefect_api, tmp_path, capsys):
     study = build_demo(tmp_path / "demo", count=40_000)
     assert execute(["demo", str(study.parent)]) == 0
     said = capsys.readouterr().out
-    assert "Lift on held-out rows" in said
+    screen = said[: said.index("Try this")].splitlines()
+    assert sum(len(textwrap.wrap(line, 80)) or 1 for line in screen) <= 30
+    assert "Is the model still working?" in said
+    assert f"risklist export {study} -o list-" in said
     assert str(study.with_name("admissions-report.html")) in said
     assert QUERY in said
     assert len(query(study, QUERY)) == 3

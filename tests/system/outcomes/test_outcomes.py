@@ -66,7 +66,7 @@ def test_the_effect_is_the_difference_between_the_arms(measured):
 
 
 def test_show_says_what_is_unknown_and_that_few_cannot_tell(measured, capsys):
-    assert command("show", measured[0]) == 0
+    assert command("show", measured[0], "--all") == 0
     said = capsys.readouterr().out
     assert "known for 3,000 people, and still unknown for 1,000" in said
     assert "Too few people to tell" in said

@@ -151,11 +151,13 @@ def test_a_month_for_whole_people_from_export_to_outcomes(planned, capsys):
     assert wales.recall == pytest.approx(cases.isin(members).mean())
     capsys.readouterr()
     assert (
-        command("show", planned) == command("report", planned, "-o", file.with_suffix(".html")) == 0
+        command("show", planned, "--all")
+        == command("report", planned, "-o", file.with_suffix(".html"))
+        == 0
     )
     for text in (" ".join(capsys.readouterr().out.split()), file.with_suffix(".html").read_text()):
         assert "the least for Wales (60, against" in text
-        assert "predicted is higher for Wales" in text or "and higher for Wales" in text
+        assert "is Wales, the model understates the risk" in text
         assert text.count("It is not a cause") == 1
 
     # Next month everyone's rows have new ids, and the plan is a plain one.

@@ -83,7 +83,7 @@ def test_a_mild_change_warns_fails_or_passes_as_set(tmp_path_factory, action, fo
 
 def test_a_change_that_was_accepted_once_only_warns_from_then_on(tmp_path_factory):
     study = with_population(tmp_path_factory, TODAY.assign(smoker=None))
-    with pytest.raises(CheckError, match="--accept-drift"):
+    with pytest.raises(CheckError, match="run with accept_drift=True"):
         flows.score(study)
     flows.score(study, accept_drift=True)
     run_id = flows.score(study)

@@ -97,7 +97,7 @@ def test_the_list_leaves_out_the_harmed_and_claims_its_true_gain(trial):
 
 
 def test_nothing_says_that_a_wanted_event_is_prevented(trial, capsys):
-    assert command("show", trial) == 0
+    assert command("show", trial, "--all") == 0
     assert command("report", trial, "-o", trial.parent / "page.html") == 0
     page = re.sub(r"<[^>]*>", " ", (trial.parent / "page.html").read_text())
     for text in (" ".join(capsys.readouterr().out.split()), page):
@@ -156,7 +156,7 @@ def test_a_rise_stops_at_certainty_and_only_a_quota_lists_the_harmed(trial, tmp_
     by_group = latest(study, "quotas")["events_prevented"].sum()
     assert by_group == pytest.approx(plans.loc["fair", "events_prevented"])
     assert plans.loc["fair", "events_lost_to_quotas"] > 0
-    assert command("show", study) == 0
+    assert command("show", study, "--all") == 0
     assert "prevent" not in capsys.readouterr().out.lower()
     listed = targets.query("campaign == 'offers'")
     assert listed["risk"].max() > 0.5
@@ -202,7 +202,7 @@ def test_our_own_list_corrects_its_effect_and_not_the_risks(tmp_path, capsys):
     flows.outcomes(study, "harm.parquet", replace=True)
     flows.plan(write_study(tmp_path, frame, rest=re.sub(r'.*"text".*', "", LEARNING)))
     assert list(latest(study, "campaigns").iloc[0][["contacted", "bound"]]) == [0, "effect"]
-    assert command("report", study) == command("show", study) == 0
+    assert command("report", study) == command("show", study, "--all") == 0
     assert "No one gets call" in capsys.readouterr().out
     assert "No one gets call" in study.with_name("study-report.html").read_text()
 
@@ -235,7 +235,7 @@ def test_a_wanted_event_from_the_list_to_its_outcomes(tmp_path, capsys):
     frame["event"] = rng.random(len(frame)) < risk.to_numpy() * np.where(is_sent, 2, 1)
     write_study(tmp_path, frame, data='goal = "cause"', rest=WANTED)
     flows.outcomes(study, "history.parquet")
-    assert command("show", study) == command("report", study) == 0
+    assert command("show", study, "--all") == command("report", study) == 0
     page = re.sub(r"<[^>]*>", " ", study.with_name("study-report.html").read_text())
     for text in (" ".join(capsys.readouterr().out.split()), page):
         assert "Contact gained events" in text

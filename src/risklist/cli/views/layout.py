@@ -11,17 +11,27 @@ from rich.table import Table
 from rich.text import Text
 
 from risklist.wording import plain
+from risklist.wording.arguments import as_called
 
 
 def heading(text: str) -> None:
     _console().print(Text(f"\n{plain(text)}", "bold"), soft_wrap=True)
 
 
-def say(text: str) -> None:
+def say(text: str, *, question: str = "") -> None:
+    """A `question` comes first, in bold. Nothing is printed if it has no answer."""
     # Left whole in a pipe, where a sentence may be searched for.
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
     if text:
-        print(textwrap.fill(plain(text), width))
+        whole = plain(as_called(f"{question} {text}".strip()))
+        line = Text(textwrap.fill(whole, width, break_long_words=False, break_on_hyphens=False))
+        line.stylize("bold", 0, len(question))
+        _console().print(line, soft_wrap=True)
+
+
+def command(purpose: str, typed: str) -> None:
+    """On one line, however long, so that it can be copied."""
+    print(f"{plain(purpose)}:  {as_called(f'`{plain(typed)}`').strip('`')}")
 
 
 def table(header: Sequence[str], lines: Iterable[Sequence[str]], *, text_columns: int = 1) -> None:

@@ -1,48 +1,61 @@
-"""A study's results in the terminal."""
+"""A study's results in detail, stage by stage."""
 
 from collections.abc import Collection
 
 from risklist import wording
+from risklist.cli.views.audit_views import show_audit
 from risklist.cli.views.contact_views import show_contacts, show_reach
 from risklist.cli.views.layout import heading, say, table
 from risklist.cli.views.outcome_views import show_findings
+from risklist.cli.views.screen import show_answers
+from risklist.cli.views.strata_views import solid_strata, strata_table
 from risklist.cli.views.trial_views import show_trial, show_updates
 from risklist.tasks.db import Record
+from risklist.tasks.store.backtests import Backtest
 from risklist.tasks.store.summary import Summary
-from risklist.wording import count, estimated, figure, money, people, percent, proportion
-
-PARTS = ("model", "strata", "plan", "contacts", "outcomes")
+from risklist.wording import count, estimated, figure, money, people, proportion
 
 
-def show(summary: Summary, *parts: str) -> None:
-    printers = {"model": _model, "strata": _strata, "plan": _plan, "outcomes": _outcomes}
-    printers["contacts"] = show_contacts
-    for part in parts or PARTS:
-        printers[part](summary)
-    _notices(summary)
+def show_all(summary: Summary, backtest: Backtest | None) -> None:
+    _plan(summary)
+    show_contacts(summary)
+    _outcomes(summary)
+    _model(summary, backtest)
+    show_expected(summary)
+    for basis in wording.AUDIT_BASES:
+        show_audit(summary.audit(basis), with_table=True)
+
+
+def show_trained(summary: Summary, backtest: Backtest | None) -> None:
+    _model(summary, backtest)
+    # With a campaign, the audit is of a list as long as its own, and `plan` prints it.
+    if not summary.campaigns:
+        show_audit(summary.audit("holdout"), with_table=False)
+
+
+def show_planned(summary: Summary) -> None:
+    _plan(summary)
+    show_audit(summary.audit("holdout") or summary.audit("expected"), with_table=False)
 
 
 def show_measured(summary: Summary, earlier_run_ids: Collection[str]) -> None:
     """The lists that have just been measured or, if none has, the latest outcomes."""
     counted = [used for used in reversed(summary.lists) if used["is_counted"]]
     fresh = [used for used in counted if used["outcomes_run_id"] not in earlier_run_ids]
+    run, findings = summary.run("outcomes"), summary.findings
     if any(not used["is_latest"] for used in fresh):
-        show_findings(summary, sorted(fresh, key=lambda used: used["listed_on"], reverse=True))
-        if (run := summary.run("outcomes")) and run["run_id"] not in earlier_run_ids:
-            _observed(summary, run)
-    else:
-        _outcomes(summary)
-    _notices(summary)
+        findings = sorted(fresh, key=lambda used: used["listed_on"], reverse=True)
+        run = None if run and run["run_id"] in earlier_run_ids else run
+    print()
+    show_answers(summary)
+    show_findings(summary, findings)
+    if run:
+        _observed(summary, run)
+        groups = [row for row in summary.audit("observed") if row["run_id"] == run["run_id"]]
+        show_audit(groups, with_table=False)
 
 
-def _notices(summary: Summary) -> None:
-    if summary.notices:
-        heading("Take note")
-        for notice in summary.notices:
-            say(notice)
-
-
-def _model(summary: Summary) -> None:
+def _model(summary: Summary, backtest: Backtest | None) -> None:
     model = summary.models[0]
     rate = proportion(model["population_rate"])
     heading(f"{summary.study}: {model['name']} ({model['model_id']}), for a rate of {rate}")
@@ -59,53 +72,30 @@ def _model(summary: Summary) -> None:
     names = {candidate["model_id"]: candidate["name"] for candidate in summary.models}
     for contest in wording.contests(summary.tables["comparisons"], summary.headline_top, names):
         say(contest["verdict"])
+    if backtest:
+        for sentence in backtest.against_held_out(summary):
+            say(sentence)
     show_trial(summary)
-
-
-def strata_table(strata: list[Record], basis: str = "holdout") -> None:
-    lines = []
-    for row in wording.shown(strata):
-        lift = estimated(row, "lift")
-        line = {
-            "Top": percent(row["top_fraction"], 6),
-            "Known" if basis == "observed" else "People": count(row["people"]),
-            "Events": wording.tally(row["events"]),
-        }
-        if basis == "observed":
-            line["Predicted"] = wording.tally(row["predicted_events"])
-        line["Precision"] = proportion(row["precision"])
-        line["Recall"] = proportion(row["recall"])
-        line["Lift"] = lift.value
-        if basis == "expected":
-            line["Risk from"] = proportion(row["min_risk"])
-        else:
-            line["95% interval"] = lift.interval
-        lines.append(line)
-    if lines:
-        table(list(lines[0]), [list(line.values()) for line in lines], text_columns=0)
-
-
-def _strata(summary: Summary) -> None:
     heading("Lift on held-out rows")
-    strata_table(summary.strata("holdout"))
-    if not summary.campaigns:
-        _audit(summary.audit("holdout"))
+    strata_table(solid_strata(summary, "holdout"))
+
+
+def show_expected(summary: Summary) -> None:
     if scored := summary.run("score"):
         day = f" as of {scored['as_of']}" if scored["as_of"] else ""
         heading(
             f"Expected among the {people(scored['people'])} scored{day} (run {scored['run_id']})"
         )
-        strata_table(summary.strata("expected"), "expected")
+        strata_table(solid_strata(summary, "expected"), "expected", summary.goal)
 
 
 def _plan(summary: Summary) -> None:
     for campaign in summary.campaigns:
         bound = wording.BOUNDS[campaign["bound"]]
         heading(f"Campaign {campaign['campaign']}: bounded by {bound}")
+        say(wording.what_to_do(campaign))
         if campaign["contacted"]:
             _purchase(campaign, summary.of_campaign("budgets", campaign))
-        else:
-            say(wording.no_contact(campaign))
         say(wording.adjustment(campaign))
         show_reach(summary, campaign)
         show_updates(summary, campaign)
@@ -120,28 +110,6 @@ def _plan(summary: Summary) -> None:
     if len(summary.campaigns) > 1:
         heading("All campaigns")
         say(wording.total_purchase(summary.campaigns, may_overlap=summary.may_overlap))
-    if summary.campaigns:
-        _audit(summary.audit("holdout") or summary.audit("expected"))
-
-
-def _audit(groups: list[Record]) -> None:
-    if not groups:
-        return
-    heading(f"Who is missed. {wording.audit_heading(groups)}")
-    lines = [
-        (
-            row["column_name"],
-            row["group_name"],
-            count(row["people"]),
-            *(proportion(row[name]) for name in ("share_listed", "recall", "precision")),
-            *(wording.tally(row[name]) for name in ("events", "predicted_events")),
-        )
-        for row in groups
-    ]
-    figures = ("People", "Listed", "Recall", "Precision", "Events", "Predicted")
-    table(("Column", "Group", *figures), lines, text_columns=2)
-    for sentence in wording.audit_gaps(groups) or [wording.no_gaps(groups)]:
-        say(sentence)
 
 
 def _purchase(campaign: Record, budgets: list[Record]) -> None:
@@ -178,12 +146,11 @@ def _observed(summary: Summary, run: Record) -> None:
     heading(f"Observed for scoring run {scored['run_id']}{day}")
     say(wording.known_outcomes(run))
     if any(row["lift"] is not None for row in summary.strata("observed")):
-        strata_table(summary.strata("observed"), "observed")
+        strata_table(solid_strata(summary, "observed"), "observed")
     elif run["cases"] and not summary.findings:
         say(wording.NO_LIFT)
-    _audit([row for row in summary.audit("observed") if row["run_id"] == run["run_id"]])
     for row in (row for row in summary.track.health if row["run_id"] == run["run_id"]):
-        heading(f"Is the model still working? Verdict: {row['verdict']}")
+        heading(f"The model's health: {row['verdict']}")
         say(" ".join(wording.health(row)))
 
 

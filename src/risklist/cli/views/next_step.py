@@ -1,0 +1,64 @@
+"""The command that comes next in a study's month."""
+
+import shlex
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from risklist.settings.study import Settings
+from risklist.tasks.db import Record
+from risklist.tasks.store.summary import Summary
+from risklist.wording import day_in_words, listing
+
+
+class Step(NamedTuple):
+    purpose: str
+    command: str
+
+
+def day_of_plan(summary: Summary) -> date | None:
+    run = summary.run("plan")
+    return (run["as_of"] or run["finished_at"].date()) if run else None
+
+
+def exported_lists(summary: Summary) -> list[Record]:
+    """The used lists of the current plan, or of its day: a campaign has one list a day."""
+    run, day = summary.run("plan"), day_of_plan(summary)
+    return [
+        used
+        for used in summary.lists
+        if run and not used["cancelled_at"]
+        if used["plan_run_id"] == run["run_id"] or used["listed_on"] == day
+    ]
+
+
+def next_steps(summary: Summary, study: Settings, file: str) -> list[Step]:
+    """What is still to be done, and never what has been. `file` is the study's, as it was typed."""
+
+    def step(purpose: str, name: str, *more: str) -> Step:
+        return Step(purpose, shlex.join(["risklist", name, file, *more]))
+
+    scored = summary.run("score")
+    if not scored or scored["model_id"] != summary.models[0]["model_id"]:
+        return [step("Next, score everyone", "score")]
+    if not study.campaigns:
+        return [step("For a list, add a budget under [[campaigns]], then", "plan")]
+    if not (planned := summary.run("plan")) or planned["scores_run_id"] != scored["run_id"]:
+        return [step("Next, draw the list", "plan")]
+    exported = exported_lists(summary)
+    wanted = {row["campaign"] for row in summary.campaigns if row["contacted"]}
+    if wanted - {used["campaign"] for used in exported}:
+        return [step("Next, export the list", "export", "-o", f"list-{day_of_plan(summary)}.csv")]
+    steps, awaited = [], [used for used in exported if not used["outcomes_run_id"]]
+    if unworked := [used["list_id"] for used in awaited if not used["has_statuses"]]:
+        steps.append(
+            step(f"After the calls, record those of {listing(unworked)}", "contacts", "FILE")
+        )
+    ends = [used["window_ends_on"] for used in awaited if used["window_ends_on"]]
+    when = f"From {day_in_words(max(ends) + timedelta(days=1))}" if ends else "Once they are known"
+    if awaited and study.timeline:
+        return [*steps, step(f"{when}, for the outcomes and a new list", "run")]
+    if awaited:
+        source = () if study.data.outcomes else ("--outcomes", "FILE")
+        named = ("--list", str(awaited[0]["listed_on"]))
+        return [*steps, step(f"{when}, record the outcomes", "outcomes", *source, *named)]
+    return [step("With new data, for the next list", "run")]

@@ -1,0 +1,89 @@
+"""A study on one screen: what to do, what it should bring, whether it works, and what is next."""
+
+import shlex
+from pathlib import Path
+
+from risklist import wording
+from risklist.cli.views.layout import command, heading, say
+from risklist.cli.views.next_step import day_of_plan, exported_lists, next_steps
+from risklist.cli.views.strata_views import solid_strata, strata_table
+from risklist.settings.study import Settings
+from risklist.tasks.store.backtests import Backtest
+from risklist.tasks.store.summary import Summary
+from risklist.wording import backtest_sentences, day_in_words
+
+MOST_STRATA = 6
+
+
+def show_screen(summary: Summary, backtest: Backtest | None) -> None:
+    if summary.campaigns:
+        _decision(summary)
+    else:
+        _ranking(summary)
+    print()
+    show_answers(summary)
+    if backtest:
+        answer = backtest_sentences.would_it_have_worked(backtest.total, backtest.gains)
+        say(answer, question="Would it have worked in the past?")
+    say(summary.audit_line, question="Is any group worse served?")
+
+
+def show_answers(summary: Summary) -> None:
+    lines = summary.result_lines
+    if not lines and (used := [row for row in summary.lists if not row["cancelled_at"]]):
+        day = day_in_words(used[0]["listed_on"])
+        lines = {"": f"Too early to tell: the outcomes of the list of {day} are not in."}
+    for campaign, line in lines.items():
+        which = f" of {campaign}" * (
+            len(lines) > 1 or (len(summary.campaigns) > 1 and bool(campaign))
+        )
+        say(line, question=f"Did the last list{which} work?")
+    say(summary.health_line, question="Is the model still working?")
+
+
+def show_ending(summary: Summary, study: Settings, file: Path | str) -> None:
+    """What needs attention, and what to type next. Every command's results end with these."""
+    print()
+    for notice in summary.notices:
+        say(notice, question="Take note:")
+    for step in next_steps(summary, study, str(file)):
+        command(*step)
+
+
+def show_where_the_rest_is(file: Path | str) -> None:
+    command("For all the figures", shlex.join(["risklist", "show", str(file), "--all"]))
+
+
+def _decision(summary: Summary) -> None:
+    campaigns, day = summary.campaigns, day_of_plan(summary)
+    ids = wording.listing([used["list_id"] for used in exported_lists(summary)] or [""])
+    exported = f" (already exported as {ids})" * bool(ids)
+    heading(f"{summary.study}: what to do{f' on {day_in_words(day)}' if day else ''}{exported}")
+    if len(campaigns) == 1:
+        say(wording.what_to_do(campaigns[0]))
+        say(wording.what_it_brings(campaigns[0]))
+        say(wording.left_out(summary.of_campaign("exclusions", campaigns[0])))
+        return
+    for campaign in campaigns:
+        said = f"{wording.what_to_do(campaign)} {wording.what_it_brings(campaign)}"
+        say(said, question=f"{campaign['campaign']}:")
+
+
+def _ranking(summary: Summary) -> None:
+    """With no plan, the answer is how well the model sorts people."""
+    model, scored = summary.models[0], summary.run("score")
+    heading(f"{summary.study}: how well {model['name']} ranks people")
+    if held_out := solid_strata(summary, "holdout"):
+        top = wording.nearest(held_out, summary.headline_top)
+        named = wording.event_words({"event": summary.event_of("train")})
+        say(
+            f"In testing, the top {wording.percent(top['top_fraction'], 6)} had "
+            f"{wording.proportion(top['recall'])} of all {named.full}: "
+            f"{wording.estimated(top, 'lift').value} times as many as a random list of that size."
+        )
+    for arm in summary.trial_arms[1:]:
+        say(wording.arm_finding(arm))
+    strata = solid_strata(summary, basis := "expected" if scored else "holdout")
+    if scored:
+        say(f"Among the {wording.people(scored['people'])} scored, the model expects:")
+    strata_table(strata[:: -(-len(strata) // MOST_STRATA) or 1], basis, summary.goal)
