@@ -117,7 +117,7 @@ def test_the_releases_file_comes_through_one_more_migration_whole(tmp_path, monk
 
     assert_opens_whole(study, NEWEST + 1)
 
-    assert capsys.readouterr().out == shown
+    assert capsys.readouterr().out == shown.replace("/today/", "/later/")
     assert "note" in query(study, "from risklist.latest_runs")
     risks = risklist.load_model(study).predict_proba(read(study, "today.csv"))[:, 1]
     np.testing.assert_allclose(risks, read(study, "risks.csv")["logistic"], rtol=1e-12)
