@@ -21,7 +21,7 @@ def health_answer(row: Row) -> str:
             f"Yes, it still picks the right people, but there were {moved} events than it expected."
         )
     return {
-        "steady": "Yes. It picks people as well as in testing, and the rate of events is steady.",
+        "steady": "Yes. It still picks the right people, and the rate of events is steady.",
         "rate moved": "Yes, it still picks the right people, but the rate of events has moved.",
         "worse": "No. It picks people clearly worse than it did in testing.",
         "too few": "Too early to tell: too few outcomes are known.",

@@ -46,7 +46,7 @@ def strata_table(strata: list[Record], basis: str = "holdout", goal: str | None 
         line["Recall"] = proportion(row["recall"])
         line["Lift"] = lift.value
         if basis == "expected":
-            line[f"Lowest {wording.verbs(goal).risk}"] = proportion(row["min_risk"])
+            line[f"{wording.verbs(goal).risk.capitalize()} at least"] = proportion(row["min_risk"])
         else:
             line["95% interval"] = lift.interval
         lines.append(line)
