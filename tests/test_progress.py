@@ -1,9 +1,11 @@
 import io
+import logging
 import re
 
 import pytest
 
-from risklist.progress import tracked
+from risklist.cli import plain_logging, steps_in_passing
+from risklist.progress import LASTING, tracked
 
 
 class Terminal(io.StringIO):
@@ -36,3 +38,14 @@ def test_the_cursor_comes_back_after_a_failure(monkeypatch):
     with pytest.raises(ZeroDivisionError):
         list(tracked((1 / n for n in (1, 0)), "Shares", total=2))
     assert terminal.getvalue().rfind("\x1b[?25h") > terminal.getvalue().rfind("\x1b[?25l") >= 0
+
+
+@pytest.mark.parametrize(("level", "steps"), [(logging.INFO, ""), (logging.DEBUG, "Fitting\n")])
+def test_a_pipe_keeps_findings_and_warnings_and_steps_only_if_verbose(capsys, level, steps):
+    with plain_logging(level) as log:
+        with steps_in_passing():
+            log.info("Fitting")
+            log.info("Found", extra=LASTING)
+            log.warning("Odd")
+        log.info("After")
+    assert capsys.readouterr().err == f"{steps}Found\nWarning: Odd\nAfter\n"

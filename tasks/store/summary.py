@@ -247,6 +247,11 @@ def read_summary(study: Settings) -> Summary:
         )
 
 
+def is_for_other_campaigns(plan: Record, study: Settings) -> bool:
+    planned = json.loads(plan["settings"])["campaigns"]
+    return tuple(map(Campaign.model_validate, planned)) != study.campaigns
+
+
 def _cautions(
     study: Settings,
     current: dict[str, Record],
@@ -267,9 +272,7 @@ def _cautions(
         return
     if score and plan["scores_run_id"] != score["run_id"]:
         yield "The plan is stale: there are newer scores. Run `risklist plan`."
-    elif tuple(map(Campaign.model_validate, json.loads(plan["settings"])["campaigns"])) != (
-        study.campaigns
-    ):
+    elif is_for_other_campaigns(plan, study):
         yield (
             "The plan is a what-if, or stale: the study's campaigns differ from those that it "
             "was made for."

@@ -65,7 +65,10 @@ def steps_in_passing() -> Iterator[None]:
     """Show each step only while it lasts, so that the results are all that stays on the screen."""
     from risklist.progress import passing_line
 
-    handlers = [one for one in logging.getLogger("risklist").handlers if isinstance(one, _Plain)]
+    if (logger := logging.getLogger("risklist")).isEnabledFor(logging.DEBUG):
+        yield
+        return
+    handlers = [one for one in logger.handlers if isinstance(one, _Plain)]
     with passing_line() as show, ExitStack() as stack:
 
         def lasts(record: logging.LogRecord) -> bool:

@@ -48,7 +48,7 @@ def require_answer(url: str) -> None:
 def prefect_ready(*modules: str, verbose: bool, keeps_steps: bool = False) -> Iterator[None]:
     """`modules` are imported while a temporary server, if one is needed, starts up."""
     quiet_prefect(verbose)
-    with nullcontext() if verbose or keeps_steps else steps_in_passing(), ExitStack() as stack:
+    with nullcontext() if keeps_steps else steps_in_passing(), ExitStack() as stack:
         # Started before Prefect is asked, which takes a second, since it seldom has a server.
         guess = (
             None

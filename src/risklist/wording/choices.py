@@ -48,15 +48,15 @@ def best_score(strata: Mapping[str, Row], difference: Row, *, is_budget: bool) -
     where = f"the top {percent(first['top_fraction'])}"
     if is_budget:
         where = f"the {people(first['people'])} that the budget buys"
-    found = f"They find {tally(first['events'])} and {tally(second['events'])} events."
+    found = f"find {tally(first['events'])} and {tally(second['events'])} events"
     if is_noise(difference):
         return (
-            f"No score finds more events in {where} than {best}, but it does not clearly beat "
-            f"the runner-up, {runner_up}: the difference may be noise. {found}"
+            f"{best} does not clearly beat the runner-up, {runner_up}. In {where}, they {found}, "
+            "and the difference may be noise."
         )
     return (
         f"{best} finds the most events in {where}, and clearly beats the runner-up, {runner_up}. "
-        f"{found}"
+        f"They {found}."
     )
 
 

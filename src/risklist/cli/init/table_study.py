@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from risklist.cli import steps_in_passing
 from risklist.cli.init.study_text import (
     campaign,
     from_study,
@@ -32,7 +33,7 @@ def init(args: Namespace) -> None:
     if not file.parent.is_dir():
         raise SettingsError(f"The folder {file.parent} does not exist.")
     options = from_flags(ReadOptions, args)
-    with naming_flags():
+    with naming_flags(), steps_in_passing():
         lines, finding = (timeline_study if args.events else _table_study)(args, options)
     with file.open("x", encoding="utf-8") as study:
         study.writelines(f"{line}\n" for line in lines)

@@ -30,9 +30,8 @@ def show_screen(summary: Summary, backtest: Backtest | None) -> None:
 
 def show_answers(summary: Summary) -> None:
     lines = summary.result_lines
-    if not lines and (used := [row for row in summary.lists if not row["cancelled_at"]]):
-        day = day_in_words(used[0]["listed_on"])
-        lines = {"": f"Too early to tell: the outcomes of the list of {day} are not in."}
+    if not lines and any(not used["cancelled_at"] for used in summary.lists):
+        lines = {"": "Too early to tell: no list's outcomes are in yet."}
     for campaign, line in lines.items():
         which = f" of {campaign}" * (
             len(lines) > 1 or (len(summary.campaigns) > 1 and bool(campaign))
@@ -56,9 +55,13 @@ def show_where_the_rest_is(file: Path | str) -> None:
 
 def _decision(summary: Summary) -> None:
     campaigns, day = summary.campaigns, day_of_plan(summary)
-    ids = wording.listing([used["list_id"] for used in exported_lists(summary)] or [""])
-    exported = f" (already exported as {ids})" * bool(ids)
-    heading(f"{summary.study}: what to do{f' on {day_in_words(day)}' if day else ''}{exported}")
+    heading(f"{summary.study}: what to do{f' on {day_in_words(day)}' if day else ''}")
+    if exported := exported_lists(summary):
+        ids, run = wording.listing([used["list_id"] for used in exported]), summary.run("plan")
+        if run and all(used["plan_run_id"] == run["run_id"] for used in exported):
+            say(f"This plan has been exported, as {ids}.")
+        else:
+            say(f"An earlier plan for this day was exported as {ids}, and stands until cancelled.")
     if len(campaigns) == 1:
         say(wording.what_to_do(campaigns[0]))
         say(wording.what_it_brings(campaigns[0]))
