@@ -101,8 +101,8 @@ def learn_effects(
     columns = binned(matrix, [False, *(feature.is_category for feature in rows.features)])
     responses, scores, effects, ratios = [], [], [], []
     for arm in range(len(names)):
-        everyone, is_paired = Pair(matrix, columns, rows.cases, arms == arm), arms == CONTROL
-        is_paired |= everyone.is_treated
+        everyone = Pair(matrix, columns, rows.cases, arms == arm, rows.entities)
+        is_paired = everyone.is_treated | (arms == CONTROL)
         shifts = {shape: np.empty(len(rows)) for shape in SHAPES}
         for fold in np.unique(folds):
             held = matrix[folds == fold]
@@ -120,11 +120,11 @@ def learn_effects(
         shape = choose_shape(
             {s: list_worth(predicted[s], scores[-1], rows.weights, folds, seed) for s in SHAPES},
             {shape: gap * pulls - gap**2 * information / 2 for shape, gap in gaps.items()},
-            rows.entities[is_paired],
+            pair.people,
         )
         responses.append(constant.response if shape == "nothing" else fit_shapes(pair)[shape])
         effects.append(predicted[shape])
-        ratios.append(Measured(constant.response.level, float(constant.errors[-1])))
+        ratios.append(Measured(constant.response.level, constant.last_error))
 
     final = _beside(final_logits, rows.matrix)
     final_effects = direction * np.array([response.changes(final) for response in responses])

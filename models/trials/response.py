@@ -8,7 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.special import expit
 
-from risklist.models.data.arrays import Flags, Floats
+from risklist.models.data.arrays import Flags, Floats, Integers
+from risklist.models.evaluation.dependence import widening
 from risklist.models.trials.traits import Binned, Term, Trait, leads, line_through, values_of
 
 # What the odds ratio varies with, from the simplest on.
@@ -82,11 +83,14 @@ class Pair:
     columns: list[Binned]
     cases: Flags
     is_treated: Flags
+    people: Integers  # Equal for the rows of one person.
 
     def take(self, rows: Flags) -> Self:
         columns = [column.take(rows) for column in self.columns]
         matrix = np.asfortranarray(self.matrix[rows])
-        return type(self)(matrix, columns, self.cases[rows], self.is_treated[rows])
+        return type(self)(
+            matrix, columns, self.cases[rows], self.is_treated[rows], self.people[rows]
+        )
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ class Fitted:
     terms: tuple[Term, ...]
     design: Floats  # A row a coefficient.
     coefficients: Floats
-    errors: Floats
+    last_error: float  # The last coefficient's standard error.
     risks: Floats
 
     @property
@@ -109,7 +113,7 @@ class Fitted:
 
     @property
     def last_strength(self) -> float:
-        return float((self.coefficients[-1] / self.errors[-1]) ** 2)
+        return float((self.coefficients[-1] / self.last_error) ** 2)
 
     def pulls(self, pair: Pair) -> tuple[Floats, Floats]:
         """Each row's score for a change in its log odds ratio, and that score's variance."""
@@ -120,14 +124,14 @@ class Fitted:
     def with_term(self, term: Term, pair: Pair) -> "Fitted":
         values = values_of(term, pair.matrix)
         design = np.vstack([self.design, values, values * pair.is_treated])
-        return _newton((*self.terms, term), design, pair.cases, np.r_[self.coefficients, 0, 0])
+        return _newton((*self.terms, term), design, pair, np.r_[self.coefficients, 0, 0])
 
 
 def fit_constant(pair: Pair) -> Fitted:
     logits = pair.matrix[:, RISK] - pair.matrix[:, RISK].mean()
     design = np.vstack([np.ones(len(logits)), logits, pair.is_treated])
     odds = (pair.cases.sum() + 0.5) / ((~pair.cases).sum() + 0.5)
-    return _newton((), design, pair.cases, np.array([math.log(odds), 0.5, 0]))
+    return _newton((), design, pair, np.array([math.log(odds), 0.5, 0]))
 
 
 def fit_shapes(pair: Pair) -> dict[Shape, Response]:
@@ -166,10 +170,10 @@ def _candidates(fit: Fitted, pair: Pair) -> Iterator[tuple[float, float, Term]]:
                 yield lead.strength, lead.toll + 2 * len(parent), term
 
 
-def _newton(terms: tuple[Term, ...], design: Floats, cases: Flags, start: Floats) -> Fitted:
+def _newton(terms: tuple[Term, ...], design: Floats, pair: Pair, start: Floats) -> Fitted:
     """scikit-learn gives no standard errors, and takes many times as long on so few columns."""
     penalty = np.r_[1e-9, np.full(len(start) - 1, PENALTY)]
-    coefficients = start.astype(float)
+    coefficients, cases = start.astype(float), pair.cases
     for _ in range(50):
         risks = expit(coefficients @ design)
         covariance = np.linalg.inv(design * (risks * (1 - risks)) @ design.T + np.diag(penalty))
@@ -178,4 +182,6 @@ def _newton(terms: tuple[Term, ...], design: Floats, cases: Flags, start: Floats
         coefficients += step / max(np.abs(step).max(), 1)
         if np.abs(step).max() < 0.01:
             break
-    return Fitted(terms, design, coefficients, np.sqrt(covariance.diagonal()), risks)
+    # A person's rows may share an arm, and whatever the risks miss about that person.
+    factor = widening(covariance[-1] @ design * (cases - risks), cases, pair.people)
+    return Fitted(terms, design, coefficients, factor * math.sqrt(covariance[-1, -1]), risks)

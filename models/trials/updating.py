@@ -30,10 +30,13 @@ class Update(ArmCounts):
     measured_high: float | None = None
 
 
-def update_effect(assumed: float, lists: Sequence[ArmCounts], *, direction: int) -> Update:
+def update_effect(
+    assumed: float, lists: Sequence[ArmCounts], *, direction: int, design_effect: float = 1
+) -> Update:
     """`lists` are the lists of one intervention. `direction` is 1 if the event is wanted, else -1.
 
-    The effect that is used is the posterior mean. Each list has an event rate of its own.
+    The effect that is used is the posterior mean. Each list has an event rate of its own. Where
+    people are on several lists, `design_effect` places on a list count as one person.
     """
     lists = [arms for arms in lists if arms.weight]
     unmoved = Update(
@@ -43,7 +46,7 @@ def update_effect(assumed: float, lists: Sequence[ArmCounts], *, direction: int)
     if not lists:
         return unmoved
     effects = direction * (RATIOS - 1)
-    fit = np.sum([_log_likelihood(arms) for arms in lists], axis=0)
+    fit = np.sum([_log_likelihood(arms) for arms in lists], axis=0) / design_effect
     scale = max(PRIOR_SCALE * assumed, LEAST_PRIOR_SCALE)
     prior = -(PRIOR_DEGREES + 1) / 2 * np.log1p(((effects - assumed) / scale) ** 2 / PRIOR_DEGREES)
     # The grid's steps grow with the ratio.

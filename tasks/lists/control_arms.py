@@ -9,6 +9,7 @@ from risklist.models.campaigns.arm_comparison import ArmCounts
 from risklist.settings.study import Settings
 from risklist.tasks.db import Connection, fetch_all
 from risklist.tasks.past.event import Event
+from risklist.tasks.store.findings import design_effect
 from risklist.tasks.store.lists import UsedList, fetch_lists, standing
 from risklist.tasks.store.results_file import reading
 from risklist.wording import outcomes_of_other_event
@@ -38,8 +39,11 @@ def count_arms(con: Connection, members: str) -> list[InterventionArms]:
 
 def measured_lists(
     study: Settings, campaign: str, as_of: date | None, warn: Callable[[str], None]
-) -> dict[str, list[ArmCounts]]:
-    """By intervention. With `as_of`, only the lists whose horizon had passed on that day."""
+) -> tuple[dict[str, list[ArmCounts]], float]:
+    """The arms by intervention, and the design effect of people who are on several of the lists.
+
+    With `as_of`, only the lists whose horizon had passed on that day.
+    """
     event, lists, found = Event.of(study), [], dict[str, list[ArmCounts]]()
     last = event.last_known(as_of) if as_of else date.max
     with reading(study) as con:
@@ -51,4 +55,4 @@ def measured_lists(
                     warn(outcomes_of_other_event(campaign, used.event.label))
         for arms in count_arms(con, members_of(study.name, lists)):
             found.setdefault(arms.intervention, []).append(arms)
-    return found
+        return found, design_effect(con, study.name, [used.list_id for used in lists])

@@ -36,9 +36,11 @@ def find_effects(
     """Solvers and forecasts take reach, participation and efficacy from this alone."""
     data, options, updates = run.study.data, worked.with_reach(campaign), {}
     if campaign.learn:
-        measured = measured_lists(run.study, campaign.name, as_of, run.warn)
+        measured, repeats = measured_lists(run.study, campaign.name, as_of, run.warn)
         updates = {
-            j: update_effect(o.effect, measured.get(o.name, []), direction=data.direction)
+            j: update_effect(
+                o.effect, measured.get(o.name, []), direction=data.direction, design_effect=repeats
+            )
             for j, o in enumerate(options)
             if not o.is_learnt
         }

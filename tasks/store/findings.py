@@ -44,11 +44,16 @@ def renew_pools(con: Connection, study: str, run_id: str | None = None) -> None:
     for (campaign, event), rows in pools.items():
         if (campaign, event) not in current:
             arms = [ListArms(**{f.name: row[f.name] for f in fields(ListArms)}) for row in rows]
-            lists = {"study": study, "list_ids": [row["list_id"] for row in rows]}
-            repeats = fetch_value(con, sql.load("store/design_effect"), **lists)
+            repeats = design_effect(con, study, [row["list_id"] for row in rows])
             pool = vars(effect_row(arms, campaign=campaign, goal=event.goal, design_effect=repeats))
             query = sql.load("store/insert_row", table_name="effects")
             execute(con, query, fields=pool | {"run_id": run_id or rows[-1]["run_id"]})
+
+
+def design_effect(con: Connection, study: str, list_ids: list[str]) -> float:
+    """How many places on these lists are worth one person, since people are on several."""
+    query = sql.load("store/design_effect")
+    return float(fetch_value(con, query, study=study, list_ids=list_ids)) if list_ids[1:] else 1
 
 
 def _effects(con: Connection, study: str) -> dict[str, Record]:

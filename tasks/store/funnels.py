@@ -7,6 +7,7 @@ from risklist.models.campaigns.arm_comparison import ARMS, ArmCounts
 from risklist.models.campaigns.reach import Funnel, drop_per_person_reached
 from risklist.settings.fields import direction_of
 from risklist.tasks.db import Connection, Record, fetch_all, fetch_value
+from risklist.tasks.store.findings import design_effect
 
 
 def read_funnels(con: Connection, study: str) -> list[Record]:
@@ -40,8 +41,7 @@ def _on_reached(
         )
         for used in lists
     ]
-    named = {"study": lists[0]["study"], "list_ids": [used["list_id"] for used in lists]}
-    repeats = fetch_value(con, sql.load("store/design_effect"), **named) if lists[1:] else 1
+    repeats = design_effect(con, lists[0]["study"], [used["list_id"] for used in lists])
     if not (found := drop_per_person_reached(pairs, repeats)):
         return None
     (drop, gap), goal = found, lists[0]["goal"]

@@ -89,8 +89,8 @@ def _effect(run: Run, given: pd.DataFrame, as_of: date | None) -> Record:
         predicted=float(weights @ given["risk"]),
         direction=direction,
     )
-    trials = measured_lists(run.study, campaign, as_of, run.warn).get(name, [])
-    update = update_effect(prior, trials, direction=direction)
+    trials, repeats = measured_lists(run.study, campaign, as_of, run.warn)
+    update = update_effect(prior, trials.get(name, []), direction=direction, design_effect=repeats)
     found = {"effect": update.used, "is_measured": update.used_low is not None}
     return found | {"campaign": campaign, "intervention": name}
 

@@ -7,8 +7,9 @@ from scipy.special import expit
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.features import Feature
 from risklist.models.trials.balance import worst_imbalance
-from risklist.models.trials.evidence import BANDS
+from risklist.models.trials.evidence import BANDS, Measured
 from risklist.models.trials.learning import CONTROL, TrialModel, learn_effects
+from risklist.models.trials.response import Pair, fit_constant
 
 FEATURES = (Feature("a", "number"), Feature("b", "number"), Feature("c", "category", ("u", "v")))
 
@@ -86,9 +87,25 @@ def test_a_claim_for_everyone_is_the_difference_of_the_arms_rates():
 def test_copies_of_a_person_do_not_narrow_the_interval():
     rows, arms, logits = trial(lambda x: -0.5, size=8000)
     twice = np.tile(np.arange(len(rows)), 2)
-    once = learn(rows, arms, logits).model.by_effect.top(0, BANDS)
-    again = learn(rows.take(twice), arms[twice], logits[twice]).model.by_effect.top(0, BANDS)
-    assert again.error == pytest.approx(once.error, rel=0.03)
+    once, again = learn(rows, arms, logits), learn(rows.take(twice), arms[twice], logits[twice])
+    errors = [(one.model.by_effect.top(0, BANDS), one.log_odds_ratios[0]) for one in (once, again)]
+    for before, after in zip(*errors, strict=True):
+        assert after.error == pytest.approx(before.error, rel=0.03)
+
+
+@pytest.mark.parametrize(("rows_each", "kept"), [(20, 1), (20, 0.3), (1, 1)])
+def test_the_odds_ratios_interval_covers_where_people_were_drawn(rows_each, kept):
+    """Contact does nothing, and people differ in a way that the risks do not know."""
+    rng, size, covered = np.random.default_rng(0), 6000, []
+    people = np.arange(size) // rows_each
+    for _ in range(300):
+        x, frailty = rng.normal(size=size), rng.normal(0, 2.5, size)[people]
+        cases = rng.random(size) < expit(x + frailty - 4)
+        pair = Pair(x[:, None], [], cases, (rng.random(size) < 0.5)[people], people)
+        fit = fit_constant(pair.take(cases | (rng.random(size) < kept)))
+        ratio = Measured(fit.response.level, fit.last_error)
+        covered.append(ratio.low < 0 < ratio.high)
+    assert 0.92 < np.mean(covered) < 0.98
 
 
 @pytest.mark.parametrize("seed", range(5))

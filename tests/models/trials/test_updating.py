@@ -50,3 +50,10 @@ def test_more_events_are_a_gain_where_they_are_wanted():
     assert cause["rate_drop_low"] == -prevent["rate_drop_high"]
     assert cause["verdict"].startswith("Contact gained events, at a rate in line")
     assert prevent["verdict"] == "The contact arm had more events than the control arm."
+
+
+def test_the_same_people_on_three_lists_are_the_evidence_of_one():
+    once = update_effect(0.3, [arms(1000, 80, 500, 50)], direction=-1)
+    thrice = update_effect(0.3, [arms(1000, 80, 500, 50)] * 3, direction=-1, design_effect=3)
+    for figure in ("used", "used_low", "used_high", "measured_low", "measured_high"):
+        assert getattr(thrice, figure) == pytest.approx(getattr(once, figure), abs=0.002)
