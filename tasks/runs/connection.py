@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from risklist.progress import LASTING
-from risklist.tasks.runs.server import LOOPBACK, bypass_proxy, flush, starting_server
+from risklist.tasks.runs.server import LOOPBACK, bypass_proxy, starting_server
 
 log = logging.getLogger(__name__)
 
@@ -86,6 +86,5 @@ def _own_server() -> str:
     log.info("Starting a temporary Prefect server on this machine")
     with ExitStack() as stack:
         url = stack.enter_context(starting_server(verbose=False))()
-        stack.callback(flush)
         atexit.register(stack.pop_all().close)
     return url

@@ -2,9 +2,11 @@
 
 Prefect's own temporary server starts only when the first flow does, and lives on if its parent
 is killed. This one starts while the command imports its libraries, and ends when its standard
-input closes. Every name of Prefect's that is not public is used here, and nowhere else.
+input closes, once it has stored the events that it holds. Every name of Prefect's that is not
+public is used here, and nowhere else.
 """
 
+import asyncio
 import gc
 import os
 import signal
@@ -13,13 +15,16 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from risklist.errors import RisklistError
 
-STOP_SECONDS = 5
+# The longest waits for the last events: for a server that is ours and alive, and for any other.
+STOP_SECONDS = 30
 FLUSH_SECONDS = 3
+POLL_SECONDS = 0.02
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 REFUSAL = "refused: "
 
@@ -56,7 +61,7 @@ def starting_server(
         start_new_session=True,
     )
 
-    is_over = threading.Event()
+    is_up, is_over = threading.Event(), threading.Event()
 
     def watch() -> None:
         server.wait()
@@ -68,6 +73,7 @@ def starting_server(
             if line.startswith(REFUSAL):
                 raise RisklistError(line.removeprefix(REFUSAL).strip())
             if line.startswith("http://127.0.0.1:"):
+                is_up.set()
                 threading.Thread(target=watch, daemon=True).start()
                 return line.strip()
         raise RisklistError("The Prefect server did not start. Run with --verbose to see why.")
@@ -76,6 +82,8 @@ def starting_server(
         yield address
     finally:
         is_over.set()
+        if is_up.is_set():
+            flush(STOP_SECONDS if server.poll() is None else FLUSH_SECONDS)
         try:
             server.communicate(timeout=STOP_SECONDS)
         except subprocess.TimeoutExpired:
@@ -83,27 +91,41 @@ def starting_server(
             server.wait()
 
 
-def flush() -> None:
-    """Send the last logs and task states while there is still a server."""
+def flush(seconds: float = FLUSH_SECONDS) -> None:
+    """Send the last logs and events while there is still a server."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    APILogWorker.drain_all(timeout=FLUSH_SECONDS)
-    EventsWorker.drain_all(timeout=FLUSH_SECONDS)
+    APILogWorker.drain_all(timeout=seconds)
+    EventsWorker.drain_all(timeout=seconds)
 
 
 def _api(port: int) -> str:
     return f"http://127.0.0.1:{port}/api"
 
 
-def _end_with_parent() -> None:
+def _end_with_parent(is_up: threading.Event, is_over: threading.Event) -> None:
     os.read(sys.stdin.fileno(), 1)
-    # Everything that it has acknowledged is committed, and SQLite needs no farewell.
+    is_over.set()
+    if is_up.is_set():  # It now stops of itself, unless it is stuck.
+        time.sleep(STOP_SECONDS)
     os._exit(0)
 
 
+async def _events_handed_on() -> None:
+    """Wait until Prefect's services have taken every event. They store them as they stop."""
+    from prefect.server.utilities.messaging.memory import Topic
+
+    # One service may hand another an event, as a trigger does to an action.
+    for _ in range(2):
+        await asyncio.sleep(POLL_SECONDS)
+        while any(s._queue.qsize() for t in Topic._topics.values() for s in t._subscriptions):
+            await asyncio.sleep(POLL_SECONDS)
+
+
 def _serve(port: int) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    is_up, is_over = threading.Event(), threading.Event()
+    threading.Thread(target=_end_with_parent, args=(is_up, is_over), daemon=True).start()
     # systemd signals every process at once, and a run must still be able to report its end.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     gc.disable()
@@ -139,7 +161,17 @@ def _serve(port: int) -> None:
             gc.freeze()
             gc.enable()
             if self.started:
+                is_up.set()
                 print(_api(listener.getsockname()[1]), flush=True)
+
+        async def on_tick(self, counter: int) -> bool:
+            return await super().on_tick(counter) or is_over.is_set()
+
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            await _events_handed_on()
+            await self.lifespan.shutdown()
+            # All is committed, and neither SQLite nor a browser's open page needs a farewell.
+            os._exit(0)
 
     app = create_app(ephemeral=not port, final=True)
     Server(uvicorn.Config(app, log_level="error", lifespan="on")).run([listener])

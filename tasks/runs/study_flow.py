@@ -18,6 +18,7 @@ from prefect.runtime import flow_run
 from prefect.states import Cancelled
 
 from risklist.errors import RisklistError, SettingsError
+from risklist.settings.databases import refuse_password
 from risklist.settings.loading import load_study
 from risklist.settings.study import Settings
 from risklist.tasks.runs.connection import kept_server
@@ -32,7 +33,8 @@ R = TypeVar("R")
 
 class StudyFlow(Flow[..., Any]):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        # Prefect would store a frame as the run's parameter.
+        # Prefect would store a password, or a frame, as the run's parameter.
+        refuse_password([args, kwargs])
         study = args[0] if args else kwargs.get("study", "")
         if not isinstance(study, str | PathLike | PrefectFuture | State):
             raise SettingsError(

@@ -6,11 +6,12 @@ from datetime import datetime
 
 import duckdb
 import pandas as pd
+import prefect
 import pytest
 from postgresql import PASSWORD, execute
 from readings import cells, read
 
-from risklist import RisklistError, SettingsError
+from risklist import RisklistError, SettingsError, Study, flows
 from risklist.settings.databases import refuse_password
 from risklist.settings.loading import load_study
 from risklist.tasks.sources.conditions import typed_mentions
@@ -191,11 +192,36 @@ def test_a_password_comes_only_from_the_environment(opened, postgresql, monkeypa
             assert PASSWORD not in str(refusal.value)
 
 
-@pytest.mark.parametrize("rest", ["u:12/ab@host/db", "u:two words@host", "host?PASSWORD=x"])
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "u:12/ab@host/db",
+        "u:two words@host",
+        "host?PASSWORD=x",
+        "u:12?ab@host/db",
+        "u:12?a=b@host",
+        "u:12/a?b@host",
+        "u:a b?/c@host",
+        "u:?@[::1]/db",
+    ],
+)
 def test_a_password_is_refused_whatever_it_holds(rest):
     with pytest.raises(SettingsError, match="holds a password"):
         refuse_password(f"postgresql://{rest}")
     refuse_password(["postgresql://host:5432/db?user=a@b", "postgresql://u@[::1]:5432,b:1/db"])
+    refuse_password("postgresql://[::1]:5432/db?user=a@b")
+
+
+def test_a_password_is_refused_before_prefect_is_given_it(monkeypatch):
+    monkeypatch.setattr(prefect.Flow, "__call__", lambda *_, **__: pytest.fail("A flow began."))
+    url, study = "postgresql://u:12?ab@127.0.0.1/db", Study(data={"history": "h.csv", "label": "y"})
+    for attempt in (
+        lambda: flows.outcomes("study.toml", url),
+        lambda: flows.contacts(study="study.toml", source=url),
+        lambda: study.outcomes(url),
+    ):
+        with pytest.raises(SettingsError, match="holds a password"):
+            attempt()
 
 
 @pytest.mark.parametrize("name", ["m.csv", "m.parquet"])

@@ -69,7 +69,8 @@ def prefect_ready(*modules: str, verbose: bool, keeps_steps: bool = False) -> It
             with server_faults_worded():
                 yield
         finally:
-            flush()
+            if url:  # A server of our own sees to this as it stops.
+                flush()
 
 
 @contextmanager

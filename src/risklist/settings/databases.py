@@ -9,10 +9,17 @@ from risklist.errors import SettingsError
 
 SQLITE = "sqlite:///"
 POSTGRESQL = ("postgresql://", "postgres://")
+# What follows the colon of a host, which may have an @ in its query.
+PORT = r"\d+(?:[/,][^@?]*)?(?:\?\w+=|$)"
 PASSWORD = re.compile(
-    r"://[^/:\s]*:(?!\d+(?:[/,][^@?]*)?(?:\?|$))\S*@|^postgres(?:ql)?://[^/:@]*:[^/?]*@"
-    r"|://\S*[?&]\w*password=|\b(?:host|dbname|user)=.*\spassword=",
-    re.IGNORECASE,
+    rf"""
+    ://[^/:\[\s]*:(?!{PORT})\S*@ | ^postgres(?:ql)?://[^/:@\[]*:(?!{PORT}).*@
+    # libpq takes all that stands before an @ for the user and password, unless a / comes first.
+    | ^postgres(?:ql)?://[^/:@\[]*:[^/]*@
+    | ://\S*[?&]\w*password=
+    | \b(?:host|dbname|user)=.*\spassword= | ^password=.*\s(?:host|dbname|user)=
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 

@@ -1,10 +1,15 @@
 """The user's expectations in whole runs, and all that Prefect is told of those runs."""
 
 import json
+import os
+import sqlite3
+from contextlib import closing
 from datetime import date
+from pathlib import Path
 
 import httpx
 import pytest
+from prefect.events import emit_event
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import temporary_settings
 from scored_studies import command, latest, population, scored_study
@@ -13,6 +18,8 @@ from timelines import made_up, write_timeline
 
 from risklist import CheckError, SettingsError, flows
 from risklist.flows.checking import check
+from risklist.tasks.runs.connection import using_server
+from risklist.tasks.runs.server import flush, starting_server
 
 SECRET = "Zebulon"
 EXPECT = """
@@ -130,3 +137,15 @@ def test_an_error_that_quotes_a_cell_reaches_the_caller_and_not_prefect(
     for what, order in (("logs", "TIMESTAMP_DESC"), ("flow_runs", "START_TIME_DESC")):
         stored = httpx.post(f"{prefect_api}/{what}/filter", json={"sort": order}, trust_env=False)
         assert SECRET not in json.dumps(stored.raise_for_status().json())
+
+
+def test_our_own_server_stores_every_event_before_it_ends(monkeypatch):
+    """More than one batch, of which the last is not full."""
+    monkeypatch.setenv("PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED", "true")
+    flush()
+    with starting_server(verbose=False) as address, using_server(address()):
+        for _ in range(70):
+            emit_event("risklist.list.ready", {"prefect.resource.id": "risklist.study.s"})
+    with closing(sqlite3.connect(Path(os.environ["PREFECT_HOME"], "prefect.db"))) as con:
+        stored = con.execute("select count(*) from events where event = 'risklist.list.ready'")
+        assert stored.fetchone() == (70,)
