@@ -66,6 +66,7 @@ class Summary:
     funnels: list[Record]  # What was done about each list that has statuses, by intervention.
     reached: dict[object, Record | None]  # See on_reached.
     cautions: list[str]  # What has got worse, is stale or has no skill.
+    stale_plan: str  # The one of those that planning again would clear.
     track: TrackRecord
     description: str
     currency: str
@@ -220,6 +221,7 @@ def read_summary(study: Settings) -> Summary:
             row["has_control_share"] = row["campaign"] in holding_back
         for row in track.health:
             row["has_control_share"] = len(holding_back) == len(study.campaigns)
+        stale_plan = _stale_plan(study, current, history, track)
         return Summary(
             study=study.name,
             event=Event.of(study),
@@ -238,50 +240,48 @@ def read_summary(study: Settings) -> Summary:
             track=track,
             description=study.description,
             currency=study.currency,
+            stale_plan=stale_plan,
             cautions=[
                 *([model_is_worse(track.alarm)] if track.alarm else []),
-                *_cautions(study, current, history, models[0], track),
+                *_model_cautions(current, models[0]),
+                *filter(None, [stale_plan]),
                 *redrawn,
                 *filter(None, [miscounted(lists)]),
             ],
         )
 
 
-def is_for_other_campaigns(plan: Record, study: Settings) -> bool:
-    planned = json.loads(plan["settings"])["campaigns"]
-    return tuple(map(Campaign.model_validate, planned)) != study.campaigns
-
-
-def _cautions(
-    study: Settings,
-    current: dict[str, Record],
-    history: list[Record],
-    model: Record,
-    track: TrackRecord,
-) -> Iterator[str]:
-    score, plan = current.get("score"), current.get("plan")
+def _model_cautions(current: dict[str, Record], model: Record) -> Iterator[str]:
+    score = current.get("score")
     if not model["has_skill"]:
         yield "The model shows no skill: its lists may be no better than random ones."
     if score and score["model_id"] != model["model_id"]:
         yield (
-            f"The scores{' and the plan' if plan else ''} are stale: they come from model "
+            f"The scores{' and the plan' * ('plan' in current)} are stale: they come from model "
             f"{score['model_id']}, and the champion is now {model['model_id']}. "
             "Run `risklist score`."
         )
-    if not plan:
-        return
+
+
+def _stale_plan(
+    study: Settings, current: dict[str, Record], history: list[Record], track: TrackRecord
+) -> str:
+    if not (plan := current.get("plan")):
+        return ""
+    score, settings = current.get("score"), json.loads(plan["settings"])
     if score and plan["scores_run_id"] != score["run_id"]:
-        yield "The plan is stale: there are newer scores. Run `risklist plan`."
-    elif is_for_other_campaigns(plan, study):
-        yield (
+        return "The plan is stale: there are newer scores. Run `risklist plan`."
+    if tuple(map(Campaign.model_validate, settings["campaigns"])) != study.campaigns:
+        return (
             "The plan is a what-if, or stale: the study's campaigns differ from those that it "
             "was made for."
         )
-    elif json.loads(plan["settings"])["data"].get("goal", "prevent") != study.data.goal:
-        yield "The plan is stale: it was made for another data.goal. Run `risklist plan`."
-    elif (track.has_moved or any(c.learn for c in study.campaigns)) and any(
+    if settings["data"].get("goal", "prevent") != study.data.goal:
+        return "The plan is stale: it was made for another data.goal. Run `risklist plan`."
+    if (track.has_moved or any(c.learn for c in study.campaigns)) and any(
         run["finished_at"] > plan["finished_at"]
         for run in history
         if (run["flow"], run["status"]) == ("outcomes", "succeeded")
     ):
-        yield "The plan has not yet learnt from the latest outcomes. Run `risklist plan`."
+        return "The plan has not yet learnt from the latest outcomes. Run `risklist plan`."
+    return ""

@@ -1,16 +1,13 @@
-import json
 from datetime import date, datetime
 from types import SimpleNamespace
 
 import pytest
-from used_lists import calls
 
 from risklist.cli.views.next_step import next_steps
 
 DAY = date(2027, 1, 4)
 SCORE = {"run_id": "s", "model_id": "m"}
 PLAN = {"run_id": "p", "scores_run_id": "s", "as_of": DAY, "finished_at": datetime(2027, 1, 2)}
-PLAN["settings"] = json.dumps({"campaigns": [calls().model_dump(mode="json")]})
 USED = {"list_id": "L1", "campaign": "calls", "plan_run_id": "p", "listed_on": DAY}
 USED |= {"cancelled_at": None, "outcomes_run_id": None, "has_statuses": False}
 USED |= {"window_ends_on": date(2027, 2, 2)}
@@ -28,7 +25,7 @@ OUTCOMES = "outcomes 'a b.toml' --outcomes FILE --list 2027-01-04"
         (SCORE, PLAN, None, [EXPORT]),
         (SCORE, PLAN, {"cancelled_at": DAY}, [EXPORT]),
         (SCORE, PLAN, {"plan_run_id": "old", "listed_on": date(2026, 12, 1)}, [EXPORT]),
-        (SCORE, PLAN | {"settings": '{"campaigns": []}'}, None, ["plan 'a b.toml'"]),
+        (SCORE, PLAN | {"is_stale": True}, None, ["plan 'a b.toml'"]),
         (SCORE, PLAN, LAST_MONTH, [EXPORT, OUTCOMES.replace("2027-01-04", "2026-12-01")]),
         (SCORE, PLAN, LAST_MONTH | {"outcomes_run_id": "o"}, [EXPORT]),
         (SCORE, PLAN, {}, [CALLS, OUTCOMES]),
@@ -39,12 +36,11 @@ OUTCOMES = "outcomes 'a b.toml' --outcomes FILE --list 2027-01-04"
 def test_the_next_step_is_never_one_that_has_been_done(score, plan, used, commands):
     summary = SimpleNamespace(
         run={"score": score, "plan": plan}.get,
+        stale_plan=plan and plan.get("is_stale"),
         models=[{"model_id": "m"}],
         campaigns=[{"campaign": "calls", "contacted": 5}],
         lists=[] if used is None else [USED | used],
     )
-    study = SimpleNamespace(
-        campaigns=(calls(),), timeline=None, data=SimpleNamespace(outcomes=None)
-    )
+    study = SimpleNamespace(campaigns=[1], timeline=None, data=SimpleNamespace(outcomes=None))
     steps = next_steps(summary, study, "a b.toml")
     assert [step.command.removeprefix("risklist ") for step in steps] == commands

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from risklist.settings.study import Settings
 from risklist.tasks.db import Record
-from risklist.tasks.store.summary import Summary, is_for_other_campaigns
+from risklist.tasks.store.summary import Summary
 from risklist.wording import day_in_words, listing
 
 
@@ -55,8 +55,8 @@ def next_steps(summary: Summary, study: Settings, file: str) -> list[Step]:
     steps = [outcomes_of(used, f"To learn whether {used['list_id']} worked") for used in overdue]
     wanted = {row["campaign"] for row in summary.campaigns if row["contacted"]}
     if wanted - {used["campaign"] for used in exported}:
-        if is_for_other_campaigns(planned, study):
-            return [*steps, step("Next, plan the study as it is written", "plan")]
+        if summary.stale_plan:
+            return [*steps, step("Next, bring the plan up to date", "plan")]
         return [step("Next, export the list", "export", "-o", f"list-{day}.csv"), *steps]
     if not (awaited := [used for used in exported if not used["outcomes_run_id"]]):
         return [*steps, step("With new data, for the next list", "run")]
