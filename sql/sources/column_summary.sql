@@ -1,10 +1,20 @@
 -- One row.
+with counted as (
+    select
+        left(cell::varchar, 200) as start,
+        length(cell::varchar) as characters,
+        try_cast(cell as double) as number,
+        count(*) as times
+    from {cells}
+    group by cell
+)
+
 select
-    count(*) as row_count,
-    count(cell) as filled,
-    count(distinct left(cell::varchar, 200)) as distinct_count,
-    avg(length(cell::varchar)) as mean_length,
-    min(try_cast(cell as double)) as least_value,
-    max(try_cast(cell as double)) as greatest_value,
-    bool_and(try_cast(cell as double) % 1 = 0) as is_whole
-from {cells}
+    coalesce(sum(times), 0)::bigint as row_count,
+    coalesce(sum(times) filter (start is not null), 0)::bigint as filled,
+    count(distinct start) as distinct_count,
+    sum(characters * times) / filled as mean_length,
+    min(number) as least_value,
+    max(number) as greatest_value,
+    bool_and(number % 1 = 0) as is_whole
+from counted

@@ -1,13 +1,7 @@
 -- One row per row of text that is not empty, with blank cells as NULL.
 with tidied as (
     -- Trimming is slow, and few cells need it.
-    select
-        if(
-            unicode(columns(*)) between 33 and 127
-            and unicode(right(columns(*), 1)) between 33 and 127,
-            columns(*),
-            nullif(trim(columns(*), $blanks), '')
-        )
+    select if({is_untidy}, nullif(trim(columns(*), $blanks), ''), columns(*))
     from {cells}
 ),
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from risklist import sql
 from risklist.errors import SettingsError
 from risklist.settings.study import Settings
-from risklist.tasks.db import Connection, fetch_all, select_from
+from risklist.tasks.db import Connection, fetch_all, keep_rows, select_from
 from risklist.tasks.past.labels import canonical
 from risklist.tasks.sources.tables import Table
 from risklist.tasks.sources.types.columns import Column
@@ -41,9 +41,13 @@ def require_arms(study: Settings, arms: Sequence[str]) -> None:
 def find_arm(con: Connection, table: Table, columns: Sequence[Column]) -> tuple[str, str] | None:
     """A column that looks like a trial's arm, and the value that looks like its control."""
     names = [c.name for c in columns if c.kind == "category" or ARM_NAME.search(c.name)]
+    if not names:
+        return None
+    listed = ", ".join(map(sql.name, names))
+    first = keep_rows(con, "arms", f"select {listed} from {table.relation} limit 20000")
     for name in sorted(names, key=lambda name: not ARM_NAME.search(name)):
         cell = as_text(table.location, name, marks=False)
-        cells = select_from(f"(from {table.relation} limit 20000)", cell=cell)
+        cells = select_from(first, cell=cell)
         found = fetch_all(
             con, sql.load("past/few_values", cells=cells), most=MOST_SUGGESTED_ARMS + 1
         )

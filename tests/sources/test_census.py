@@ -22,3 +22,15 @@ def test_cells_are_counted_alike_in_small_and_large_tables(tmp_path, monkeypatch
         census = shapes.take_census(con, source, "cell")
     found = {name: (shape.row_count, shape.distinct_count) for name, shape in census.items()}
     assert found == {"whole": (4, 2), "mark": (1, 1), "text": (2, 1)}
+
+
+def test_columns_are_counted_alike_together_and_alone(opened, monkeypatch):
+    monkeypatch.setattr(shapes, "COLUMNS_AT_ONCE", 2)
+    source = opened("id,a,b,c\n1,$2.50,x,1.234\n2,€2.50,x,1.25\n3,€2.50,,1.2345\n")
+    with connect(source.workspace) as con:
+        together = shapes.take_censuses(con, source, ["c", "b", "a"])
+        assert together["b"] == shapes.take_census(con, source, "b")
+    assert together["b"] == {"text": shapes.Shape(2, 1, "x", None)}
+    assert together["c"]["point"] == shapes.Shape(2, 2, "1.25", None)
+    amounts = together["a"]["point"]
+    assert (amounts.row_count, amounts.example, {*amounts.currencies}) == (3, "€2.50", {*"$€"})

@@ -72,6 +72,16 @@ def test_a_saved_file_reads_as_the_clean_one(opened, form, name):
     assert cells(source, entity_id(source, "id")) == ["007", "8", "9"]
 
 
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+@pytest.mark.parametrize(
+    "line",
+    [" 1,a b", "1 ,a b", "1, a b", "1,a b ", '1,"a b\n"', '1," a b"', '1,"\ta b"', "1,a b\u00a0"],
+)
+def test_the_only_outer_blank_in_a_file_is_trimmed(opened, line, delimiter):
+    source = opened(f"id,x\n2,c d\n{line}".replace(",", delimiter))
+    assert cells(source, "(id, x)") == [("2", "c d"), ("1", "a b")]
+
+
 def test_a_workbook_reads_as_the_clean_file(opened, tmp_path):
     with pd.ExcelWriter(tmp_path / "data.xlsx") as book:
         pd.DataFrame({"Notes": ["none"]}).to_excel(book, sheet_name="About", index=False)

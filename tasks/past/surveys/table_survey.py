@@ -1,7 +1,7 @@
 """A first look at a source: its label, its likely id and the columns that need a decision."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import product
@@ -13,7 +13,7 @@ import numpy as np
 from risklist import limits
 from risklist.errors import RisklistError
 from risklist.settings.study import ReadOptions
-from risklist.tasks.db import Connection, Record, Workspace, connect, fetch_value
+from risklist.tasks.db import Connection, Record, Workspace, aliased, connect, fetch_all
 from risklist.tasks.past.labels import Labels, read_labels
 from risklist.tasks.past.repeated_people import KeyRoles, is_key, names_person, sort_keys
 from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days, shortfall_of
@@ -27,8 +27,13 @@ from risklist.tasks.sources.source import kinds_of
 from risklist.tasks.sources.tables import Table, fix_rows, some_rows
 from risklist.tasks.sources.types.columns import read_columns
 from risklist.tasks.sources.types.numbers import NUMBER_SHAPES
-from risklist.tasks.sources.types.shapes import Census, as_text, count, take_census
-from risklist.tasks.sources.types.usefulness import ID_NAME, Useless, reason_to_leave_out
+from risklist.tasks.sources.types.shapes import Census, as_text, count, take_censuses
+from risklist.tasks.sources.types.usefulness import (
+    ID_NAME,
+    Useless,
+    is_plainly_useful,
+    reason_to_leave_out,
+)
 
 SURVEYED_ROWS = 200_000
 FEWEST_CASES = 10
@@ -78,8 +83,7 @@ def survey(
         with connect(table.workspace) as con:
             labels = _labels(con, table, label, positive, negative)
             names = [name for name in location.types if name != label]
-            is_text = location.kind == "text"
-            taken = {name: take_census(con, table, name) for name in names if is_text}
+            taken = take_censuses(con, table, names) if location.kind == "text" else {}
             categorical = {
                 name: "its numbers look like codes" for name in taken if _holds_codes(taken[name])
             }
@@ -95,7 +99,9 @@ def survey(
                 for name in names
                 if name not in columns
             }
-            for column in columns.values():
+            for column in (
+                c for c in columns.values() if not is_plainly_useful(c, taken.get(c.name, {}))
+            ):
                 surveyed = some_rows(table, SURVEYED_ROWS, column.name)
                 if reason := reason_to_leave_out(con, surveyed, column):
                     ignored[column.name] = reason
@@ -161,20 +167,20 @@ def _find_snapshots(table: Table, names: list[str], dates: list[str]) -> tuple[s
 
 
 def _filled_by_label(
-    con: Connection, table: Table, names: Iterable[str], labels: Labels
+    con: Connection, table: Table, names: Collection[str], labels: Labels
 ) -> dict[str, str]:
     """The columns, such as a date of cancelling, whose being blank gives the label away."""
-    filled = {name: f"({as_text(table.location, name)} is not null)::int" for name in names}
-    gaps = [
-        f"avg({cell}) filter (where risklist_case) - avg({cell}) filter (where not risklist_case)"
-        for cell in filled.values()
-    ]
-    rows = f"(select *, {labels.is_case} as risklist_case from {table.relation})"
-    found = fetch_value(con, f"select [{', '.join(gaps)}] from {rows}")
+    filled = {
+        f"c{j}": f"count({as_text(table.location, name)}) / count(*)"
+        for j, name in enumerate(names)
+    }
+    cells = aliased({"risklist_case": labels.is_case} | filled)
+    query = f"select {cells} from {table.relation} group by all"
+    shares = {row.pop("risklist_case"): np.array([*row.values()]) for row in fetch_all(con, query)}
     return {
         name: f"it is {'filled' if gap > 0 else 'blank'} just for cases, so it follows the event"
-        for name, gap in zip(filled, found, strict=True)
-        if abs(gap or 0) >= TELLING_GAP
+        for name, gap in zip(names, shares[True] - shares[False], strict=True)
+        if abs(gap) >= TELLING_GAP
     }
 
 

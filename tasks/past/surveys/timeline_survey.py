@@ -24,7 +24,7 @@ from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.source import Source, open_source
 from risklist.tasks.sources.tables import some_rows
 from risklist.tasks.sources.types.columns import Column, read_columns
-from risklist.tasks.sources.types.shapes import stored_kind, take_census
+from risklist.tasks.sources.types.shapes import stored_kind, take_censuses
 from risklist.tasks.sources.types.usefulness import reason_to_leave_out
 
 # In the order of preference.
@@ -202,11 +202,9 @@ def _surveyed(source: Source, key: str, *, is_entities: bool) -> SurveyedTable:
     with connect(source.workspace) as con:
         # A stored whole number may be a date too, such as a Unix time, if its format is given.
         doubtful = ("category", "number") if location.options.date_format else ("category",)
-        taken = {
-            name: take_census(con, source, name)
-            for name in names
-            if stored_kind(location.types[name]) in doubtful
-        }
+        taken = take_censuses(
+            con, source, [n for n in names if stored_kind(location.types[n]) in doubtful]
+        )
         unread = dict.fromkeys(among_serials(taken), AMONG_SERIALS)
         for name in (name for name in names if name not in unread):
             is_date = name in taken and taken[name].keys() == {"formatted_date"}

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import re
-import shutil
 import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -163,10 +162,11 @@ def copy_cells(
         if any("".join(row[len(raw_names) :]).strip(BLANKS) for row in cells):
             raise SettingsError(f"{file.name} has cells to the right of its header. Remove them.")
         columns = {
-            name: pa.array([row[i] for row in cells], "string") for i, name in enumerate(raw_names)
+            name: pa.array([row[i] or None for row in cells], "string")
+            for i, name in enumerate(raw_names)
         }
         con.register("sheet_cells", pa.table(columns))
-        query = sql.load("sources/filled_rows", cells="sheet_cells", selected=selected)
+        query = _filled_rows("sheet_cells", selected, layout.blanks)
         write_parquet(con, query, to, CELL_BYTES * len(raw_names), blanks=layout.blanks)
     # Scored as a person, a row of sums would head the list.
     last = fetch_value(con, sql.load("sources/last_row"), file=exactly(to))
@@ -184,19 +184,19 @@ def _copy_lines(
     to: Path,
 ) -> None:
     # Through Python's text layer, which knows every encoding and every line ending.
-    plain = to.with_suffix(".csv")
+    plain, start, found = to.with_suffix(".csv"), "", set[str]()
     try:
         with (
             _open_text(file, options.encoding, "surrogateescape") as text,
             plain.open("w", encoding="utf-8", errors="surrogateescape", newline="") as copy,
         ):
-            copy.write(start := text.read(2**20))
-            shutil.copyfileobj(text, copy, 2**20)
+            while lines := text.read(2**20) + text.readline(limits.LINE_BYTES):
+                copy.write(lines)
+                start = start or lines
+                found |= _outer_blanks(lines, {*layout.blanks} - found, layout.delimiter or ",")
     except UNREADABLE as error:
         raise SettingsError(f"{file.name} cannot be read: {error}.") from None
-    query = sql.load(
-        "sources/filled_rows", cells=f"(\n{sql.load('sources/csv')})", selected=selected
-    )
+    query = _filled_rows(f"(\n{sql.load('sources/csv')})", selected, found)
     try:
         write_parquet(
             con,
@@ -218,6 +218,27 @@ def _copy_lines(
         raise SettingsError(f"{file.name} {fault}") from None
     _refuse_rejects(con, file, layout, options, _unended_line(plain))
     plain.unlink()
+
+
+def _outer_blanks(lines: str, blanks: set[str], delimiter: str) -> set[str]:
+    """Those that may begin or end a cell in some whole lines. Most files have none."""
+    found = {blank for blank in blanks if blank in lines}
+    if '"' not in lines:
+        found -= {"\n", delimiter}
+    edge = f'["\n{re.escape(delimiter)}]'
+    if " " in found and not re.search(rf" (?:{edge}|$|(?<={edge} )|(?<=^ ))", lines):
+        found.remove(" ")
+    return found
+
+
+def _filled_rows(cells: str, selected: str, blanks: Collection[str]) -> str:
+    tests = (
+        f"{end}(columns(*), {sql.literal(blank)})"
+        for blank in sorted(blanks)
+        for end in ("prefix", "suffix")
+    )
+    is_untidy = " or ".join(tests) or "false"
+    return sql.load("sources/filled_rows", cells=cells, selected=selected, is_untidy=is_untidy)
 
 
 def _unended_line(plain: Path) -> str:

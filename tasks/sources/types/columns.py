@@ -19,7 +19,7 @@ from risklist.tasks.sources.types.shapes import (
     as_text,
     count,
     stored_kind,
-    take_census,
+    take_censuses,
 )
 
 # A typed column of text is taken at its word, unless it holds this many different numbers
@@ -54,13 +54,15 @@ def read_columns(
     """
     location = table.location
     stored = {name: stored_kind(location.types[name]) for name in kinds}
-    censuses = {
-        name: (taken or {}).get(name) or take_census(con, table, name)
+    doubtful = [
+        name
         for name, kind in kinds.items()
         if stored[name]
         and kind != "category"
         and (stored[name] == "category" or (kind == "date" != stored[name]))
-    }
+    ]
+    censuses = {name: census for name, census in (taken or {}).items() if name in doubtful}
+    censuses |= take_censuses(con, table, [name for name in doubtful if name not in censuses])
     numeric = [
         census for census in censuses.values() if infer_kind(census, typed=False) == "number"
     ]

@@ -1,7 +1,7 @@
 """SQL for a column's cells as text, and the census of the shapes that such text takes."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_lowercase
 
@@ -32,6 +32,7 @@ DRESSED_NUMBER = rf"{SIGNS}(\d{{1,3}}([.,'’\p{{Zs}}]\d\d\d)+|\d+)([.,]\d+)?[-)
 INTEGER = re.compile(r"U?(TINY|SMALL|BIG)?INT(EGER)?")
 MANY_ROWS = 500_000
 SHORT_BYTES = 200
+CELLS_AT_ONCE, COLUMNS_AT_ONCE = 1_000_000, 10
 
 
 @dataclass(frozen=True)
@@ -123,24 +124,40 @@ def undressed(cell: str) -> str:
 
 
 def take_census(con: Connection, table: Table, name: str) -> Census:
-    options, source, rows = table.location.options, table.only(name), "1"
+    return take_censuses(con, table, [name])[name]
+
+
+def take_censuses(con: Connection, table: Table, names: Sequence[str]) -> dict[str, Census]:
+    """Of several columns a query, since in a small table planning takes longer than counting."""
+    options, censuses = table.location.options, {name: dict[str, Shape]() for name in names}
+    patterns = {"written_date": WRITTEN_DATE, "dressed_number": DRESSED_NUMBER}
+    step = max(min(CELLS_AT_ONCE // max(table.row_count, 1), COLUMNS_AT_ONCE), 1)
+    for first in range(0, len(names), step):
+        some = enumerate(names[first : first + step], first)
+        cells = " union all ".join(_counted_cells(con, table, name, place) for place, name in some)
+        query = sql.load(
+            "sources/shapes",
+            cells=f"({cells})",
+            stripped=stripped("cell", options),
+            undressed=undressed("stripped"),
+            is_formatted=is_formatted("cell", options.date_format or ()),
+            without_zone=without_zone("cell"),
+        )
+        for row in fetch_all(con, query, marks=MARKS, currency=r"\p{Sc}", **patterns):
+            name, shape = names[row.pop("place")], row.pop("shape")
+            censuses[name][shape] = Shape(**row)
+    return {**censuses}
+
+
+def _counted_cells(con: Connection, table: Table, name: str, place: int) -> str:
+    source, rows = table.only(name), "1"
     if table.row_count > MANY_ROWS and _is_short(con, source, name):
         # Counting cells as they are stored, and cleaning each once, is ten times as quick.
         rows = "risklist_rows"
         source = f"(select {sql.name(name)}, count(*) as {rows} from {source} group by all)"
-    query = sql.load(
-        "sources/shapes",
-        cell=as_text(table.location, name),
-        stripped=stripped("cell", options),
-        undressed=undressed("stripped"),
-        is_formatted=is_formatted("cell", options.date_format or ()),
-        without_zone=without_zone("cell"),
-        source=source,
-        rows=rows,
-    )
-    patterns = {"written_date": WRITTEN_DATE, "dressed_number": DRESSED_NUMBER}
-    found = fetch_all(con, query, marks=MARKS, currency=r"\p{Sc}", **patterns)
-    return {row.pop("shape"): Shape(**row) for row in found}
+    cell = as_text(table.location, name)
+    query = sql.load("sources/counted_cells", place=str(place), cell=cell, source=source, rows=rows)
+    return f"(\n{query})"
 
 
 def _is_short(con: Connection, source: str, name: str) -> bool:
