@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import unicodedata
 
 from programs import lacking
 
@@ -18,8 +20,36 @@ def launched():
         yield driver.chromium.launch(executable_path=CHROMIUM, args=quiet)
 
 
-def visit(browser, file, width=1200):
-    page, requests = browser.new_page(viewport={"width": width, "height": 900}), []
+class Chromium:
+    """With the methods of `firefox.Firefox`."""
+
+    def __init__(self, browser):
+        self.browser = browser
+
+    def open(self, file, width, height):
+        self.page = visit(self.browser, file, width, height)
+
+    def evaluate(self, expression):
+        return self.page.evaluate(expression)
+
+    def screenshot(self):
+        return self.page.screenshot()
+
+    def pdf(self):
+        return self.page.pdf(format="A4")
+
+
+def printed_pages(tab):
+    """The text of each page of the print."""
+    if not shutil.which("pdftotext"):
+        lacking("pdftotext")
+    read = subprocess.run(["pdftotext", "-", "-"], input=tab.pdf(), capture_output=True, check=True)
+    text = unicodedata.normalize("NFKC", read.stdout.decode())
+    return [" ".join(page.split()) for page in text.split("\f")[:-1]]
+
+
+def visit(browser, file, width=1200, height=900):
+    page, requests = browser.new_page(viewport={"width": width, "height": height}), []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(file.as_uri(), wait_until="networkidle")
     assert requests == [file.as_uri()]

@@ -138,7 +138,7 @@ def _curve(
                 events_prevented=bought.events_prevented,
                 events_prevented_low=bought.events_prevented_low,
                 events_prevented_high=bought.events_prevented_high,
-                events_prevented_at_random=chosen.at_random(spend, people)[0],
+                events_prevented_at_random=chosen.at_random(bought.cost, people)[0],
             )
 
 

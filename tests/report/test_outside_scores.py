@@ -47,12 +47,12 @@ def test_the_page_leads_with_the_best_score_and_warns_of_a_backwards_one(file, b
     assert notice.startswith("reversed ranks backwards")
 
 
-def test_printing_unfolds_every_table(file, browser):
+def test_printing_leaves_out_the_folded_tables(file, browser):
     page = visit(browser, file)
-    shown = "tables => tables.map(table => table.checkVisibility())"
-    assert not all(page.locator("table").evaluate_all(shown))
     page.emulate_media(media="print")
-    assert all(page.locator("table").evaluate_all(shown))
+    shown = "parts => parts.map(part => part.checkVisibility())"
+    assert set(page.locator("details").evaluate_all(shown)) == {False}
+    assert set(page.locator("table:not(details *)").evaluate_all(shown)) == {True}
 
 
 def test_charts_can_be_read_on_a_phone(file, browser):

@@ -8,7 +8,7 @@ from risklist.models.data.features import Feature
 from risklist.settings.timeline import Timeline
 from risklist.tasks.db import Record
 from risklist.tasks.store.summary import Summary
-from risklist.wording import count, percent
+from risklist.wording import count, percent, verbs
 
 # With fewer held-out cases than this, lift at the top rests on a handful of people.
 FEW_CASES = 100
@@ -90,6 +90,7 @@ def _set_aside(settings: Record, features: list[Feature]) -> Iterator[str]:
 def _limits(summary: Summary, settings: Record) -> Iterator[str]:
     """Only those that apply to this study."""
     model, track, data = summary.models[0], summary.track, settings["data"]
+    risk = verbs(data.get("goal")).risk
     if track.alarm:
         yield f"It has got worse in use: see the outcomes from {track.alarm['as_of']}."
     if not model["has_skill"]:
@@ -102,15 +103,15 @@ def _limits(summary: Summary, settings: Record) -> Iterator[str]:
         yield f"It was tested on only {track.held_out_cases} cases, so its figures are rough."
     if data["population_rate"]:
         rate = percent(data["population_rate"])
-        yield f"The level of its risks rests on a rate of {rate}, which was declared, not counted."
+        yield f"Its {risk}s rest on a rate of {rate}, which was declared, not counted."
     if model["correction"] == "none":
-        yield "Its stored risks are not corrected to the population's rate."
+        yield f"Its stored {risk}s are not corrected to the population's rate."
     if not summary.audit("holdout"):
         yield "No one has checked whether it serves all groups alike: data.audit names no column."
     if not track.health:
-        yield "No outcomes have been set against its risks in use yet."
+        yield f"No outcomes have been set against its {risk}s in use yet."
     elif track.health[-1]["unmatched_contacts"]:
-        yield "Its risks cannot be checked among contacts: no control's outcome stands for theirs."
+        yield "It cannot be checked among contacts: no control's outcome stands for theirs."
     if assumed := [c["campaign"] for c in summary.campaigns if c["effect_basis"] == "assumed"]:
         yield f"The plan's effect of contact is assumed, not measured, for {', '.join(assumed)}."
-    yield "A risk says who is likely to have the event. It does not say why, or whom contact helps."
+    yield f"A {risk} says who is likely to have the event, and not why, or whom contact helps."

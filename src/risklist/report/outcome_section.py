@@ -14,7 +14,7 @@ def outcomes_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
     measured = [row for row in summary.strata("observed") if row["lift"] is not None]
     if measured:
         both = pd.DataFrame(measured + summary.strata("holdout"))
-        both["basis"] = both["basis"].map({"observed": "Observed", "holdout": "Held out"})
+        both["basis"] = both["basis"].map({"observed": "In use", "holdout": "In testing"})
         gallery.draw("observed-lift", lift_charts.plot_lift, both.drop(columns="model_id"))
     if bins := summary.calibration("observed"):
         gallery.draw("observed-calibration", model_charts.plot_calibration, pd.DataFrame(bins))
@@ -23,9 +23,8 @@ def outcomes_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         pool = summary.pool_of(finding)
         effects = [row for row in (finding["effect"], pool) if row]
         if known := [row for row in effects if row["rate_drop"] is not None]:
-            room = {"height": 1.2 + 0.35 * len(known), "headroom": 0.3}
-            chart = f"effect-{number}"
-            gallery.draw(chart, budget_charts.plot_effects, pd.DataFrame(known), **room)
+            rows, height = pd.DataFrame(known).assign(event=finding["event"]), 1 + 0.35 * len(known)
+            gallery.draw(f"effect-{number}", budget_charts.plot_effects, rows, height=height)
         findings.append(finding | {"pool": pool})
     # A list's own figures say more than those of a round share of people.
     has_list = any(finding.get("predicted_events") is not None for finding in findings)

@@ -87,6 +87,8 @@ def _render(template: str, gallery: Gallery, content: dict[str, Any]) -> str:
     templates.filters.update(prose=_prose, trimmed=_trimmed)
     templates.globals.update(
         most_lines=MOST_LINES,
+        says=content.get("says", wording.verbs(None)),
+        named=content.get("named", wording.EventWords()),
         wording=wording,
         estimate=wording.estimated,
         charts=gallery.charts,

@@ -30,7 +30,9 @@ def programme_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         or [(row["as_of"], row["model_id"]) for row in track.health]
     )
     found = [used for used in own if used["expected"] is not None] or [
-        row | {"listed_on": row["as_of"]} for row in track.health if row["people"]
+        row | {"listed_on": row["as_of"], "event": summary.event}
+        for row in track.health
+        if row["people"]
     ]
     effects = [used | used["effect"] for used in own if used["effect"]]
     effects = [row for row in effects if row["rate_drop"] is not None]

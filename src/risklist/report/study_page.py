@@ -15,9 +15,17 @@ from risklist.report.outcome_section import outcomes_content
 from risklist.report.programme_section import programme_content
 from risklist.report.ranking import Record
 from risklist.report.trial_section import trial_content
-from risklist.tasks.past.event import Event
 from risklist.tasks.store.summary import FLOWS, Summary
-from risklist.wording import WORSE, contests, left_out, nearest, verbs
+from risklist.wording import (
+    ALL_THAT_CAN_BE_SPENT,
+    WORSE,
+    contests,
+    event_words,
+    left_out,
+    more_or_less,
+    nearest,
+    verbs,
+)
 
 MOST_FEATURES = 12
 MOST_RUNS = 36
@@ -32,8 +40,8 @@ def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         "summary": summary,
         "runs": runs,
         "says": verbs(campaigns[0]["goal"] if campaigns else summary.goal),
+        "named": event_words({"event": summary.event_of("plan" if campaigns else "train")}),
         "settings": json.loads(runs["train"]["settings"]),
-        "event": Event.of_run(runs["train"]["settings"]),
         "model": summary.models[0],
         "campaigns": campaigns,
         "headline": nearest(summary.strata("holdout"), top),
@@ -51,25 +59,27 @@ def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
 
 
 def _campaign(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
-    budgets = summary.of_campaign("budgets", campaign)
-    used = [row for row in budgets if row["contacted"]]
-    curve = pd.DataFrame(summary.of_campaign("budget_curves", campaign))
+    used = [row | {"event": campaign["event"]} for row in campaign["budgets"] if row["contacted"]]
+    curve, what_ifs = other_budgets(campaign, summary.of_campaign("budget_curves", campaign))
     # Files are numbered, not named: a campaign's name may be any text.
-    suffix = f"-{campaign['position']}"
-    if used:
-        gallery.draw("funnel" + suffix, budget_charts.plot_funnel, pd.DataFrame(used))
+    suffix, plan = f"-{campaign['position']}", pd.DataFrame([campaign])
+    # A measured effect does not pass through reach and taking part.
+    if used and campaign["effect_basis"] == "assumed":
+        gallery.draw("funnel" + suffix, budget_charts.plot_funnel, pd.DataFrame(used), plan=plan)
     if len(used) > 1:
-        room = {"height": max(2.4, 0.9 + 0.68 * len(used)), "headroom": 0.35}
-        gallery.draw("split" + suffix, budget_charts.plot_split, pd.DataFrame(used), **room)
-    if len(curve) > 1:
-        plan = pd.DataFrame([campaign])
-        gallery.draw("budget-curve" + suffix, budget_charts.plot_budget_curve, curve, plan=plan)
+        height = max(2.1, 0.65 + 0.68 * len(used))
+        gallery.draw("split" + suffix, budget_charts.plot_split, pd.DataFrame(used), height=height)
+    if what_ifs:
+        marked = pd.DataFrame([row for row in what_ifs.values() if row is not campaign])
+        rows = pd.DataFrame(curve).assign(event=campaign["event"])
+        plot = budget_charts.plot_budget_curve
+        gallery.draw("budget-curve" + suffix, plot, rows, plan=plan, marked=marked)
     confusion = (row for row in summary.confusion if row["campaign"] == campaign["campaign"])
     return campaign | {
         "suffix": suffix,
-        "budgets": budgets,
         "used": used,
-        "what_ifs": _what_ifs(summary, campaign) if len(curve) > 1 else {},
+        "what_ifs": what_ifs,
+        "more_or_less": more_or_less(campaign, what_ifs, curve),
         "left_out": left_out(summary.of_campaign("exclusions", campaign)),
         "updates": summary.of_campaign("effect_updates", campaign),
         "follows_statuses": bool(summary.of_campaign("reach_updates", campaign)),
@@ -79,13 +89,23 @@ def _campaign(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
     }
 
 
-def _what_ifs(summary: Summary, campaign: Record) -> dict[str, Record]:
-    curve = {row["spend"]: row for row in summary.of_campaign("budget_curves", campaign)}
+def other_budgets(campaign: Record, curve: list[Record]) -> tuple[list[Record], dict[str, Record]]:
+    """The part of the curve that the chart draws, and the rows of the table beside it, by title."""
+    if len(curve) < 2:
+        return [], {}
+    by_spend = {row["spend"]: row for row in curve}
     spends = what_if_spends(**{key: campaign[key] for key in ("bound", "budget", "cost")})
     # A stored curve need not have all of these.
-    quarter, half, double = (curve.get(spend) if spend else None for spend in spends)
-    rows = {"A quarter": quarter, "Half": half, "The plan": campaign, "Double": double}
-    return {title: row for title, row in rows.items() if row}
+    quarter, half, double = (by_spend.get(spend) if spend else None for spend in spends)
+    rows = {"A quarter": quarter, "Half": half, "The plan": campaign}
+    if double:
+        curve = [row for row in curve if row["spend"] <= double["spend"]]
+        # Change that is too little for one more contact is still a doubled budget.
+        change = max(row["unit_cost"] for row in campaign["budgets"])
+        if double["cost"] > campaign["cost"]:
+            is_spent = double["cost"] + change >= double["spend"]
+            rows["Double" if is_spent else ALL_THAT_CAN_BE_SPENT] = double
+    return curve, {title: row for title, row in rows.items() if row}
 
 
 def _champion(summary: Summary, gallery: Gallery) -> dict[str, Any]:

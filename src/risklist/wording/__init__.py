@@ -11,5 +11,6 @@ from risklist.wording.headlines import *  # noqa: F403
 from risklist.wording.health_sentences import *  # noqa: F403
 from risklist.wording.outcome_sentences import *  # noqa: F403
 from risklist.wording.reason_sentences import *  # noqa: F403
+from risklist.wording.section_answers import *  # noqa: F403
 from risklist.wording.sentences import *  # noqa: F403
 from risklist.wording.trial_sentences import *  # noqa: F403

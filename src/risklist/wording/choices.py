@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from risklist.wording.figures import count, estimated, figure, money, people, percent, rough, tally
-from risklist.wording.goals import verbs
+from risklist.wording.goals import event_words, verbs
 from risklist.wording.sentences import PROVISOS, Row, is_noise
 
 SUMMED = (
@@ -32,12 +32,14 @@ def total_purchase(campaigns: Sequence[Row], *, may_overlap: bool) -> str:
             f"{says.prevented} are overstated, as control arms contradict the assumed effects of "
             f"{' and '.join(refuted)}."
         )
+    named = event_words(campaigns[0])
     twice = " Someone on two lists counts twice, so this may be a little high." * may_overlap
     bases = {campaign["effect_basis"] for campaign in campaigns}
     proviso = PROVISOS[min(bases) if bases in ({"assumed"}, {"trial"}) else "mixed"]
     return (
-        f"In all, {count(total['contacted'])} contacts for {cost} {says.prevent} "
-        f"about {prevented.value} events{prevented.aside}, {proviso}.{twice} "
+        f"In all, {count(total['contacted'])} contacts cost {cost}, and should "
+        f"{says.brings.format(prevented.value, named.full)}{named.within}{prevented.aside}, "
+        f"{proviso}.{twice} "
         f"Random contact would {says.prevent} about {rough(total['events_prevented_at_random'])}."
     )
 

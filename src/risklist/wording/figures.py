@@ -88,6 +88,8 @@ def price(amount: Decimal, currency: str = "") -> str:
 
 
 def rough_money(amount: float | Decimal | None, currency: str = "", digits: int = 2) -> str:
+    if amount is not None and 0.1 <= abs(float(amount)) < 10 ** (digits - 1):
+        return money(amount, currency)  # No one writes $1.3.
     return in_currency(rough(amount, digits), currency)
 
 

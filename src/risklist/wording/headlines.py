@@ -76,21 +76,22 @@ def purchase(campaign: Row) -> str:
     return f"{what_it_brings(campaign)} {simpler_lists(campaign)}"
 
 
-def did_it_work(finding: Row, pool: Row | None) -> str:
+def did_it_work(finding: Row, pool: Row | None, *, with_lift: bool = True) -> str:
     """Answers "Did the last list work?", by whether contact helped."""
     named, day = event_words(finding), day_in_words(finding["listed_on"])
+    lift = f" {how_often(finding)}".rstrip() if with_lift else ""
     if not (effect := finding["effect"]):
         said = f"Cannot tell: no one on the list of {day} was held back for comparison."
         if finding["controls"]:
             said = f"Too early to tell: too few outcomes of the list of {day} are in."
-        return f"{said} {how_often(finding)}".strip()
+        return said + lift
     answer, scope = effect_answer(effect), f"On the list of {day}"
     if answer not in ("Yes", "No") and pool and effect_answer(pool) in ("Yes", "No"):
         answer = f"Too early to tell for the list of {day} alone"
         effect, scope = pool, f"Over all {pool['lists']} lists, {effect_answer(pool).lower()}:"
     elif answer not in ("Yes", "No"):
         said = f"Too early to tell whether contact helped those on the list of {day}."
-        return f"{said} {how_often(finding)}".strip()
+        return said + lift
     else:
         scope += ","
     says, drop = verbs(finding["goal"]), estimated(effect, "rate_drop", 1000)

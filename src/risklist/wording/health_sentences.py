@@ -1,6 +1,7 @@
 """A model's health, and what a plan has done about it, in words."""
 
 from risklist.wording.figures import count, estimated, figure, people, percent, rough
+from risklist.wording.goals import verbs
 from risklist.wording.outcome_sentences import day_in_words
 from risklist.wording.sentences import Row
 
@@ -82,9 +83,9 @@ def adjustment(campaign: Row) -> str:
     if not campaign["adjusted_to"]:
         return ""
     day = campaign["adjusted_through"]
-    said = "The risks behind this plan are adjusted to "
+    said = f"The {verbs(campaign['goal']).risk}s behind this plan are adjusted to "
     said += (
-        f"recent outcomes, the newest from {day_in_words(day)}." if day else "the held-out rows."
+        f"recent outcomes, the newest from {day_in_words(day)}." if day else "what testing showed."
     )
     if not (own := campaign["unadjusted_events"]):
         return said

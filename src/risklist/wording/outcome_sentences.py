@@ -100,14 +100,33 @@ def effect_answer(effect: Row) -> str:
     return "No" if is_ruled_out else "Too early to tell"
 
 
+def help_verdict(effect: Row) -> str:
+    """The answer to "Did contact help?", then the stored verdict as its grounds."""
+    grounds = effect["verdict"].removeprefix("Too few people to tell: ")
+    return f"{effect_answer(effect)}. {grounds[0].upper()}{grounds[1:]}"
+
+
+def found_answer(finding: Row) -> str:
+    """Did the list find the events? It is a no once the predicted rate is ruled out too."""
+    if finding["lift"] is None or not (expected := _expected_lift(finding)):
+        return "Cannot tell"
+    everyone = finding["population_rate"]
+    if finding["event_rate_low"] > everyone:
+        return "Barely" if finding["lift"] - 1 < (expected - 1) / 3 else "Yes"
+    return "No" if finding["event_rate_high"] < expected * everyone else "Too early to tell"
+
+
 def found_events(finding: Row) -> str:
     """Did the list find the events? Empty for results that hold no counts of the list."""
     if finding["known_people"] is None:
         return ""
     if not finding["known_people"]:
-        return "No outcome is known of anyone on the list."
+        return "Too early to tell. No outcome is known of anyone on the list."
     rate, unknown = proportion(finding["event_rate"]), finding["unknown_people"]
-    said = f"The list had {events(finding['events'])} among {people(finding['known_people'])}"
+    said = " ".join(filter(None, [f"{found_answer(finding)}.", how_often(finding)]))
+    said += f" The list had {events(finding['events'])} among {people(finding['known_people'])}"
+    if finding["controls"]:
+        said += " (with those held back)"
     if last := finding["window_ends_on"]:
         said += f" by {day_in_words(last)}"
     if finding["predicted_events"] is None:
@@ -118,8 +137,7 @@ def found_events(finding: Row) -> str:
         f"{tally(finding['predicted_events'])} without contact."
     )
     if finding["lift"] is not None:
-        everyone = proportion(finding["population_rate"])
-        said += f" That is {rough(finding['lift'])} times the rate among everyone, {everyone}."
+        said += f" Among everyone the rate was {proportion(finding['population_rate'])}."
     elif finding["population_rate"] is None:
         said += f" {NO_LIFT}"
     if gone := finding["gone_people"]:

@@ -115,14 +115,16 @@ def _why_unused(budget: Row, campaign: Row) -> str:
     if campaign["net_value"] is not None:
         return f"{opening}: after its cost, a list with it would be worth less than this one."
     gain = verbs(campaign["goal"]).brings.format(
-        _beside(alone, campaign), event_words(campaign).short
+        beside_the_plan(alone, campaign), event_words(campaign).short
     )
     plan = estimated(campaign, "events_prevented").value
     return f"{opening}: its own best list would {gain}, against this plan's {plan}."
 
 
-def _beside(gain: float, campaign: Row) -> str:
-    """To the digits of the plan's own figure, so that rounding shows no lead that is not there."""
+def beside_the_plan(gain: float, campaign: Row) -> str:
+    """With a trial, to the plan's own digits, so that rounding shows no lead that is not there."""
+    if campaign["best_by_risk"] is None:
+        return rough(gain)
     margin = (campaign["events_prevented_high"] - campaign["events_prevented_low"]) / 2
     return estimate(gain, gain - margin, gain + margin).value
 
@@ -143,8 +145,8 @@ def simpler_lists(campaign: Row) -> str:
             note = ""
     return (
         f"Giving {plain(campaign['best_by_risk'])} to those with the highest {says.risk} would "
-        f"{says.prevent} about {_beside(by_risk, campaign)}{note}. Random contact would "
-        f"{says.prevent} about {_beside(random, campaign)}."
+        f"{says.prevent} about {beside_the_plan(by_risk, campaign)}{note}. Random contact would "
+        f"{says.prevent} about {beside_the_plan(random, campaign)}."
     )
 
 
@@ -159,13 +161,14 @@ def what_it_does(budget: Row) -> str:
     says = verbs(budget["goal"])
     if budget["effect_basis"] == "assumed":
         return (
-            f"{percent(budget['reach'])} are reached, {percent(budget['participation'])} of "
+            f"{percent(budget['reach'], 2)} are reached, {percent(budget['participation'], 2)} of "
             f"those take part, and it {says.changes.format(percent(budget['efficacy'], 6))}."
         )
     each = estimated(budget, "events_prevented", 1000 / budget["contacted"])
+    name = event_words(budget).short
     ground = "the trial" if budget["effect_basis"] == "trial" else "earlier lists"
     return (
-        f"going by {ground}, it {says.prevents} {each.value} events per 1,000 contacts{each.aside}."
+        f"going by {ground}, it {says.prevents} {each.value} {name} per 1,000 contacts{each.aside}."
     )
 
 

@@ -11,7 +11,7 @@ from risklist import flows
 browser = pytest.fixture(launched, scope="module", name="browser")
 
 
-def test_the_page_opens_with_what_happened_to_the_measured_list(
+def test_the_page_opens_with_the_new_plan_and_then_the_measured_list(
     prefect_api, tmp_path_factory, browser
 ):
     """Contact does harm, only the listed are followed up, and a later plan is the current one."""
@@ -26,7 +26,7 @@ def test_the_page_opens_with_what_happened_to_the_measured_list(
     assert command("report", study) == 0
 
     file = study.with_name("study-report.html")
-    assert sections(file)[:2] == ["outcomes", "decision"]
+    assert sections(file)[:2] == ["decision", "outcomes"]
     page = visit(browser, file, 375)
     assert page.locator("#outcomes h3").first.inner_text() == (
         "List L1 of trial, used on 1 November 2030"
@@ -36,13 +36,15 @@ def test_the_page_opens_with_what_happened_to_the_measured_list(
     require_rounding(found, measured["event"].sum(), len(measured), measured["event"].mean())
     assert "Lift cannot be measured" in found
     rates = measured.groupby("arm")["event"].mean()
-    tiles = page.locator("#arms-1 dd").all_text_contents()
-    require_rounding(tiles[0], rates["contact"])
-    require_rounding(tiles[2], rates["control"])
+    contacted, held_back, *_ = cells(page, "arms-1")
+    require_rounding(contacted[1], rates["contact"])
+    require_rounding(held_back[1], rates["control"])
+    assert "Did contact help? No." in page.locator("#verdict-1").inner_text()
+    assert "Did the last list of trial work? No." in page.locator("#answers").inner_text()
     assert "more events than the control arm" in page.locator("#verdict-1").inner_text()
     assert "cannot be measured: the list had no control" in page.locator("#verdict-2").inner_text()
     assert [row[1:3] for row in cells(page, "lists")] == [["2030-11-01", "in"]] * 2
-    total, harmful, plain = page.locator("#decision .lead").all_inner_texts()
+    total, harmful, plain = page.locator("#brings, #brings-1, #brings-2").all_inner_texts()
     assert "overstated" in total
     assert "which is harm" in harmful
     assert ("should prevent about" in harmful, "should prevent about" in plain) == (False, True)

@@ -1,8 +1,20 @@
 import re
+from io import BytesIO
 
 import pytest
+from firefox import running_firefox
 from matplotlib.figure import Figure
-from pages import cells, launched, require_rounding, sections, smallest_chart_text, visit
+from pages import (
+    Chromium,
+    cells,
+    launched,
+    printed_pages,
+    require_rounding,
+    sections,
+    smallest_chart_text,
+    visit,
+)
+from PIL import Image
 from scored_studies import campaign, command, configure, latest, population, risks, scored_study
 from studies import people, query
 
@@ -14,7 +26,7 @@ MIX = f"""interventions = [
     {{ name = "call", cost = 2, efficacy = 0.09 }},
 ]"""
 OF_THE_MODEL = ["lift", "calibration", "models", "checks", "about"]
-SECTIONS = ["outcomes", "decision", "programme", "budget", "reasons", *OF_THE_MODEL]
+SECTIONS = ["decision", "budget", "reasons", "health", *OF_THE_MODEL]
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +102,92 @@ class TestInABrowser:
         assert page.locator("img, script").count() == 0
 
 
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def tab(request, browser, tmp_path_factory):
+    if request.param == "chromium":
+        yield Chromium(browser)
+    else:
+        with running_firefox(tmp_path_factory.mktemp("firefox")) as firefox:
+            yield firefox
+
+
+def each(tab, selector, expression):
+    return tab.evaluate(f"[...document.querySelectorAll('{selector}')].map(e => {expression})")
+
+
+class TestInEachBrowser:
+    @pytest.mark.parametrize(("width", "height"), [(1280, 720), (375, 812)])
+    def test_the_first_screen_has_the_decision_and_nothing_sticks_out(
+        self, study, tab, width, height
+    ):
+        tab.open(study.with_name("study-report.html"), width, height)
+        bottoms = each(tab, "#to-do-1, #brings, #answers", "e.getBoundingClientRect().bottom")
+        assert len(bottoms) == 3
+        assert max(bottoms) <= height
+        assert tab.evaluate("document.documentElement.scrollWidth") <= width
+        labels = each(tab, "svg text", "e.getBoundingClientRect().toJSON()")
+        assert (
+            0 <= min(box["left"] for box in labels) < max(box["right"] for box in labels) <= width
+        )
+        assert not any("…" in text for text in each(tab, "svg text", "e.textContent"))
+        assert all(each(tab, "a", "!!document.querySelector(e.hash)"))
+
+    def test_a_table_has_a_shadow_at_each_edge_that_hides_more(self, study, tab):
+        def shadows(table, scrolled):
+            tab.evaluate(f"void ({table}.scrollIntoView(), {table}.scrollLeft = {scrolled})")
+            box = tab.evaluate(f"{table}.getBoundingClientRect().toJSON()")
+            picture = Image.open(BytesIO(tab.screenshot())).convert("L")
+            edges = (box["left"] + 1, box["right"] - 2)
+            return [picture.getpixel((round(x), round(box["top"]) + 2)) < 220 for x in edges]
+
+        tab.open(study.with_name("study-report.html"), 340, 700)
+        wide, narrow = (
+            f"document.getElementById('{t}').parentNode" for t in ("metrics", "confusion")
+        )
+        assert shadows(wide, 0) == [False, True]
+        assert shadows(wide, 1000) == [True, False]
+        assert shadows(narrow, 0) == [False, False]
+
+    def test_the_print_has_every_chart_whole_and_no_folded_table(self, study, tab):
+        tab.open(study.with_name("study-report.html"), 1280, 720)
+        tab.evaluate("document.querySelector('#calibration details').open = true")
+        pages = printed_pages(tab)
+        assert "What to do on" in pages[0]
+        assert "Is the model still working?" in pages[0]
+        assert len(pages) <= 12
+        assert all(pages)
+        text = " ".join(pages)
+        assert "The calibration slope is" in text
+        assert [
+            title
+            for title in each(tab, "details:not([open]) > summary", "e.textContent")
+            if title in text
+        ] == []
+        assert "history_rows" not in text
+        for title, axis in (
+            ("What more or less money would do", "Cost"),
+            ("Gain at the top", "Share of people, likeliest first"),
+            ("Predicted against observed", "Predicted rate"),
+            ("ROC curve", "False positive rate"),
+        ):
+            assert any(title in page and axis in page for page in pages), title
+
+    def test_the_validation_record_prints_by_itself(self, study, tab):
+        tab.open(study.with_name("study-report.html"), 1280, 720)
+        tab.evaluate("location.hash = 'about'")
+        pages = printed_pages(tab)
+        assert pages[0].startswith("About this model")
+        assert "What to do" not in " ".join(pages)
+
+
+def test_the_table_of_models_shows_what_the_choice_rests_on(study, browser):
+    page = visit(browser, study.with_name("study-report.html"))
+    losses = latest(study, "metrics", "value").query("metric == 'levelled_log_loss'")
+    assert page.locator("#metrics th").nth(1).inner_text() == "Log-loss at the right level"
+    for row, loss in zip(cells(page, "metrics"), losses["value"], strict=True):
+        require_rounding(row[1], loss)
+
+
 def test_the_page_has_every_section_in_order_and_no_ones_id(study):
     file = study.with_name("study-report.html")
     assert sections(file) == SECTIONS
@@ -116,7 +214,7 @@ def test_one_candidate_and_no_campaign_still_make_a_page(prefect_api, tmp_path_f
     [
         (report.plot_lift, "lift_strata where basis = 'holdout'", "top_fraction", "lift"),
         (report.plot_gain, "lift_strata where basis = 'holdout'", "top_fraction", "recall"),
-        (report.plot_budget_curve, "budget_curves", "spend", "events_prevented"),
+        (report.plot_budget_curve, "budget_curves", "cost", "events_prevented"),
     ],
 )
 def test_a_chart_draws_a_tables_rows_on_the_given_axes(study, plot, table, x, y):

@@ -108,7 +108,11 @@ def test_nothing_says_that_a_wanted_event_is_prevented(trial, capsys):
             "about 49", "about 50"
         )
         assert text.count("The trial cannot tell who responds") == 1
-    assert "Qini curve" in page
+    assert "Does it matter who gets it?" in page
+    # Warnings and checks keep the words that they were stored with.
+    assert not re.findall(
+        r".{40}\brisks?\b", page[page.index("Did contact work") :].split("Checks and provenance")[0]
+    )
 
 
 def test_arms_that_were_not_randomised_are_refused(tmp_path):

@@ -1,14 +1,17 @@
 """The look that every chart shares: colours, scales, labels and legends."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any, Literal
+from unicodedata import east_asian_width
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.legend import Legend
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from risklist.wording import percent, plain
@@ -21,8 +24,20 @@ INK, GREY, FAINT = "#1c2530", "#5d6875", "#e6e9ed"
 RANDOM: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": (0, (4, 3))}
 PERFECT: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": (0, (1, 2))}
 
+# Hollow and larger than a dot, so that both show where they fall together.
+ASSUMED: dict[str, Any] = {
+    "marker": "D",
+    "ls": "",
+    "color": RED,
+    "mfc": "none",
+    "ms": 9,
+    "mew": 1.4,
+}
+
 KEYS = ("study", "campaign", "model", "basis", "model_id", "run_id")
-LONGEST_LABEL = 24
+LABEL_WIDTH, MOST_LINES = 22, 4
+# Marks a legend that needs room above its chart.
+ABOVE = "above"
 
 Corner = Literal["upper left", "upper right", "lower left", "lower right"]
 
@@ -99,18 +114,30 @@ def prepared(ax: Axes | None, *, x: str, y: str = "") -> Axes:
     return ax
 
 
-def short(text: str, length: int = LONGEST_LABEL) -> str:
-    """Cut from the middle: long names tend to differ at their ends."""
+def wrapped(text: str, width: int = LABEL_WIDTH) -> str:
+    """A long name on several lines. Past MOST_LINES its middle goes: names differ at their ends."""
     text = plain(text)
-    tail = length // 3
-    return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
+    if any(east_asian_width(character) in "WF" for character in text):
+        width //= 2
+    lines = [""]
+    for word in re.findall(rf"[^ _]{{0,{width - 1}}}[ _]|[^ _]{{1,{width}}}", text):
+        if len((lines[-1] + word).rstrip()) > width:
+            lines.append("")
+        lines[-1] += word
+    if len(lines) > MOST_LINES:
+        lines[MOST_LINES - 1 :] = [f"…{text[1 - width :]}"]
+    return "\n".join(line.strip() for line in lines)
 
 
-def legend(ax: Axes, corner: Corner, **style: Any) -> None:
-    # Collected here because matplotlib hides a label that starts with an underscore.
+def _labelled(ax: Axes) -> list[Any]:
+    """Collected here because matplotlib hides a label that starts with an underscore."""
     artists: list[Any] = [*ax.lines, *ax.containers]
     unnamed = ("_child", "_container", "_nolegend")
-    labelled = [artist for artist in artists if not str(artist.get_label()).startswith(unnamed)]
+    return [artist for artist in artists if not str(artist.get_label()).startswith(unnamed)]
+
+
+def legend(ax: Axes, corner: Corner, **style: Any) -> Legend:
+    labelled = _labelled(ax)
     box = ax.legend(
         labelled,
         ["label"] * len(labelled),
@@ -123,12 +150,21 @@ def legend(ax: Axes, corner: Corner, **style: Any) -> None:
         **style,
     )
     for text, artist in zip(box.get_texts(), labelled, strict=True):
-        text.set(text=short(str(artist.get_label())), parse_math=False)
+        text.set(text=wrapped(str(artist.get_label()), 30), parse_math=False)
+    return box
+
+
+def legend_above(ax: Axes) -> None:
+    """Out of the chart, where it hides nothing and its markers cannot be taken for data."""
+    lengths = [len(str(artist.get_label())) for artist in _labelled(ax)]
+    columns = 3 if max(lengths) <= 9 and len(lengths) != 4 else 2 if max(lengths) <= 19 else 1
+    room = {"columnspacing": 1, "handlelength": 1.5, "handletextpad": 0.5, "borderpad": 0.2}
+    legend(ax, "lower right", ncols=columns, bbox_to_anchor=(1, 1), **room).set_gid(ABOVE)
 
 
 def name_rows(ax: Axes, names: Iterable[str]) -> None:
     """Label horizontal bars, from the top down."""
-    labels = [short(name) for name in names]
+    labels = [wrapped(name) for name in names]
     ax.set_yticks(range(len(labels)), labels, parse_math=False, color=INK)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.grid(False, axis="y")

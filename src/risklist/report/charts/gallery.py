@@ -14,9 +14,12 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from risklist.report.charts.axes import ABOVE
+
 # In inches. At this width, text is 12 pixels high on a phone, and 14 in two columns on a desk.
 WIDTH, HEIGHT = 4.7, 3.3
 LEFT, RIGHT, BOTTOM, TOP = 0.85, 0.25, 0.58, 0.1
+LINE, GAP = 0.185, 0.06
 FONT_SIZE = 11.5
 
 
@@ -31,7 +34,6 @@ class Gallery:
         plot: Callable[..., object],
         *tables: Any,
         height: float = HEIGHT,
-        headroom: float = TOP,
         **options: Any,
     ) -> None:
         with matplotlib.rc_context(), warnings.catch_warnings():
@@ -46,9 +48,16 @@ class Gallery:
             ax = figure.add_axes((0, 0, 1, 1))
             plot(*tables, ax=ax, **options)
             # Margins are fixed, so that charts line up; a layout pass would draw everything twice.
-            left = LEFT
+            left, headroom = LEFT, TOP
             if not ax.get_ylabel():
-                left = 0.2 + max(_inches(label) for label in ax.get_yticklabels())
+                labels = ax.get_yticklabels()
+                left = 0.2 + max(map(_inches, labels))
+                lines = 1 + max(label.get_text().count("\n") for label in labels)
+                height = max(height, BOTTOM + TOP + len(labels) * (lines * LINE + GAP))
+            if (legend := ax.get_legend()) and legend.get_gid() == ABOVE:
+                headroom += legend.get_window_extent().height / figure.dpi
+            height += headroom - TOP
+            figure.set_size_inches(WIDTH, height)
             size = (WIDTH - left - RIGHT) / WIDTH, (height - BOTTOM - headroom) / height
             ax.set_position((left / WIDTH, BOTTOM / height, *size))
             self.charts[name] = _inline(figure)
@@ -58,7 +67,8 @@ class Gallery:
 
 def _inches(label: Text) -> float:
     """A label's width in matplotlib's font, which is wider than browsers' but lacks CJK glyphs."""
-    wide = sum(east_asian_width(character) in "WF" for character in label.get_text())
+    lines = label.get_text().split("\n")
+    wide = max(sum(east_asian_width(character) in "WF" for character in line) for line in lines)
     return label.get_window_extent(dpi=72).width / 72 + wide * 0.5 * FONT_SIZE / 72
 
 

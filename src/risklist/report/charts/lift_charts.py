@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from risklist.report.charts import axes
 
-TOP = "Share of people, from the highest risk down"
+TOP = "Share of people, likeliest first"
 # Where the bands end when several rankings share a chart.
 WIDE_BANDS = (0.01, 0.03, 0.1, 0.2, 0.5, 1.0)
 

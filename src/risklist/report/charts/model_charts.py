@@ -33,7 +33,7 @@ def plot_calibration(calibration: pd.DataFrame, *, ax: Axes | None = None) -> Ax
     """
     optional = ("observed_rate_low", "observed_rate_high", "uncorrected_risk")
     found = axes.lines(calibration, ("mean_risk", "observed_rate"), optional, label="Model")
-    ax = axes.prepared(ax, x="Predicted risk", y="Observed rate")
+    ax = axes.prepared(ax, x="Predicted rate", y="Observed rate")
     first = found[0].rows
     before = first["uncorrected_risk"]
     is_corrected = len(found) == 1 and bool(before.notna().all())
@@ -156,7 +156,7 @@ def plot_importances(importances: pd.DataFrame, *, ax: Axes | None = None, most:
 
 def plot_correction(*, sample_rate: float, population_rate: float, ax: Axes) -> Axes:
     """The map from a risk in the sample to the same person's risk in the population."""
-    ax = axes.prepared(ax, x="Risk in the sample", y="Risk in the population")
+    ax = axes.prepared(ax, x="In the sample", y="In the population")
     low = min(sample_rate, population_rate) / 8
     odds = np.geomspace(low, 1e6, 300)
     shifted = odds * population_rate / (1 - population_rate) * (1 - sample_rate) / sample_rate
