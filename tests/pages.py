@@ -51,7 +51,8 @@ def printed_pages(tab):
 def visit(browser, file, width=1200, height=900):
     page, requests = browser.new_page(viewport={"width": width, "height": height}), []
     page.on("request", lambda request: requests.append(request.url))
-    page.goto(file.as_uri(), wait_until="networkidle")
+    page.goto(file.as_uri(), wait_until="load")
+    page.wait_for_load_state("networkidle")
     assert requests == [file.as_uri()]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     return page

@@ -174,7 +174,7 @@ class TestInEachBrowser:
 
     def test_the_validation_record_prints_by_itself(self, study, tab):
         tab.open(study.with_name("study-report.html"), 1280, 720)
-        tab.evaluate("location.hash = 'about'")
+        tab.evaluate("document.getElementById('about-alone').click()")
         pages = printed_pages(tab)
         assert pages[0].startswith("About this model")
         assert "What to do" not in " ".join(pages)
