@@ -97,6 +97,7 @@ def contests(
         pairs.setdefault((row["model"], row["other"]), []).append(row)
     return [
         {"model": model, "other": other, "rows": rows, "verdict": comparison(nearest(rows, top))}
+        | {"answer": "Too early to tell" if is_noise(nearest(rows, top)) else "Yes"}
         for (model, other), rows in pairs.items()
     ]
 

@@ -161,7 +161,7 @@ def what_it_does(budget: Row) -> str:
     says = verbs(budget["goal"])
     if budget["effect_basis"] == "assumed":
         return (
-            f"{percent(budget['reach'], 2)} are reached, {percent(budget['participation'], 2)} of "
+            f"{percent(budget['reach'])} are reached, {percent(budget['participation'])} of "
             f"those take part, and it {says.changes.format(percent(budget['efficacy'], 6))}."
         )
     each = estimated(budget, "events_prevented", 1000 / budget["contacted"])
