@@ -1,7 +1,7 @@
 import gc
 import os
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import pytest
@@ -18,6 +18,8 @@ os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"
 # No test looks at task runs or events, and storing them is most of a server's work.
 for service in ("TASK_RUN_RECORDER", "EVENT_PERSISTER", "TRIGGERS"):
     os.environ[f"PREFECT_SERVER_SERVICES_{service}_ENABLED"] = "false"
+# The default has the garbage collector run all through the libraries' imports.
+gc.set_threshold(100_000)
 
 
 def pytest_collection_modifyitems(items):
@@ -50,6 +52,25 @@ def prefect_api():
 def _imports_frozen():
     """Keeps the garbage collector from walking the libraries' millions of objects."""
     gc.freeze()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _instances_reused(request):
+    """The tests of connections, locks and faults start each DuckDB instance, as risklist does."""
+    from instances import reusing_instances
+
+    is_fresh = request.path.parent.name == "operations" or request.path.name == "test_db.py"
+    with nullcontext() if is_fresh else reusing_instances():
+        yield
+
+
+@pytest.fixture(scope="module")
+def plain_flows():
+    """For the rest of the module, flows and tasks are plain functions on the real store."""
+    from plain_flows import without_prefect
+
+    with without_prefect():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,8 @@
 """Small synthetic studies, and ways to look at their results as a user would."""
 
-import duckdb
 import numpy as np
 import pandas as pd
+from instances import opened
 
 STUDY = """
 [data]
@@ -49,5 +49,5 @@ def write_study(folder, history=None, *, data="", rest="", top="", candidates='[
 
 
 def query(study, sql, results="results.duckdb"):
-    with duckdb.connect(str(study.parent / results), read_only=True) as con:
+    with opened(study.parent / results) as con:
         return con.sql(sql).df()

@@ -125,14 +125,15 @@ def naive_labels(frames, days, *, horizon_days=30, once=False, absent=False, ent
     """Whether each entity that is at risk on each day is a case."""
     labels, claims = {}, frames["claims"]
     everything = pd.concat([claims, frames["visits"]])
+    firsts, own = everything.groupby("id")["at"].min(), dict(list(claims.groupby("id")["at"]))
     for member in frames["members"].itertuples():
-        claimed = claims.loc[claims["id"] == member.id, "at"]
-        first = everything.loc[everything["id"] == member.id, "at"].min()
+        claimed, first = list(own.get(member.id, ())), firsts.get(member.id, pd.NaT)
         entered = (
             member.joined if enters else pd.NaT if first is pd.NaT else first.normalize() + DAY
         )
         for day in days:
-            if entered <= day and not day >= member.left and not (once and (claimed < day).any()):
-                had = ((claimed >= day) & (claimed < day + horizon_days * DAY)).any()
+            is_over = day >= member.left or (once and any(at < day for at in claimed))
+            if entered <= day and not is_over:
+                had = any(day <= at < day + horizon_days * DAY for at in claimed)
                 labels[member.id, day] = had != absent
     return labels

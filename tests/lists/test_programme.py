@@ -13,6 +13,7 @@ from datetime import date, timedelta
 import duckdb
 import pandas as pd
 import pytest
+from instances import opened
 from plain_flows import call, without_prefect
 from studies import people
 
@@ -103,7 +104,7 @@ class Programme:
             self.score(study)
 
     def rows(self, query):
-        with duckdb.connect(self.folder / "results.duckdb", read_only=True) as con:
+        with opened(self.folder / "results.duckdb") as con:
             return con.execute(query).fetchall()
 
     def settings(self, study):

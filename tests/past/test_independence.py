@@ -69,7 +69,7 @@ def test_init_sets_the_person_of_a_timeline(tmp_path):
     assert (data.person, data.ignore, data.categorical) == ("student_id", (), ("ward_id",))
 
 
-def test_training_stops_until_the_study_says_what_a_repeated_person_is(prefect_api, tmp_path):
+def test_training_stops_until_the_study_says_what_a_repeated_person_is(plain_flows, tmp_path):
     history = people().assign(patient_nbr=np.arange(4000) % 900)
     with pytest.raises(CheckError, match=r'data\.person = "patient_nbr"'):
         flows.check(write_study(tmp_path, history, rest=CAMPAIGN))

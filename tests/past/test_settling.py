@@ -64,7 +64,7 @@ def test_a_day_before_the_shortage_has_none(tmp_path):
     assert past.history(date(2024, 7, 15)).shortfall is None
 
 
-def test_training_and_backtests_stop_until_it_is_explained(prefect_api, tmp_path):
+def test_training_and_backtests_stop_until_it_is_explained(plain_flows, tmp_path):
     study = write_study(tmp_path, unsettled(), data='time = "day"')
     with pytest.raises(CheckError, match=r"after 2024-07-01 .*data\.horizon_days"):
         flows.train(study)

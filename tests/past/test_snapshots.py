@@ -35,7 +35,7 @@ def test_the_population_of_snapshots_is_the_last_one(tmp_path, as_of):
     assert population(tmp_path, history, as_of=as_of) == (sorted(there), "")
 
 
-def test_a_last_snapshot_that_is_half_loaded_stops_scoring(prefect_api, tmp_path):
+def test_a_last_snapshot_that_is_half_loaded_stops_scoring(plain_flows, tmp_path):
     history = snapshots().query("day < '2030-06-01' or age < 80")
     flows.train(study := write_study(tmp_path, history, data='time = "day"'))
     with pytest.raises(CheckError, match="under half the people"):

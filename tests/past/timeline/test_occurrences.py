@@ -52,9 +52,11 @@ def history(past):
     return past.history(AS_OF)
 
 
+ADMISSIONS = {patient: list(days) for patient, days in STAYS.groupby("patient_id").admitted_on}
+
+
 def admitted(stay, first, end):
-    own = STAYS.admitted_on[STAYS.patient_id == stay.patient_id]
-    return bool(own.between(first, end, "left").any())
+    return any(first <= day < end for day in ADMISSIONS.get(stay.patient_id, ()))
 
 
 def ids_in(file):
