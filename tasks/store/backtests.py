@@ -5,10 +5,16 @@ from itertools import groupby
 
 from risklist.settings.study import Settings
 from risklist.tasks.db import Record
+from risklist.tasks.past.event import Event
 from risklist.tasks.store.results_file import NoResultsError, latest, reading
 from risklist.tasks.store.summary import Summary
 from risklist.wording import contests, nearest
-from risklist.wording.backtest_sentences import backtest_sentences, side_of, two_tests_differ
+from risklist.wording.backtest_sentences import (
+    backtest_sentences,
+    counted_again,
+    side_of,
+    two_tests_differ,
+)
 
 SUMMED = ("people", "events", "listed", "found", "expected")
 MOST_LINES = 36
@@ -19,6 +25,7 @@ class Backtest:
     run: Record
     rows: list[Record]  # Of `backtests`.
     gains: list[Record]  # The rules', then random choice's.
+    event: Event | None = None
 
     @property
     def others(self) -> list[str]:
@@ -67,11 +74,13 @@ class Backtest:
 
     def sentences(self, summary: Summary | None) -> list[str]:
         *found, level = backtest_sentences(self.total, self.gains, self.lines)
-        return [*found, *self.against_held_out(summary), level]
+        days = [day["as_of"] for day in self.days]
+        again = counted_again(days, self.event.horizon_days if self.event else None)
+        return [*found, *self.against_held_out(summary), level, *filter(None, [again])]
 
     @property
     def total(self) -> Record:
-        return _summed(self.days)
+        return _summed(self.days) | {"event": self.event}
 
 
 def _summed(days: list[Record]) -> Record:
@@ -87,6 +96,7 @@ def read_backtest(study: Settings) -> Backtest | None:
             rows, gains = (latest(con, study, table) for table in ("backtests", "backtest_gains"))
     except NoResultsError:
         return None
-    return (
-        Backtest(runs[0], rows, sorted(gains, key=lambda gain: gain["position"])) if runs else None
-    )
+    if not runs:
+        return None
+    gains.sort(key=lambda gain: gain["position"])
+    return Backtest(runs[0], rows, gains, Event.of_run(runs[0]["settings"]))

@@ -9,6 +9,7 @@ from risklist.tasks.store.backtests import Backtest
 from risklist.wording.backtest_sentences import (
     backtest_line,
     backtest_sentences,
+    counted_again,
     would_it_have_worked,
 )
 
@@ -75,7 +76,8 @@ def test_weekly_lists_are_won_and_lost_by_the_month():
     assert [backtest_line(line)[-1] for line in backtest.lines] == ["+5", "0", "-2", "+16"]
     assert "won 2 of the 4 months, lost 1 and tied 1." in backtest.sentences(None)[1]
     assert would_it_have_worked(backtest.total, backtest.gains) == (
-        "Too close to tell: its lists would have found 42 events, and the rule oldest 23."
+        "Too close to tell: the model's lists would have found 42 events, against 23 for the rule "
+        "oldest."
     )
 
 
@@ -98,3 +100,9 @@ def test_two_tests_that_differ_are_not_left_without_a_word(pair, ends, said):
     words = replayed(DAYS, [9] * 15, [5] * 15, (40, 80)).against_held_out(summary)
     assert len(words) == bool(said)
     assert all(said in text and "Go by the backtest" in text for text in words)
+
+
+def test_lists_whose_windows_overlap_are_said_to_count_an_event_again():
+    weekly = [date(2024, 1, day) for day in (1, 8, 15)]
+    cases = ((weekly, 30), (weekly, 7), (DAYS, 31), (weekly[:1], 30), (weekly, None))
+    assert [bool(counted_again(*case)) for case in cases] == [True, False, False, False, False]

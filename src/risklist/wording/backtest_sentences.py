@@ -1,12 +1,17 @@
 """What a backtest found, in words."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
+from itertools import pairwise
+from math import inf
+from statistics import median
 
 from risklist.wording.figures import count, events, percent, plain, proportion, tally
+from risklist.wording.goals import event_words
 from risklist.wording.sentences import Row, listing
 
 # Tied scores share their events, so a lead can be a fraction. Under this, it is none.
-TIE = 0.05
+TIE = 0.5
 FEWEST_MONTHS = 6
 
 
@@ -40,13 +45,15 @@ def _called(gain: Row) -> str:
 
 def would_it_have_worked(total: Row, gains: Sequence[Row]) -> str:
     """Judged against the hardest ranking to beat, of those whose lists are not the model's own."""
-    found, pairs = tally(total["found"]), zip(gains, total["others"], strict=True)
+    named = event_words(total)
+    opening = f"the model's lists would have found {tally(total['found'])} {named.full}"
+    pairs = zip(gains, total["others"], strict=True)
     rivals = [(gain, other) for gain, other in pairs if gain["gain_low"] or gain["gain_high"]]
     if not rivals:
-        return f"Cannot tell: its lists held {events(total['found'])}, as any others would have."
+        return f"Cannot tell: {opening}, as any others would have."
     gain, other = min(rivals, key=lambda r: (side_of(r[0]["gain_low"], r[0]["gain_high"]), -r[1]))
     side = side_of(gain["gain_low"], gain["gain_high"])
-    said = f"its lists would have found {found} events, and {_called(gain)} {tally(other)}."
+    said = f"{opening}, against {tally(other)} for {_called(gain)}."
     if side:
         return f"{'Yes' if side > 0 else 'No'}: {said}"
     return f"Too close to tell: {said}"
@@ -68,6 +75,17 @@ def backtest_sentences(total: Row, gains: Sequence[Row], periods: Sequence[Row])
         ),
         _calibration(total["expected"], found),
     ]
+
+
+def counted_again(days: Sequence[date], horizon_days: int | None) -> str:
+    """Empty unless lists come clearly more often than once a horizon."""
+    apart = median((later - day).days for day, later in pairwise(days)) if days[1:] else inf
+    if apart > 0.75 * (horizon_days or 0):
+        return ""
+    return (
+        f"Each list looks {horizon_days} days ahead and the next comes sooner, so one event can "
+        "count on several lists. That holds for every ranking alike."
+    )
 
 
 def _won(periods: Sequence[Row], place: int) -> str:

@@ -149,5 +149,7 @@ def test_a_backtest_finds_what_a_run_on_the_day_does_and_leaves_it_alone(study, 
     found = rows["found"].groupby("ranking").sum()
     gains = latest(study, "backtest_gains").set_index("ranking")["gain"]
     assert gains.to_dict() == pytest.approx((found["model"] - found.drop("model")).to_dict())
+    by_day = latest(study, "backtests").groupby("ranking")["gain"].sum()
+    assert by_day.drop("model").to_dict() == pytest.approx(gains.to_dict())
     assert "The rule longest_quiet would have found" in capsys.readouterr().out
     assert 'id="backtest-days"' in study.with_name("study-report.html").read_text()
