@@ -48,6 +48,9 @@ def write_study_page(
     """`charts` is a folder for the same charts as PNG files."""
     with _writing(charts) as gallery:
         content = study_content(summary, gallery) if summary else {}
+        if backtest and not summary:
+            goal = backtest.event.goal if backtest.event else None
+            content = {"says": wording.verbs(goal), "named": wording.event_words(backtest.total)}
         content["backtest"] = backtest and backtest_content(backtest, summary, gallery)
         page = _render("study.html" if summary else "backtest_alone.html", gallery, content)
         file.write_text(page, encoding="utf-8")

@@ -80,7 +80,7 @@ def _campaign(summary: Summary, gallery: Gallery, campaign: Record) -> Record:
         "used": used,
         "what_ifs": what_ifs,
         "more_or_less": more_or_less(campaign, what_ifs, curve),
-        "left_out": left_out(summary.of_campaign("exclusions", campaign)),
+        "left_out": left_out(summary.of_campaign("exclusions", campaign), campaign["goal"]),
         "updates": summary.of_campaign("effect_updates", campaign),
         "follows_statuses": bool(summary.of_campaign("reach_updates", campaign)),
         "quotas": summary.of_campaign("quotas", campaign),

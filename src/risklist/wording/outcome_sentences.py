@@ -124,7 +124,9 @@ def found_events(finding: Row) -> str:
         return "Too early to tell. No outcome is known of anyone on the list."
     rate, unknown = proportion(finding["event_rate"]), finding["unknown_people"]
     said = " ".join(filter(None, [f"{found_answer(finding)}.", how_often(finding)]))
-    said += f" The list had {events(finding['events'])} among {people(finding['known_people'])}"
+    had = f"{count(finding['events'])} {event_words(finding).short}"
+    had = "1 event" if finding["events"] == 1 else had
+    said += f" The list had {had} among {people(finding['known_people'])}"
     if finding["controls"]:
         said += " (with those held back)"
     if last := finding["window_ends_on"]:

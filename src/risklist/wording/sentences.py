@@ -121,10 +121,11 @@ def net_value(campaign: Row) -> str:
     return f"Net value: about {rough_money(campaign['net_value'], sign)}, {worth}."
 
 
-def left_out(exclusions: Iterable[Row]) -> str:
+def left_out(exclusions: Iterable[Row], goal: str = "prevent") -> str:
     """Say who could not be listed, if anyone."""
+    words = REASONS | ({"gone": "who can no longer have the event"} if goal == "cause" else {})
     reasons = [
-        f"{count(row['people'])} {REASONS[row['reason']]}"
+        f"{count(row['people'])} {words[row['reason']]}"
         + (f", counting the lists of {row['other_studies']}" if row["other_studies"] else "")
         for row in exclusions
         if row["people"]

@@ -65,7 +65,7 @@ def _decision(summary: Summary) -> None:
     if len(campaigns) == 1:
         say(wording.what_to_do(campaigns[0]))
         say(wording.what_it_brings(campaigns[0]))
-        say(wording.left_out(summary.of_campaign("exclusions", campaigns[0])))
+        say(wording.left_out(summary.of_campaign("exclusions", campaigns[0]), campaigns[0]["goal"]))
         return
     for campaign in campaigns:
         said = f"{wording.what_to_do(campaign)} {wording.what_it_brings(campaign)}"

@@ -99,7 +99,7 @@ def _plan(summary: Summary) -> None:
         say(wording.adjustment(campaign))
         show_reach(summary, campaign)
         show_updates(summary, campaign)
-        say(wording.left_out(summary.of_campaign("exclusions", campaign)))
+        say(wording.left_out(summary.of_campaign("exclusions", campaign), campaign["goal"]))
         if campaign["controls"]:
             say(wording.control_arm(campaign))
         say(wording.quotas(campaign, summary.of_campaign("quotas", campaign)))
