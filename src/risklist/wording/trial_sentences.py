@@ -135,7 +135,8 @@ def simpler_lists(campaign: Row) -> str:
     if campaign["best_by_risk"] is None:
         return f"Random contact would {says.prevent} about {rough(random)}."
     by_risk, note = campaign["events_prevented_by_risk"], ""
-    if by_risk > campaign["events_prevented"]:
+    is_alike = beside_the_plan(by_risk, campaign) == estimated(campaign, "events_prevented").value
+    if by_risk > campaign["events_prevented"] and not is_alike:
         note = ", which is within this plan's interval"
         if campaign["quota_column"]:
             note = ", but without the quotas"
