@@ -30,8 +30,8 @@ from risklist.tasks.sources.databases.catalogue import find_table, list_tables
 from risklist.tasks.sources.databases.copying import column_names
 from risklist.tasks.sources.databases.drivers import engine_of, title_of
 from risklist.tasks.sources.files.frames import frame_file
+from risklist.tasks.sources.files.layouts import Layout, find_layout
 from risklist.tasks.sources.files.parts import FILE_NAME, find_parts, partitions, require_alike
-from risklist.tasks.sources.files.text import Layout, find_layout
 from risklist.tasks.sources.names import fold
 from risklist.tasks.sources.user_sql import NOT_A_SELECT, QUERY, STATEMENT, from_folder
 

@@ -9,6 +9,8 @@ from openpyxl import Workbook
 from readings import cells, read
 
 from risklist import SettingsError
+from risklist.settings.study import ReadOptions
+from risklist.tasks.sources.files.layouts import find_layout
 
 
 def workbook(rows, changes=()):
@@ -48,6 +50,17 @@ def test_an_escaped_line_end_is_a_line_end(opened):
     source = opened(workbook(rows), "data.xlsx")
     assert cells(source, source.entity_id) == ["A1", "A_x0041_"]
     assert read(source) == {"x": ["two\nlines", "gold"]}
+
+
+def test_call_results_are_found_beside_a_sheet_of_notes(tmp_path):
+    book = Workbook()
+    book.active.append(["Fill in the second sheet"])
+    book.create_sheet("Calls").append(["id", "status"])
+    book.save(file := tmp_path / "calls.xlsx")
+    assert find_layout(file, ReadOptions(), ["id", "entity_id", "status"]).sheet == "Calls"
+    # The other sheet of an exclusion list may hold ids with no header.
+    with pytest.raises(SettingsError, match=r"Set read\.sheet"):
+        find_layout(file, ReadOptions(), ["id", "entity_id"])
 
 
 def test_a_strict_workbook_reads_as_a_usual_one(opened):

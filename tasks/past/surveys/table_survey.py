@@ -20,12 +20,12 @@ from risklist.tasks.past.snapshot_days import Dated, are_snapshots, count_days, 
 from risklist.tasks.past.surveys.side_columns import AMONG_SERIALS, among_serials, fullest
 from risklist.tasks.past.surveys.suggestions import suggest_expectations
 from risklist.tasks.past.trial_arms import find_arm
-from risklist.tasks.sources.identity.ids import IdFaults, find_id_faults
+from risklist.tasks.sources.identity.ids import IdFaults, entity_id, find_id_faults
 from risklist.tasks.sources.identity.repeated_rows import refuse_repeats
 from risklist.tasks.sources.locations import locate
 from risklist.tasks.sources.source import kinds_of
 from risklist.tasks.sources.tables import Table, fix_rows, some_rows
-from risklist.tasks.sources.types.columns import read_columns
+from risklist.tasks.sources.types.columns import Column, read_columns
 from risklist.tasks.sources.types.numbers import NUMBER_SHAPES
 from risklist.tasks.sources.types.shapes import Census, as_text, count, take_censuses
 from risklist.tasks.sources.types.usefulness import (
@@ -112,7 +112,9 @@ def survey(
             undated = [name for name in names if name not in dates]
             named = [name for name in undated if ID_NAME.search(name) or is_key(name)]
             snapshot_time, horizon = None, None
-            if snapshots := _find_snapshots(table, named or undated[:1], dates):
+            if snapshots := _find_snapshots(
+                table, named or undated[:1], [columns[n] for n in dates]
+            ):
                 if found_id:
                     ignored[found_id] = Useless.ID
                 found_id, snapshot_time = snapshots
@@ -155,14 +157,14 @@ def survey(
     )
 
 
-def _find_snapshots(table: Table, names: list[str], dates: list[str]) -> tuple[str, str] | None:
+def _find_snapshots(table: Table, names: list[str], dates: list[Column]) -> tuple[str, str] | None:
     """The id and the time, among those columns, by which the table is a series of snapshots."""
-    for time_name, id_name in product(dates[:TRIED_COLUMNS], names[:TRIED_COLUMNS]):
-        dated = Dated.of(table, id_name=id_name, time_name=time_name)
+    for time, id_name in product(dates[:TRIED_COLUMNS], names[:TRIED_COLUMNS]):
+        dated = Dated(table, entity_id(table, id_name), time.reading)
         with connect(table.workspace) as con:
             faults = find_id_faults(con, table, id_name, dated.observed_at)
         if faults == IdFaults() and are_snapshots(count_days(dated)):
-            return id_name, time_name
+            return id_name, time.name
     return None
 
 

@@ -1,14 +1,9 @@
 """Turns CSV, TSV and xlsx files into rows of text. Types are decided later, a column at a time."""
 
 import csv
-import gzip
 import re
-import zlib
 from collections.abc import Collection
-from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from typing import IO, Any
 
 from risklist import limits, sql
 from risklist.errors import SettingsError
@@ -22,127 +17,20 @@ from risklist.tasks.db import (
     fetch_value,
     write_parquet,
 )
+from risklist.tasks.sources.files.layouts import ENCODING_FIX, UNREADABLE, Layout, open_text
 from risklist.tasks.sources.files.workbooks import (
-    Cells,
-    is_workbook,
     read_sheets,
     require_calculated,
 )
 from risklist.tasks.sources.names import BLANKS, fold
 
-DELIMITERS = ",;\t|"
-HEAD_ROWS = 60
 MOST_REJECTS = 100_000
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
-UNREADABLE = (EOFError, UnicodeError, gzip.BadGzipFile, zlib.error)
-ENCODING_FIX = 'Set read.encoding: Excel saves CSV as "cp1252", and Unicode text as "utf-16".'
 STRAY_QUOTE = "has a quote that is out of place or never closed."
 ESCAPE_FIX = (
     'If quotes inside cells follow a backslash, as Spark writes them, set read.escape = "\\\\".'
 )
 CUT_OFF = "ends in the middle of a line, as if it was cut off. Export or copy it again."
-
-
-@dataclass(frozen=True)
-class Layout:
-    names: list[str]
-    header_row: int
-    delimiter: str | None
-    sheet: str | None
-    above: tuple[str, ...] = ()  # The filled cells above the header.
-    blanks: str = BLANKS  # What is trimmed from each cell below it.
-
-
-def find_layout(file: Path, options: ReadOptions, wanted: Collection[str]) -> Layout:
-    """Find the header, below any title. `wanted` are columns that it is expected to name."""
-    skip, folded = options.skip or 0, {fold(name) for name in wanted}
-    heads: dict[str | None, Cells]
-    sheet = None
-    if is_workbook(file):
-        sheets = read_sheets(file, options, options.sheet, skip + HEAD_ROWS)
-        sheet = _choose_sheet(file, sheets, folded)
-        heads = {None: sheets[sheet]}
-    else:
-        heads = _csv_heads(file, options, skip + HEAD_ROWS)
-    if not any(any(row) for head in heads.values() for row in head[skip:]):
-        raise SettingsError(f"{file.name} is empty{' below read.skip' if skip else ''}.")
-
-    def fit(delimiter: str | None) -> tuple[bool, bool, float, int]:
-        head = heads[delimiter]
-        header, *body = head[_header_row(head, folded, options.skip) :]
-        widths = [len(row) == len(header) for row in body if any(row)]
-        even = sum(widths) / len(widths) if widths else 1
-        return not folded.isdisjoint(map(fold, header)), len(header) > 1, even, len(header)
-
-    delimiter = max(heads, key=fit)
-    row = _header_row(heads[delimiter], folded, options.skip)
-    names = [name or f"column{place + 1}" for place, name in enumerate(heads[delimiter][row])]
-    if len(names) > limits.COLUMNS:
-        raise SettingsError(
-            f"{file.name} has {len(names):,} columns; the limit is {limits.COLUMNS:,}."
-        )
-    if garbled := [name for name in names if "\ufffd" in name]:
-        raise SettingsError(
-            f"{file.name} has the heading {garbled[0][:20]!r}, which is not valid text. "
-            + ENCODING_FIX
-        )
-    above = tuple(cell for cells in heads[delimiter][:row] for cell in cells if cell)
-    return Layout(names, row, delimiter, sheet, above)
-
-
-def _choose_sheet(file: Path, sheets: dict[str, Cells], wanted: set[str]) -> str:
-    """The only sheet with cells, or the only one that names every wanted column."""
-    filled = [name for name, head in sheets.items() if any(map(any, head))] or [*sheets][:1]
-    named = [name for name in filled if any(wanted <= set(map(fold, row)) for row in sheets[name])]
-    if len(named or filled) > 1:
-        raise SettingsError(f"{file.name} has the sheets {', '.join(filled)}. Set read.sheet.")
-    return (named or filled)[0]
-
-
-def _header_row(head: Cells, wanted: set[str], skip: int | None) -> int:
-    filled = [sum(map(bool, row)) for row in head]
-    if skip is not None:
-        return next((i for i in range(skip, len(head)) if filled[i]), 0)
-    wide = [i for i, count in enumerate(filled) if count > max(filled) / 2] or [0]
-    named = [i for i, row in enumerate(head) if not wanted.isdisjoint(map(fold, row))]
-    return next(iter([i for i in named if i in wide] or named or wide))
-
-
-def _open_text(file: Path, encoding: str | None, errors: str) -> IO[str]:
-    opener: Any = gzip.open if file.suffix.lower() == ".gz" else open
-    encoding = "utf-8-sig" if encoding in (None, "utf-8") else encoding
-    text: IO[str] = opener(file, "rt", encoding=encoding, errors=errors)
-    return text
-
-
-def _csv_heads(file: Path, options: ReadOptions, count: int) -> dict[str | None, Cells]:
-    try:
-        # Bad bytes pass here, so that the full read can name their column.
-        with _open_text(file, options.encoding, "replace") as text:
-            lines = list(islice(text, count))
-    except (OSError, *UNREADABLE) as error:
-        raise SettingsError(f"{file.name} cannot be read: {error}.") from None
-    # UTF-16 has zeros too, but never so many together.
-    if "\0" * 4 in "".join(lines)[:1000].rstrip("\0"):
-        raise SettingsError(
-            f"{file.name} is not a text file, and its format is not read. Use CSV, TSV, Parquet or "
-            "xlsx, with a name that ends in .csv, .tsv, .parquet or .xlsx."
-        )
-    heads: dict[str | None, Cells] = {}
-    # The full read holds a line to the limit, wherever it is.
-    csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
-    for delimiter in options.delimiter or DELIMITERS:
-        try:
-            parsed = csv.reader(
-                lines,
-                delimiter=delimiter,
-                escapechar=None if options.escape == '"' else options.escape,
-                skipinitialspace=delimiter != " ",
-            )
-            heads[delimiter] = [[cell.strip(BLANKS) for cell in row] for row in parsed]
-        except csv.Error as error:
-            raise SettingsError(f"{file.name} cannot be read as CSV: {error}.") from None
-    return heads
 
 
 def copy_cells(
@@ -187,7 +75,7 @@ def _copy_lines(
     plain, start, found = to.with_suffix(".csv"), "", set[str]()
     try:
         with (
-            _open_text(file, options.encoding, "surrogateescape") as text,
+            open_text(file, options.encoding, "surrogateescape") as text,
             plain.open("w", encoding="utf-8", errors="surrogateescape", newline="") as copy,
         ):
             while lines := text.read(2**20) + text.readline(limits.LINE_BYTES):
