@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from risklist.errors import CheckError
-from risklist.flows.training import learn
+from risklist.flows.training import sample_history
 from risklist.tasks.backtest.days import (
     QuietRun,
     choose_days,
@@ -27,7 +27,8 @@ from risklist.tasks.runs.study_flow import study_flow
 from risklist.tasks.store.backtests import MOST_LINES
 from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.records import Results, RunFacts
-from risklist.tasks.train.fitting import best_of
+from risklist.tasks.train.fitter import Fitter
+from risklist.tasks.train.fitting import fit_best, warn_of_leaks
 from risklist.tasks.train.history import read_history
 
 log = logging.getLogger(__name__)
@@ -95,6 +96,8 @@ def _replay(
 
 def _train(run: Run, past: Past, day: date, is_last: bool) -> Trained:
     run = run if is_last else QuietRun(run.study, run.flow, run.run_id)
-    learnt = learn(run, read_history(run, past, day), is_replay=True)
-    best = best_of(learnt.fits)
-    return Trained(day, best.name, best.stored_model(), learnt.sample.rules)
+    sample, _ = sample_history(run, read_history(run, past, day))
+    fitter = Fitter(run.study, sample)
+    if is_last:
+        warn_of_leaks(run, fitter)
+    return Trained(day, *fit_best(run, fitter), sample.rules)

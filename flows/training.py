@@ -1,6 +1,5 @@
 """history ─ count ─ check ─ sample ─ fit ─ correct ─ evaluate ─► models, metrics, lift_strata"""
 
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
@@ -16,8 +15,9 @@ from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.models import champion_of
 from risklist.tasks.store.records import Results, RunFacts
 from risklist.tasks.train.contacted_rows import allow_for_contact
-from risklist.tasks.train.current_model import CurrentModel, features_named, find_current_model
-from risklist.tasks.train.fitting import Fit, fit_candidates, warn_of_leaks
+from risklist.tasks.train.current_model import features_named, find_current_model
+from risklist.tasks.train.fitter import Fitter
+from risklist.tasks.train.fitting import fit_candidates, warn_of_leaks
 from risklist.tasks.train.history import check_labels, read_history
 from risklist.tasks.train.promotion import decide_promotion
 from risklist.tasks.train.sampling import Sample, check_sample, draw_sample
@@ -29,14 +29,6 @@ from risklist.tasks.train.trial import (
     learn_trial,
     read_arms,
 )
-
-
-@dataclass(frozen=True)
-class Training:
-    sample: Sample
-    fits: list[Fit]
-    arms: Arms | None
-    current: CurrentModel | None
 
 
 @study_flow
@@ -55,12 +47,12 @@ def train(study: Path, accept_drift: bool = False, as_of: date | None = None) ->
         history = read_history(run, open_past(settings, run.scratch), as_of, also)
         check_expectations(run, expectations, "history", history)
         resumed = run.resume(history.fingerprint, expectations, history.as_of, champion, used)
-        publish(run, resumed or _select(run, history, learn(run, history, is_replay=False)))
+        publish(run, resumed or _train(run, history))
     return run.run_id
 
 
-def learn(run: Run, history: History, *, is_replay: bool) -> Training:
-    """Fit every candidate. A backtest's replay needs neither the champion nor importances."""
+def sample_history(run: Run, history: History) -> tuple[Sample, Arms | None]:
+    """The checked rows that the candidates learn from, and a trial's arms."""
     check_labels(run, history)
     sample, arms = draw_sample(run, history), None
     if trial := run.study.trial:
@@ -70,16 +62,16 @@ def learn(run: Run, history: History, *, is_replay: bool) -> Training:
     elif run.study.data.id and used_lists(run.study):
         sample = allow_for_contact(run, history, sample)
     check_sample(run, sample)
-    current = None if is_replay else find_current_model(run, sample, history)
-    warn_of_leaks(run, sample)
-    return Training(sample, fit_candidates(run, sample, explain=not is_replay), arms, current)
+    return sample, arms
 
 
-def _select(run: Run, history: History, learnt: Training) -> Results:
-    sample, labels, trial = learnt.sample, history.labels, run.study.trial
-    selection = select_model(run, sample, learnt.fits)
-    effects = learn_trial(run, trial, learnt.arms, selection.best) if trial and learnt.arms else ()
-    promotion = decide_promotion(run, sample, selection.best, learnt.current)
+def _train(run: Run, history: History) -> Results:
+    (sample, arms), labels, trial = sample_history(run, history), history.labels, run.study.trial
+    current, fitter = find_current_model(run, sample, history), Fitter(run.study, sample)
+    warn_of_leaks(run, fitter)
+    selection = select_model(run, sample, fit_candidates(run, fitter))
+    effects = learn_trial(run, trial, arms, selection.best) if trial and arms else ()
+    promotion = decide_promotion(run, sample, selection.best, current)
     facts = RunFacts(
         model_id=selection.best.model_id,
         as_of=history.as_of,

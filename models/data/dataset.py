@@ -1,16 +1,12 @@
 """Labelled rows in coded form, and their division into folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from risklist.models.data.arrays import Flags, Floats, Integers
 from risklist.models.data.features import Feature
-
-# With fewer, log-loss holds but the very top of the ranking suffers: there, controls are scarce.
-ENOUGH_CONTROLS = 100_000
-ENOUGH_CONTROLS_A_CASE = 5
 
 
 @dataclass(frozen=True)
@@ -33,7 +29,10 @@ class Dataset:
         return float(np.average(self.cases, weights=self.weights))
 
     def take(self, rows: Flags | Integers) -> Self:
-        parts = (self.matrix[rows], self.cases[rows], self.weights[rows], self.entities[rows])
+        places = np.arange(len(self))[rows]
+        # Column by column, which is how every model reads it.
+        matrix = self.matrix.T.take(places, axis=1).T
+        parts = (matrix, self.cases[places], self.weights[places], self.entities[places])
         return type(self)(self.features, *parts)
 
     def only(self, names: list[str]) -> Self:
@@ -42,7 +41,7 @@ class Dataset:
             return self
         places = [known.index(name) for name in names]
         features = tuple(self.features[place] for place in places)
-        return type(self)(features, self.matrix[:, places], self.cases, self.weights, self.entities)
+        return replace(self, features=features, matrix=self.matrix.T[places].T)
 
     def at_most(self, size: int, seed: int) -> Self:
         """A random subset, with the labels in the same proportion."""
@@ -51,15 +50,6 @@ class Dataset:
         shuffled = np.random.default_rng(seed).permutation(len(self))
         by_label = shuffled[np.argsort(self.cases[shuffled], kind="stable")]
         return self.take(np.sort(by_label[np.linspace(0, len(self) - 1, size).astype(int)]))
-
-    def thinned(self, seed: int) -> tuple[Flags, float]:
-        """Every case and as many controls as one fit needs, and the share of the controls that is.
-
-        Fits that each draw their own use nearly all of them between them, at far less cost.
-        """
-        cases = int(self.cases.sum())
-        share = min(max(ENOUGH_CONTROLS, ENOUGH_CONTROLS_A_CASE * cases) / (len(self) - cases), 1)
-        return self.cases | (np.random.default_rng(seed).random(len(self)) < share), share
 
     def folds(self, count: int, seed: int) -> Integers:
         """Each row's fold. Entities stay whole, and those with cases are dealt out evenly.

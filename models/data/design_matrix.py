@@ -1,7 +1,7 @@
 """The numeric form of a coded matrix: scaled, median-imputed with missing flags, one-hot."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -34,11 +34,13 @@ class DesignMatrix:
             varies = known.size and known.min() < known.max()
             scales.append(float(np.clip(known, -1e150, 1e150).std()) if varies else 1.0)
         widths = [feature.other + 2 if feature.is_category else 2 for feature in features]
-        ranges = [
-            None if feature.is_category else range_of(column)
-            for feature, column in zip(features, matrix.T, strict=True)
-        ]
-        return cls(widths, [feature.is_category for feature in features], centres, scales, ranges)
+        is_category = [feature.is_category for feature in features]
+        return cls(widths, is_category, centres, scales, []).within(matrix)
+
+    def within(self, matrix: Floats) -> Self:
+        """The same scales, held to the ranges of other rows."""
+        columns = zip(self.is_category, matrix.T, strict=True)
+        return replace(self, ranges=[None if coded else range_of(one) for coded, one in columns])
 
     @property
     def starts(self) -> list[int]:
@@ -46,7 +48,7 @@ class DesignMatrix:
 
     def transform(self, matrix: Floats) -> csr_array:
         # Centred on the median, an imputed value is 0. So every feature has one entry a row.
-        values, columns = np.ones(matrix.shape), np.empty(matrix.shape, dtype=np.int32)
+        values, columns = np.ones(matrix.shape, order="F"), np.empty(matrix.shape, np.int32, "F")
         for j, start in enumerate(self.starts[:-1]):
             column = matrix[:, j]
             missing = np.isnan(column)

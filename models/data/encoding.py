@@ -27,28 +27,31 @@ class Encoding(NamedTuple):
 
 
 def encode(matrix: Floats, encodings: list[Encoding]) -> Floats:
-    encoded = matrix.copy()
+    encoded = matrix.copy(order="F")
     for encoding in encodings:
         encoded[:, encoding.feature] = encoding.of(matrix[:, encoding.feature])
     return encoded
 
 
-def learn_encodings(rows: Dataset, places: list[int], seed: int) -> tuple[list[Encoding], Floats]:
-    """The encodings of the features at `places`, and the matrix to fit on.
+def learn_encodings(
+    rows: Dataset, among: Flags, places: list[int], seed: int
+) -> tuple[list[Encoding], Floats]:
+    """From some of the rows: the encodings of the features at `places`, and columns to fit on.
 
     There each row has the rates of the other folds, or its own label would show through.
     scikit-learn's TargetEncoder would put one entity's rows on both sides.
     """
-    encodings, matrix = [], rows.matrix.copy()
+    rows = rows.only([rows.features[j].name for j in places]).take(among)
+    encodings, columns = [], np.empty(rows.matrix.shape)
     folds = rows.folds(FOLDS, seed) if places else np.empty(0)
-    for j in places:
-        size = rows.features[j].other + 2
-        codes = np.nan_to_num(matrix[:, j], nan=size - 1).astype(int)
+    for k, j in enumerate(places):
+        size = rows.features[k].other + 2
+        codes = np.nan_to_num(rows.matrix[:, k], nan=size - 1).astype(int)
         encodings.append(Encoding(j, _rates(codes, rows.cases, size, rows.sample_rate).tolist()))
         for held in (folds == fold for fold in range(FOLDS)):
             rates = _rates(codes[~held], rows.cases[~held], size, rows.sample_rate)
-            matrix[held, j] = rates[codes[held]]
-    return encodings, matrix
+            columns[held, k] = rates[codes[held]]
+    return encodings, columns
 
 
 def _rates(codes: Integers, cases: Flags, size: int, overall: float) -> Floats:

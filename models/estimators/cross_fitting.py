@@ -1,10 +1,8 @@
 """Cross-fits one candidate, and corrects it to the population."""
 
-import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
@@ -17,6 +15,7 @@ from risklist.models.data.dataset import Dataset
 from risklist.models.estimators.blending import fit_shares
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.fit_logistic import (
+    fit_fold_logistic,
     fit_logistic,
     fit_rule,
     logistic_regression,
@@ -44,18 +43,6 @@ class CrossFit:
     first_member: RiskModel  # Did not see fold 0.
     params: dict[str, Any]
 
-    def save(self, file: Path) -> None:
-        texts = (self.model.to_json(), self.first_member.to_json(), json.dumps(self.params))
-        np.savez(file, risks=self.risks, texts=np.array([text.encode() for text in texts]))
-
-    @classmethod
-    def load(cls, file: Path) -> Self:
-        with np.load(file) as saved:
-            risks, (model, first, params) = saved["risks"], map(bytes.decode, saved["texts"])
-        return cls(
-            RiskModel.from_json(model), risks, RiskModel.from_json(first), json.loads(params)
-        )
-
 
 @dataclass(frozen=True)
 class Learner:
@@ -69,21 +56,19 @@ class Learner:
     ) -> tuple[list[Scorer], Self]:
         """A fit without each fold in turn, and the learner with the params that it settled on."""
         estimator, params = self.candidate.estimator, self.params
-        parts = (rows.take(folds != fold) for fold in range(FOLDS))
-        if estimator == "boosted_trees" and not self.rebalances:
-            forests, params = fit_fold_trees(rows, folds, params, self._weighted, self.seed, each)
-            members = [self._shifted(*pair) for pair in zip(forests, parts, strict=True)]
-            return members, replace(self, params=params)
+        kept = [folds != fold for fold in range(folds.max() + 1)]
+        if self.rebalances or estimator not in BLENDED:
+            if estimator == "logistic":
+                params = tune_logistic(rows.take(kept[0]), params, self._weighted, self.seed)
+            tuned = replace(self, params=params)
+            return [tuned.fit(rows.take(part)) for part in kept], tuned
+        fitted: Sequence[Scorer]
         if estimator == "logistic":
-            params = tune_logistic(rows.take(folds != 0), params, self._weighted, self.seed)
-        tuned = replace(self, params=params)
-        if estimator != "logistic" or self.rebalances:
-            return [tuned.fit(part) for part in parts], tuned
-        members, line = [], None
-        for fold, part in enumerate(parts):
-            line = fit_logistic(part, params, self._weighted, self.seed + fold, start=line)
-            members.append(self._shifted(line, part))
-        return members, tuned
+            fitted, params = fit_fold_logistic(rows, folds, params, self._weighted, self.seed)
+        else:
+            fitted, params = fit_fold_trees(rows, folds, params, self._weighted, self.seed, each)
+        labels = map(rows.only([]).take, kept)
+        return list(map(self._shifted, fitted, labels)), replace(self, params=params)
 
     def fit(self, rows: Dataset) -> Scorer:
         if self.rebalances:
@@ -167,13 +152,14 @@ def cross_fit(
     correction: Correction,
     seed: int,
     parts: Mapping[str, CrossFit] | None = None,
+    count: int = FOLDS,
 ) -> CrossFit:
     """`parts` are those of a blend that were fitted already, on the same rows, by estimator."""
-    folds, correction = rows.folds(FOLDS, seed), candidate.correction or correction
+    folds, correction = rows.folds(count, seed), candidate.correction or correction
     if candidate.estimator == "blend":
         linear, trees = (
             (parts or {}).get(name)
-            or cross_fit(Candidate(name=name), rows, correction=correction, seed=seed)
+            or cross_fit(Candidate(name=name), rows, correction=correction, seed=seed, count=count)
             for name in BLENDED
         )
         return _blend(linear, trees, rows, folds, correction)
@@ -182,7 +168,7 @@ def cross_fit(
         learner = Learner(candidate, correction, candidate.params, seed)
         members, learner = learner.fit_folds(rows, folds, each)
         for fold, member in enumerate(members):
-            risks[folds == fold] = expit(member.logits(rows.matrix[folds == fold]))
+            risks[folds == fold] = expit(member.logits(rows.take(folds == fold).matrix))
         scorer = _combine(members, rows, learner)
     first = RiskModel(rows.features, members[0])
     return CrossFit(RiskModel(rows.features, scorer), risks, first, learner.params)
@@ -205,7 +191,8 @@ def _blend(
         forest = cast(Forest, other.scorer).rescaled(slope=float(shares[1]), offset=0)
         return RiskModel(rows.features, Blend(line, forest))
 
-    risks, by_fold = np.empty(len(rows)), [fitted_on(folds != fold) for fold in range(FOLDS)]
+    risks = np.empty(len(rows))
+    by_fold = [fitted_on(folds != fold) for fold in range(folds.max() + 1)]
     for fold, (shares, offset) in enumerate(by_fold):
         risks[folds == fold] = expit(logits[folds == fold] @ shares + offset)
     shares, offset = fitted_on(np.ones(len(rows), bool))

@@ -1,8 +1,6 @@
 """Fits the built-in logistic model, and the one-column rule that it is compared with."""
 
 import warnings
-from dataclasses import replace
-from math import log
 from typing import Any
 
 import numpy as np
@@ -11,15 +9,19 @@ from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from risklist.models.data.arrays import Flags, Floats
+from risklist.models.data.arrays import Flags, Floats, Integers
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.design_matrix import DesignMatrix
 from risklist.models.estimators.coefficients import Linear
 from risklist.models.estimators.sklearn_internals import verify
+from risklist.models.estimators.thinning import Draws
 from risklist.models.evaluation.metrics import fit_line, row_losses
 
 PENALTIES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0)
+PILOT = {"C": 0.1, "tol": 1e-3}
 TUNING_FOLDS = 3
+# Only as many of those folds are held out as have this many cases between them.
+TUNING_CASES = 1_000
 # C is a prior on the coefficients, so its best value barely moves as rows are added.
 TUNING_ROWS = 60_000
 # A design this small is solved densely even if most of it is zeros.
@@ -32,61 +34,89 @@ def logistic_regression(params: dict[str, Any], seed: int) -> LogisticRegression
     return model.set_params(**params)
 
 
+def fit_fold_logistic(
+    rows: Dataset, folds: Integers, params: dict[str, Any], weighted: bool, seed: int
+) -> tuple[list[Linear], dict[str, Any]]:
+    """A model without each fold in turn, and `params` with the penalty that was chosen."""
+    design = DesignMatrix.learn(rows.features, rows.matrix)
+    draws = _draws(rows, design, params, weighted, seed)
+    members, line = [], None
+    for fold in range(folds.max() + 1):
+        part = draws.rows.take(draws.drawn(turn=fold) & (folds != fold))
+        params = _tuned(part, design, params, seed)
+        line = _fit_rows(part, design, params, seed + fold, start=line)
+        members.append(line)
+    return members, params
+
+
 def tune_logistic(
     rows: Dataset, params: dict[str, Any], weighted: bool, seed: int
+) -> dict[str, Any]:
+    design = DesignMatrix.learn(rows.features, rows.matrix)
+    return _tuned(Draws.whole(rows, weighted).rows, design, params, seed)
+
+
+def fit_logistic(rows: Dataset, params: dict[str, Any], weighted: bool, seed: int) -> Linear:
+    design = DesignMatrix.learn(rows.features, rows.matrix)
+    draws = _draws(rows, design, params, weighted, seed)
+    return _fit_rows(draws.rows.take(draws.drawn(turn=seed)), design, params, seed)
+
+
+def _draws(
+    rows: Dataset, design: DesignMatrix, params: dict[str, Any], weighted: bool, seed: int
+) -> Draws:
+    whole = Draws.whole(rows, weighted)
+    if "class_weight" in params:
+        return whole
+    return whole.thinned(lambda few: _fit_rows(few.rows, design, PILOT, seed), seed)
+
+
+def _tuned(
+    rows: Dataset, design: DesignMatrix, params: dict[str, Any], seed: int
 ) -> dict[str, Any]:
     """Choose the penalty by cross-validation, unless `params` sets it."""
     if "C" in params:
         return params
-    rows, _ = _thinned(rows, params, seed)
     rows = rows.at_most(TUNING_ROWS, seed)
-    design, _, solver = _for_solver(DesignMatrix.learn(rows.features, rows.matrix), rows.matrix)
-    weights = rows.weights / rows.weights.mean() if weighted else np.ones(len(rows))
-    folds = rows.folds(TUNING_FOLDS, seed)
-    helds = [folds == fold for fold in range(TUNING_FOLDS)]
-    sides = [(design[~held], design[held]) for held in helds]
+    matrix, _, solver = _for_solver(design, rows.matrix)
+    folds, needed = rows.folds(TUNING_FOLDS, seed), TUNING_CASES * TUNING_FOLDS / rows.cases.sum()
+    helds = [folds == fold for fold in range(TUNING_FOLDS) if fold < needed]
+    sides = [(matrix[~held], matrix[held]) for held in helds]
     quick = solver | {"warm_start": True, "tol": 1e-5}
     models = [logistic_regression(quick | params, seed) for _ in helds]
-    best, least = PENALTIES[0], np.inf
+    best, least, cases, weights = PENALTIES[0], np.inf, rows.cases, rows.weights
     # Weak penalties are the slowest to fit, so the search ends once the loss has turned.
     for penalty in PENALTIES:
         loss = 0.0
         for model, held, (training, testing) in zip(models, helds, sides, strict=True):
-            _fit(model.set_params(C=penalty), training, rows.cases[~held], weights[~held])
-            loss += weights[held] @ row_losses(rows.cases[held], model.predict_proba(testing)[:, 1])
+            _fit(model.set_params(C=penalty), training, cases[~held], weights[~held])
+            loss += weights[held] @ row_losses(cases[held], model.predict_proba(testing)[:, 1])
         if loss >= least:
             break
         best, least = penalty, loss
     return params | {"C": best}
 
 
-def fit_logistic(
-    rows: Dataset, params: dict[str, Any], weighted: bool, seed: int, start: Linear | None = None
+def _fit_rows(
+    rows: Dataset,
+    design: DesignMatrix,
+    params: dict[str, Any],
+    seed: int,
+    start: Linear | None = None,
 ) -> Linear:
-    """Its risks are at the rate of `rows`: by their weights if `weighted`, else by their count.
-
-    A model of the same features to `start` from saves steps, and does not change where they end.
-    """
-    mean_weight = rows.weights.mean()
-    rows, share = _thinned(rows, params, seed)
-    design, offset = DesignMatrix.learn(rows.features, rows.matrix), 0 if weighted else log(share)
+    """A model to `start` from saves steps, and does not change where they end."""
+    design = design.within(rows.matrix)
     matrix, used, solver = _for_solver(design, rows.matrix)
     model = logistic_regression(solver | params, seed)
     if start and "solver" not in params:
-        coefficients, intercept = _on_design(start.rescaled(slope=1, offset=-offset), design)
+        coefficients, intercept = _on_design(start, design)
         model.warm_start, model.coef_, model.intercept_ = True, coefficients[None, used], intercept
-    _fit(model, matrix, rows.cases, rows.weights / mean_weight if weighted else None)
+    _fit(model, matrix, rows.cases, rows.weights)
     fitted = np.zeros(len(used))
     fitted[used] = model.coef_[0]
     linear = _on_features(fitted, float(model.intercept_[0]), design)
     verify(linear.logits(rows.matrix), model.decision_function(matrix))
-    return linear.rescaled(slope=1, offset=offset)
-
-
-def _thinned(rows: Dataset, params: dict[str, Any], seed: int) -> tuple[Dataset, float]:
-    """The rows that one fit needs, standing for them all, and their share of the controls."""
-    drawn, share = (np.ones(len(rows), bool), 1) if "class_weight" in params else rows.thinned(seed)
-    return replace(rows, weights=rows.weights / np.where(rows.cases, 1, share)).take(drawn), share
+    return linear
 
 
 def _on_features(coefficients: Floats, intercept: float, design: DesignMatrix) -> Linear:

@@ -1,4 +1,4 @@
-"""Every use of scikit-learn's private names. It has no public way to do either job."""
+"""Every use of scikit-learn's private names. It has no public way to do these jobs."""
 
 from typing import Any
 
@@ -9,6 +9,14 @@ from risklist.errors import RisklistError
 from risklist.models.data.arrays import Floats
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.kernel_input import Split, Tree
+
+
+class Booster(HistGradientBoostingClassifier):  # type: ignore[misc]
+    """Its bins ignore the weights. So they are finest among the riskiest rows, of which the most
+    are drawn; and scikit-learn's weighted bins take far longer than the trees do."""
+
+    def _bin_data(self, matrix: Floats, _weights: Floats | None, **options: Any) -> Any:
+        return super()._bin_data(matrix, None, **options)
 
 
 def check_params(estimator: Any) -> None:

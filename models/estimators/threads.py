@@ -8,6 +8,7 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from risklist.models.data.dataset import Dataset
+from risklist.models.estimators.thinning import enough_controls
 
 # Below this many cells, the threads of one fit spend more on waiting for each other than they save.
 THREADED_CELLS = 10_000_000
@@ -19,7 +20,7 @@ Mapper = Callable[[Callable[[int], Any], Iterable[int]], Iterable[Any]]
 @contextmanager
 def sharing_cores(rows: Dataset) -> Iterator[Mapper]:
     """Yield a `map`. Small fits run side by side on one thread each, and large ones in turn."""
-    if rows.thinned(seed=0)[0].sum() * len(rows.features) >= THREADED_CELLS:
+    if (rows.cases.sum() + enough_controls(rows)) * len(rows.features) >= THREADED_CELLS:
         yield map
         return
     libraries = ThreadpoolController()

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -63,22 +64,26 @@ class Sample:
     _profiles: dict[Feature, Profile] = field(default_factory=dict, init=False, compare=False)
 
     def load(self, features: tuple[Feature, ...] = ()) -> Dataset:
+        if not features:
+            return self._labels
+        selected = coded_columns(features, [self.columns[f.name].reading for f in features])
+        with connect(self.workspace) as con:
+            values = fetch_matrix(con, f"select {selected} from {parquet(self.file)}")
+        return replace(self._labels, features=features, matrix=values)
+
+    @cached_property
+    def _labels(self) -> Dataset:
         keys = pq.read_table(self.file, columns=["entity_id", "person_id", "is_case"]).to_pandas()
         cases = keys["is_case"].to_numpy(bool)
         population_controls = self.population_cases * (1 / self.population_rate - 1)
         weights = np.where(
             cases, self.population_cases / self.cases, population_controls / self.controls
         )
-        values = np.empty((len(cases), 0))
-        if features:
-            selected = coded_columns(features, [self.columns[f.name].reading for f in features])
-            with connect(self.workspace) as con:
-                values = fetch_matrix(con, f"select {selected} from {parquet(self.file)}")
         # A person's rows stay in one fold. A row with no person goes by its id.
         entities, persons = (pd.factorize(keys[key])[0] for key in ("entity_id", "person_id"))
         wholes = np.where(persons < 0, entities, len(cases) + persons)
         wholes = np.load(self.joined) if self.joined else wholes
-        return Dataset(features, values, cases, weights, pd.factorize(wholes)[0])
+        return Dataset((), np.empty((len(cases), 0)), cases, weights, pd.factorize(wholes)[0])
 
     def profiles(self, rows: Dataset) -> list[Profile]:
         """Of the features that `rows` were loaded with. Each is worked out once for all models."""

@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from risklist.models.data import dataset
 from risklist.models.data.dataset import Dataset
 from risklist.models.data.encoding import Encoding, learn_encodings
 from risklist.models.data.features import Feature
 from risklist.models.data.profile import Profile, drift
-from risklist.models.estimators import threads
+from risklist.models.estimators import thinning, threads
 from risklist.models.estimators.blending import fit_shares
 from risklist.models.estimators.cross_fitting import cross_fit
-from risklist.models.estimators.fit_logistic import fit_logistic
+from risklist.models.estimators.fit_logistic import fit_fold_logistic, fit_logistic
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.kernel_input import Split, Tree
 from risklist.models.estimators.risk_model import RiskModel
@@ -116,14 +115,14 @@ def test_shares_are_the_true_ones_but_never_negative(true, found):
 
 def test_an_entitys_labels_do_not_show_in_its_own_encoded_rows():
     rows = replace(ROWS, entities=ROWS.matrix[:, 1].astype(int))
-    (encoding,), matrix = learn_encodings(rows, [1], seed=0)
+    (encoding,), matrix = learn_encodings(rows, np.ones(len(rows), bool), [1], seed=0)
     assert np.corrcoef(encoding.of(rows.matrix[:, 1]), rows.cases)[0, 1] > 0.3
-    np.testing.assert_allclose(matrix[:, 1], rows.sample_rate, atol=1e-6)
+    np.testing.assert_allclose(matrix[:, 0], rows.sample_rate, atol=1e-6)
 
 
 def test_levels_that_differ_only_by_chance_are_drawn_to_the_overall_rate():
     rows, _ = draw(8000, 4, signal=0)
-    (encoding,), _ = learn_encodings(rows, [1], seed=0)
+    (encoding,), _ = learn_encodings(rows, np.ones(len(rows), bool), [1], seed=0)
     codes = rows.matrix[:, 1].astype(int)
     raw = np.bincount(codes, rows.cases) / np.bincount(codes)
     assert np.std(encoding.values) < raw.std() / 5
@@ -143,10 +142,10 @@ def test_stumps_count_the_thresholds_below_a_codes_value(count):
 
 @pytest.mark.parametrize("correction", ["shift", "weights", "none"])
 def test_fits_on_a_share_of_the_controls_keep_the_rate(monkeypatch, correction):
-    monkeypatch.setattr(dataset, "ENOUGH_CONTROLS", 0)
-    monkeypatch.setattr(dataset, "ENOUGH_CONTROLS_A_CASE", 2)
+    monkeypatch.setattr(thinning, "ENOUGH_CONTROLS", 0)
+    monkeypatch.setattr(thinning, "ENOUGH_CONTROLS_A_CASE", 2)
     rows = replace(ROWS, weights=np.where(ROWS.cases, 1.0, 5.0)).only(["x"])
-    assert rows.thinned(0)[1] < 0.5
+    assert thinning.enough_controls(rows) < 0.5 * (~rows.cases).sum()
     rate = rows.sample_rate if correction == "none" else rows.population_rate
     weights = None if correction == "none" else rows.weights
     for fit in fit_all(rows, correction).values():
@@ -154,22 +153,44 @@ def test_fits_on_a_share_of_the_controls_keep_the_rate(monkeypatch, correction):
             assert np.average(risks, weights=weights) == pytest.approx(rate, rel=0.05)
 
 
-@pytest.mark.parametrize(("cases", "controls"), [(1_000, 100_000), (30_000, 150_000)])
-def test_a_fit_draws_enough_controls_for_its_cases(cases, controls):
-    size, feature = cases + 200_000, Feature("x", "number")
-    is_case = np.arange(size) < cases
-    rows = Dataset((feature,), np.zeros((size, 1)), is_case, np.ones(size), np.arange(size))
-    drawn, share = rows.thinned(0)
-    assert drawn[is_case].all()
-    assert share == controls / 200_000
-    assert drawn[~is_case].sum() == pytest.approx(controls, rel=0.03)
+@pytest.mark.parametrize(("intercept", "controls"), [(-7, 20_000), (-4.5, None)])
+def test_a_fit_draws_the_controls_that_look_like_cases_and_some_that_stand_for_the_rest(
+    intercept, controls
+):
+    rng, size = np.random.default_rng(0), 200_000
+    x = rng.normal(size=size)
+    risks = expit(2 * x + intercept)
+    is_case = rng.random(size) < risks
+    rows = Dataset(FEATURES[:1], x[:, None], is_case, np.ones(size), np.arange(size))
+    draws = thinning.Draws.whole(rows, False).thinned(
+        lambda few: fit_logistic(few.rows, {}, False, 0), seed=0
+    )
+    first, second = draws.drawn(0), draws.drawn(1)
+    assert first[is_case | (risks > 25 * risks.mean())].all()
+    assert first[~is_case].sum() == pytest.approx(controls or 5 * is_case.sum(), rel=0.03)
+    for part in (x < 0, (x > 0) & (x < 2), x > 2):
+        assert draws.rows.weights[first & part].sum() == pytest.approx(part.sum(), rel=0.05)
+    assert not (first & second)[~is_case & (x < -1)].any()
+
+
+def test_a_category_is_encoded_by_its_rate_among_all_controls_and_not_those_drawn(monkeypatch):
+    trees = Candidate(name="boosted_trees", params={"max_iter": 2})
+    whole = cross_fit(trees, ROWS, correction="shift", seed=0)
+    monkeypatch.setattr(thinning, "ENOUGH_CONTROLS", 0)
+    monkeypatch.setattr(thinning, "ENOUGH_CONTROLS_A_CASE", 2)
+    thinned = cross_fit(trees, ROWS, correction="shift", seed=0)
+    assert thinned.model.scorer.trees != whole.model.scorer.trees
+    assert thinned.model.scorer.encodings == whole.model.scorer.encodings != []
 
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_where_a_logistic_fit_starts_does_not_change_where_it_ends(weighted):
     rows = ROWS.take(ROWS.matrix[:, 1] < 20)
-    start = fit_logistic(rows.take(np.arange(len(rows)) % 2 == 0), {"C": 0.01}, weighted, 0)
-    cold, warm = (fit_logistic(rows, {}, weighted, 0, start=one) for one in (None, start))
+    folds = rows.folds(2, 0)
+    cold, warm = (
+        fit_fold_logistic(rows, order, {"C": 1}, weighted, 0)[0][place]
+        for place, order in enumerate((folds, 1 - folds))
+    )
     assert np.abs(cold.logits(FUTURE.matrix) - warm.logits(FUTURE.matrix)).max() < 1e-3
 
 

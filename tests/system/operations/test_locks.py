@@ -14,7 +14,7 @@ from risklist.settings.loading import load_study
 from risklist.tasks.runs.lock import study_lock
 from risklist.tasks.score.batches import scheduling
 from risklist.tasks.store import publishing
-from risklist.tasks.train import fitting as training
+from risklist.tasks.train import fitter
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
 
@@ -47,7 +47,7 @@ def test_a_reader_blocks_no_run_and_keeps_its_snapshot(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("flow", "module", "work"),
-    [("score", scheduling, "score_batch"), ("train", training, "cross_fit")],
+    [("score", scheduling, "score_batch"), ("train", fitter, "cross_fit")],
 )
 def test_a_writer_is_named_and_the_next_attempt_recomputes_nothing(
     tmp_path_factory, monkeypatch, flow, module, work
