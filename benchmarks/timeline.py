@@ -1,10 +1,11 @@
 """Measures timelines and backtests, each beside its yardstick. No feature is made by hand.
 
-python benchmarks/timeline.py WORK_DIR --data DATA_DIR [PART ...]
+python benchmarks/timeline.py WORK_DIR --data DATA_DIR [PART ...] [--against CHECKOUT]
 
 DATA_DIR holds students/ (the Open University Learning Analytics Dataset, as enrolments.csv,
 withdrawals.csv and submissions.parquet), retail_order_lines.parquet (UCI Online Retail) and orders/
 (the same as orders.parquet and returns.parquet, one row an invoice of a known customer).
+The students' yardstick needs `pip install lightgbm`.
 """
 
 import argparse
@@ -29,6 +30,16 @@ from risklist.tasks.past.timeline.feature_set import choose_columns
 from risklist.tasks.past.timeline.timeline_tables import open_tables
 
 RISKLIST = [sys.executable, "-m", "risklist"]
+# Each version of risklist fits its own default candidates. A backtest adds a rule to beat.
+LOWEST_SCORE = """
+[model]
+candidates = [
+  "logistic",
+  "boosted_trees",
+  "blend",
+  {{ name = "lowest_last_score", rank_by = "submissions_score_last", ascending = true }},
+]
+"""
 STUDENTS = """
 [data]
 id = "enrolment_id"
@@ -48,13 +59,6 @@ time = "withdrew_on"
 [events.submissions]
 source = "{data}/students/submissions.parquet"
 time = "submitted_on"
-
-[model]
-candidates = [
-  "logistic",
-  "boosted_trees",
-  {{ name = "lowest_last_score", rank_by = "submissions_score_last", ascending = true }},
-]
 """
 ALL_ROWS = "[sample]\ncontrols_per_case = 1000\n"
 RETAIL = """
@@ -91,15 +95,52 @@ def written(args, name, text):
     return file
 
 
+def measured(title, command, checkout=None):
+    """Run a whole process, which starts its own Prefect server. Returns wall and CPU seconds."""
+    env = {key: value for key, value in os.environ.items() if key != "PREFECT_API_URL"}
+    env |= {"PYTHONPATH": str(checkout / "src")} if checkout else {}
+    peak, before, process = 0, os.times(), psutil.Popen(command, env=env)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        time.sleep(0.2)
+    if process.returncode:
+        sys.exit(1)
+    after = os.times()
+    wall, cpu = after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])
+    print(f"== {title}: {wall:,.0f} s, {cpu:,.0f} CPU-s, {peak / 1e9:.2f} GB", flush=True)
+    return wall, cpu
+
+
+def timed(args, verb, study, *options):
+    """A command that starts with no results file, and the same in the other checkout."""
+    times = []
+    for checkout in filter(None, ["risklist", args.against]):
+        study.with_name("results.duckdb").unlink(missing_ok=True)
+        title, command = f"{checkout} {verb} {study.parent.name}", [*RISKLIST, verb, study]
+        times.append(measured(title, [*command, *options], args.against if times else None))
+    if args.against:
+        wall, cpu = (theirs / ours for ours, theirs in zip(*times, strict=True))
+        print(f"== {wall:.1f} times as fast, on 1/{cpu:.1f} of the CPU time", flush=True)
+
+
 def backtest(args, study, *, top, first, last):
     days = ["--from", first, "--to", last]
     days += ["--retrain-every", str(args.retrain_every)] if args.retrain_every else []
-    subprocess.run([*RISKLIST, "backtest", study, "--top", str(top), *days], check=True)
+    timed(args, "backtest", study, "--top", str(top), *days)
+
+
+def train(args):
+    timed(args, "train", written(args, "students", STUDENTS), "--as-of", "2014-11-01")
 
 
 def students(args):
-    study = written(args, "students", STUDENTS)
-    backtest(args, study, top=300, first="2014-03-01", last="2015-05-01")
+    first, last = args.months
+    study = written(args, "students", STUDENTS + LOWEST_SCORE)
+    backtest(args, study, top=300, first=first, last=last)
+    script = Path(__file__).with_name("lightgbm_baseline.py")
+    measured("LightGBM", [sys.executable, script, args.data / "students", "300", first, last])
 
 
 def retail(args):
@@ -149,31 +190,19 @@ def scale(args, *, of_orders=False):
         study = args.work / f"{'keys' if of_orders else 'scale'}-{entities}" / "study.toml"
         if not study.exists():
             write_timeline(study.parent, entities, of_orders=of_orders)
-        study.with_name("results.duckdb").unlink(missing_ok=True)
-        env = {key: value for key, value in os.environ.items() if key != "PREFECT_API_URL"}
-        process = psutil.Popen([*RISKLIST, "run", study], env=env, stdout=subprocess.DEVNULL)
-        peak, before = 0, os.times()
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.2)
-        if process.returncode:
-            sys.exit(1)
-        seconds = sum(os.times()[2:4]) - sum(before[2:4])
-        print(
-            f"{entities:,} entities: {seconds:,.0f} CPU-s, "
-            f"{peak / 1e9:.2f} GB with the Prefect server"
-        )
+        timed(args, "run", study)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (students, retail, orders, features, scale, keys)}
+    listed = (train, students, retail, orders, features, scale, keys)
+    parts = {part.__name__: part for part in listed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default all")
     parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--against", type=Path, help="another checkout of risklist, to time too")
     parser.add_argument("--retrain-every", type=int)
+    parser.add_argument("--months", nargs=2, default=["2014-03-01", "2015-05-01"], metavar="DAY")
     parser.add_argument("--entities", type=int, nargs="+", default=[200_000, 2_000_000])
     parser.add_argument("--featuretools", metavar="PYTHON", help="a Python that has it installed")
     args = parser.parse_intermixed_args()
