@@ -1,6 +1,7 @@
 """train, score and count, for each past day ─► backtests, backtest_gains"""
 
 import logging
+import time
 from datetime import date
 from pathlib import Path
 
@@ -15,7 +16,14 @@ from risklist.tasks.backtest.days import (
     untrained_days,
     without_details,
 )
-from risklist.tasks.backtest.listing import Listed, Trained, list_day, show_progress, stage_backtest
+from risklist.tasks.backtest.listing import (
+    Listed,
+    Trained,
+    list_day,
+    show_progress,
+    show_time_left,
+    stage_backtest,
+)
 from risklist.tasks.backtest.studies import for_replay, require_replayable
 from risklist.tasks.past.opening import open_past
 from risklist.tasks.past.past import Past
@@ -76,6 +84,7 @@ def _replay(
     for done, day in enumerate(
         with_progress(days, total=len(days), description="Days replayed"), 1
     ):
+        began = time.monotonic()
         with without_details():
             if not trained or uses >= retrain_every:
                 log.info("Training as of %s", day)
@@ -85,10 +94,14 @@ def _replay(
                     failures[day] = str(error)
             if not trained:
                 continue
+            fitted = time.monotonic()
             listed.append(list_day(run, past, day, trained, top=top))
         uses += 1
         if len(days) <= MOST_LINES or uses == 1 or done == len(days):
             show_progress(listed[-1], done=done, days=len(days))
+        if len(listed) == 1 and (left := len(days) - done):
+            training, listing = fitted - began, time.monotonic() - fitted
+            show_time_left(left, seconds=left // retrain_every * training + left * listing)
     for text in untrained_days(failures, first_listed=listed[0].as_of if listed else None):
         run.warn(text)
     return listed

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from risklist.tasks.outcomes.arrivals import read_outcomes
 from risklist.tasks.outcomes.effects import measure_lists
@@ -13,7 +12,7 @@ from risklist.tasks.outcomes.observing import observe
 from risklist.tasks.outcomes.rounds import Due, Request
 from risklist.tasks.past.opening import open_past
 from risklist.tasks.runs.lifecycle import open_run, publish
-from risklist.tasks.runs.lock import make_study_folder
+from risklist.tasks.runs.lock import lasting_scratch
 from risklist.tasks.runs.preflight import read_study
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.study_flow import study_flow
@@ -44,13 +43,13 @@ def outcomes(
     named: Sequence[str] = [list_id] if isinstance(list_id, str) else list_id or ()
     replace = replace or bool(scores_run_id)
     request = Request(lists=tuple(named), scores_run_id=scores_run_id, replace=replace, as_of=as_of)
-    with TemporaryDirectory(dir=make_study_folder(settings), prefix="outcomes-") as scratch:
+    with lasting_scratch(settings) as scratch:
         if open_past(settings).records_events and not source:
             require_champion(settings)
-            later = find_due(settings, Path(scratch), request)
+            later = find_due(settings, scratch, request)
         else:
             with open_run(settings, "outcomes") as run:
-                first, *later = read_outcomes(run, source, request, Path(scratch))
+                first, *later = read_outcomes(run, source, request, scratch)
                 run_id = _measure(run, first, request)
         for due in later:
             with open_run(settings, "outcomes") as run:

@@ -68,8 +68,12 @@ class Watch:
         state = digest([(file, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in stats])
         return cls(title, files, state)
 
+    @property
+    def is_unchanged(self) -> bool:
+        return self == self.of(self.title, self.files)
+
     def require_unchanged(self) -> None:
-        if self != self.of(self.title, self.files):
+        if not self.is_unchanged:
             raise RisklistError(
                 f"{self.title} changed while it was being read. Run again."
             ) from None

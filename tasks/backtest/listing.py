@@ -121,6 +121,14 @@ def show_progress(listed: Listed, *, done: int, days: int) -> None:
     )
 
 
+def show_time_left(days: int, *, seconds: float) -> None:
+    """Later days have more history, so their fits take longer than the first's did."""
+    minutes = round(seconds / 60)
+    about = f"about {minutes:,} minutes" if minutes > 1 else "a minute or so"
+    rest = "The last day" if days == 1 else f"The other {days:,} days"
+    log.info("%s will take %s, or more if history grows quickly", rest, about)
+
+
 @step
 def stage_backtest(run: Run, days: Sequence[Listed]) -> tuple[Path, ...]:
     found = np.array([[row.found for row in day.rows] for day in days])

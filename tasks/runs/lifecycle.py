@@ -17,7 +17,7 @@ from risklist.errors import CheckError, RisklistError
 from risklist.settings.study import Settings
 from risklist.tasks.db import LockedError
 from risklist.tasks.runs.artifacts import leave_artifacts
-from risklist.tasks.runs.lock import study_folder, study_lock
+from risklist.tasks.runs.lock import clear_dead_scratch, study_folder, study_lock
 from risklist.tasks.runs.prefect_events import emit_events
 from risklist.tasks.runs.redaction import redacted
 from risklist.tasks.runs.run import Run, discard, read_record, versions
@@ -110,6 +110,7 @@ def _is_disk_full(error: BaseException) -> bool:
 def _clear_stale(run: Run) -> None:
     """Remove what dead runs left, except whole stages and finished batches."""
     shutil.rmtree(run.scratch, ignore_errors=True)
+    clear_dead_scratch(run.study)
     for partial in study_folder(run.study).glob("*.partial"):
         partial.unlink()
     for stage in study_folder(run.study).glob("stage-*"):

@@ -1,11 +1,13 @@
 """One run of a study at a time."""
 
 import os
+import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from risklist.settings.study import Settings
 from risklist.tasks.db import LockedError, patience
@@ -45,3 +47,29 @@ def study_lock(study: Settings) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def lasting_scratch(study: Settings) -> Iterator[Path]:
+    """A folder for work that several runs share, and that outlasts each one's hold on the lock."""
+    folder = make_study_folder(study) / f"shared-{secrets.token_hex(4)}"
+    # Locked before it exists, so that it is never taken for a dead run's.
+    (lock := FileLock(folder.with_suffix(".lock"))).acquire()
+    try:
+        folder.mkdir()
+        yield folder
+    finally:
+        _remove(folder, lock)
+
+
+def clear_dead_scratch(study: Settings) -> None:
+    for folder in filter(Path.is_dir, study_folder(study).glob("shared-*")):
+        with suppress(Timeout):
+            (lock := FileLock(folder.with_suffix(".lock"))).acquire(timeout=0)
+            _remove(folder, lock)
+
+
+def _remove(folder: Path, lock: BaseFileLock) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    lock.release()
+    Path(lock.lock_file).unlink(missing_ok=True)

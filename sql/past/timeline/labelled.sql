@@ -1,39 +1,32 @@
--- One row per entity in some shards and each of the given days on which it is at risk. Without a
--- key, its label is not known.
+-- One row per entity in some shards and each of the given days on which it is at risk. The two
+-- labels are found apart, so that a row whose draw is too high is never looked up.
 with days as (
-    select unnest({days}::date[]) as as_of
+    select unnest({days}::date[]) as observed_at
 ),
 
-event_days as (
-    select distinct
-        risklist_id,
-        risklist_day
-    from {predicted}
-    where risklist_known_on < {known_before}::date
+with_event as materialized (
+    {with_event}
 ),
 
 at_risk as (
     select
         stays.risklist_shard,
-        stays.risklist_id,
-        stays.risklist_key,
-        days.as_of,
+        stays.risklist_id as entity_id,
+        days.observed_at,
         {draw} as draw
     from {stays} as stays
-    inner join days on stays.risklist_enters <= days.as_of and stays.risklist_until > days.as_of
-    where stays.risklist_shard between {low} and {high} and stays.risklist_key is not null
+    inner join days
+        on stays.risklist_enters <= days.observed_at and stays.risklist_until > days.observed_at
 )
 
 select
-    at_risk.risklist_shard,
-    at_risk.risklist_id as entity_id,
-    at_risk.as_of as observed_at,
-    at_risk.draw,
-    exists (
-        select 1 from event_days
-        where
-            event_days.risklist_id = at_risk.risklist_key
-            and event_days.risklist_day >= at_risk.as_of
-            and event_days.risklist_day < at_risk.as_of + {horizon_days}
-    ) != {absent} as is_case
+    * exclude (risklist_digest),
+    {draw} as draw,
+    not {absent} as is_case
+from with_event
+union all
+select
+    at_risk.*,
+    {absent} as is_case
 from at_risk
+anti join with_event using (entity_id, observed_at)

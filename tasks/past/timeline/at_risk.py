@@ -1,7 +1,7 @@
 """Who is at risk on each day and what their label is. No feature is computed here."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -91,8 +91,8 @@ def count_days(tables: Tables, days: Sequence[date], as_of: date) -> list[DayCou
     people: Counter[date] = Counter()
     cases: Counter[date] = Counter()
     with connect(tables.workspace) as con:
-        for labelled in _labelled_rows(tables, days, as_of):
-            for row in fetch_all(con, sql.load("past/timeline/label_counts", labelled=labelled)):
+        for slots in _label_slots(tables, days, as_of):
+            for row in fetch_all(con, sql.load("past/timeline/label_counts", **slots)):
                 people[row["as_of"]] += row["people"]
                 cases[row["as_of"]] += row["cases"]
     last = last_labelled_day(tables, as_of)
@@ -113,8 +113,13 @@ def draw_days(tables: Tables, counts: Sequence[DayCount], as_of: date) -> Wanted
     """The case/control sample of entities and days."""
     study, file = tables.study, tables.new_file("sample")
     labels, days = total_labels(study, counts), [c.day for c in counts if c.cases is not None]
+    draw = draw_of(study.seed, "risklist_digest", "observed_at")
+    parts = [
+        sql.load("past/timeline/labelled", draw=draw, **slots)
+        for slots in _label_slots(tables, days, as_of)
+    ]
     with connect(tables.workspace) as con:
-        draw_rows(con, study.sample, labels, _labelled_rows(tables, days, as_of), file, columns=1)
+        draw_rows(con, study.sample, labels, parts, file, columns=1)
     return Wanted(file, sum(study.sample.sizes(cases=labels.cases, controls=labels.controls)))
 
 
@@ -126,25 +131,26 @@ def at_risk_on(tables: Tables, day: date, *, labelled: bool) -> Wanted:
         return Wanted.of(con, file)
 
 
-def _labelled_rows(tables: Tables, days: Sequence[date], as_of: date) -> list[str]:
-    """A query for each range of shards."""
+def _label_slots(tables: Tables, days: Sequence[date], as_of: date) -> Iterator[dict[str, str]]:
+    """For each range of shards, what the queries of labels take."""
     heads, predicted, spells = count_heads(tables, as_of), tables.predicted, tables.stays.spells
-    rows = min(heads.entered * len(days), heads.days_at_risk) + predicted.activity.events
-    slots = {
-        "stays": spells,
-        "days": sql.literal(map(str, days)),
-        "horizon_days": str(tables.study.data.horizon_days),
-        "absent": str(tables.timeline.absent),
-        "known_before": sql.literal(str(as_of)),
-        "draw": draw_of(tables.study.seed, "stays.risklist_digest", "days.as_of"),
-    }
-    return [
-        sql.load(
-            "past/timeline/labelled",
-            low=str(part["low"]),
-            high=str(part["high"]),
+    horizon_days, listed = tables.study.data.horizon_days, sql.literal(map(str, days))
+    # Only the days that have an event ahead are held in memory, and an event lies ahead of several.
+    rows = min(heads.entered * len(days), heads.days_at_risk)
+    if not predicted.key:
+        ahead = sum((day - days[0]).days < horizon_days for day in days)
+        rows = min(rows, heads.stays + predicted.activity.events * ahead)
+    for part in shard_ranges(narrow_rows=rows + predicted.activity.events):
+        # Without a key, an entity's label is not known.
+        among = f"risklist_shard between {part['low']} and {part['high']}"
+        stays = f"(from {spells} where {among} and risklist_key is not null)"
+        with_event = sql.load(
+            "past/timeline/with_event",
+            stays=stays,
+            days=listed,
             predicted=events_of(spells, predicted.rows, part, is_keyed=bool(predicted.key)),
-            **slots,
+            horizon_days=str(horizon_days),
+            known_before=sql.literal(str(as_of)),
         )
-        for part in shard_ranges(narrow_rows=rows)
-    ]
+        absent = str(tables.timeline.absent)
+        yield {"stays": stays, "days": listed, "with_event": with_event, "absent": absent}

@@ -128,10 +128,13 @@ def read_events(study: Settings, workspace: Workspace, name: str, folder: Path) 
             own["risklist_settled_on"] = f"{_date(con, chosen, after)}::date"
         stored = {f"c{place}": sql.name(column) for place, column in enumerate(columns)}
         rows = select_from(chosen.relation, **own, **stored)
-        (unusable,) = fetch_all(con, sql.load("past/timeline/unusable_events", rows=rows))
         slots = {"shard": shard_of("risklist_id"), "delay_days": str(events.delay_days or 0)}
         write_plain_parquet(con, sql.load("past/timeline/events", rows=rows, **slots), file)
         activity = read_activity(con, parquet(file))
+        # If every row was written, none lacks an id or a time, and they need not be read again.
+        if not known and activity.events == source.row_count:
+            rows = select_from(parquet(file), **dict.fromkeys(own, "risklist_day"))
+        (unusable,) = fetch_all(con, sql.load("past/timeline/unusable_events", rows=rows))
     source.require_unchanged()
     file.with_suffix(".chosen").unlink(missing_ok=True)
     return EventTable(

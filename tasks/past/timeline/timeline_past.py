@@ -1,6 +1,6 @@
 """The past as entities and their dated events, from which labels and features are built."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property, partial
@@ -49,10 +49,19 @@ class TimelinePast(Past):
     def __init__(self, study: Settings, timeline: Timeline, workspace: Workspace) -> None:
         super().__init__(study, workspace)
         self.timeline = timeline
+        self._warnings: dict[date, list[str]] = {}
+        self._populations: dict[Hashable, Population] = {}
 
     @cached_property
     def tables(self) -> Tables:
         return open_tables(self.study, self.timeline, self.workspace)
+
+    def still_serves(self, study: Settings) -> bool:
+        """Whether the study and the tables that are read in place are as they were."""
+        if study.model_copy(update={"checks": self.study.checks}) != self.study:
+            return False
+        read = self._inputs.values() if "tables" in vars(self) else ()
+        return all(s.workspace.watch.is_unchanged for s in read if s.workspace.watch)
 
     def finders(self, *roles: str) -> dict[str, Finder]:
         study, finders = self.study, dict[str, Finder]()
@@ -93,7 +102,10 @@ class TimelinePast(Past):
     def population(
         self, as_of: date | None, features: Sequence[Feature] = (), also: Collection[str] = ()
     ) -> Population:
-        return self._population(*self._checked_day(as_of), features, also, defaults=False)
+        day, warnings = self._checked_day(as_of)
+        if (key := (day, *features, frozenset(also))) not in self._populations:
+            self._populations[key] = self._population(day, [], features, also, defaults=False)
+        return replace(self._populations[key], warnings=tuple(warnings))
 
     def whole_population(self, as_of: date | None, features: Sequence[Feature]) -> Population:
         built = [f for f in features if f.recipe and is_offered(self.study, f.recipe)]
@@ -107,6 +119,7 @@ class TimelinePast(Past):
     def labelled_on(self, day: date, features: Sequence[Feature]) -> tuple[Population, str]:
         # Else a long replay would keep every day's rows on disk.
         self.tables.discard_built()
+        self._populations.clear()
         people = self._population(day, [], features, (), defaults=False, labelled=True)
         file = self.what_happened(day, self.study.data.horizon_days, self.tables.default_day)
         among = "not in" if self.timeline.absent else "in"
@@ -134,7 +147,7 @@ class TimelinePast(Past):
         if not self.tables.predicted.key:
             return None
         # Events whose keys were saved another way would pass for no one's.
-        check_tables(self.tables, self.tables.default_day)
+        self._checked_day(self.tables.default_day)
         keyed = f"{self.tables.stays.rows} where risklist_key is not null"
         return self.tables.write(f"select distinct risklist_id as entity_id from {keyed}")
 
@@ -194,20 +207,24 @@ class TimelinePast(Past):
         """The day, or the default one, with what to warn of as of then."""
         day = as_of or self.tables.default_day
         doubts = [] if as_of else list(doubts_of_default_day(self.tables, date.today()))
-        return day, doubts + check_tables(self.tables, day)
+        if day not in self._warnings:
+            self._warnings[day] = check_tables(self.tables, day)
+        return day, doubts + self._warnings[day]
+
+    @property
+    def _inputs(self) -> dict[str, Source]:
+        inputs = {name: table.source for name, table in self.tables.events.items()}
+        return inputs | ({"entities": source} if (source := self.tables.stays.source) else {})
 
     def _fields(
         self, source: Source, day: date, columns: FeatureSet, warnings: Sequence[str]
     ) -> dict[str, Any]:
         """Those that history and the population have in common."""
-        inputs = {name: table.source for name, table in self.tables.events.items()}
-        if entities := self.tables.stays.source:
-            inputs["entities"] = entities
         return vars(replace(source, warnings=tuple(warnings))) | {
             "origin": self.origin,
             "as_of": day,
             "recipes": columns.catalogue.recipes,
-            "inputs": inputs,
+            "inputs": self._inputs,
             "optional_keys": tuple(filter(None, map(self.study.key_of, self.study.events))),
             "silences": find_silences(self.tables, day),
         }

@@ -1,0 +1,44 @@
+"""The flows of one `run` read a timeline's tables once, unless something has changed."""
+
+from datetime import date
+
+from timelines import made_up, rows_of, write_timeline
+
+from risklist.settings.loading import load_study
+from risklist.tasks.past.opening import open_past, reading_once
+from risklist.tasks.runs.lock import clear_dead_scratch, lasting_scratch, study_folder
+
+AS_OF = date(2023, 7, 12)
+
+
+def test_the_tables_and_the_population_are_built_once(tmp_path):
+    study = load_study(write_timeline(tmp_path, made_up(0)))
+    with lasting_scratch(study) as scratch, reading_once(scratch):
+        first = open_past(study, tmp_path).population(AS_OF)
+        assert open_past(study, tmp_path).population(AS_OF).relation == first.relation
+        later = open_past(study, tmp_path).population(date(2023, 7, 13))
+        assert later.relation != first.relation
+    assert open_past(study, tmp_path).population(AS_OF).relation != first.relation
+    assert list(study_folder(study).iterdir()) == []
+
+
+def test_a_table_that_is_read_in_place_or_a_study_that_has_changed_is_read_again(tmp_path):
+    frames = made_up(0)
+    frames["visits"].to_parquet(file := tmp_path / "visits.parquet")
+    study = load_study(write_timeline(tmp_path, frames, events={"visits": {"source": file.name}}))
+    with reading_once(tmp_path):
+        before = rows_of(open_past(study, tmp_path).whole_population(AS_OF, ()))
+        frames["visits"][::2].to_parquet(file)
+        after = rows_of((past := open_past(study, tmp_path)).whole_population(AS_OF, ()))
+        assert after["visits_count"].sum() < 0.6 * before["visits_count"].sum()
+        other = load_study(write_timeline(tmp_path / "other", frames, data={"horizon_days": 9}))
+        assert open_past(study, tmp_path) is past
+        assert open_past(other, tmp_path).study == other
+
+
+def test_only_a_dead_runs_shared_work_is_cleared(tmp_path):
+    study = load_study(write_timeline(tmp_path, made_up(0)))
+    with lasting_scratch(study) as alive:
+        (dead := alive.with_name("shared-dead")).mkdir()
+        clear_dead_scratch(study)
+        assert (alive.exists(), dead.exists()) == (True, False)
