@@ -122,6 +122,7 @@ def test_the_list_is_audited_and_so_are_held_out_rows_at_its_cut(planned):
     found = audits.loc["expected", "F"]
     assert (found.people, found.listed) == pytest.approx((len(women), women.is_listed.sum()))
     assert found.recall == pytest.approx(women.risk[women.is_listed].sum() / women.risk.sum())
+    assert found.events_missed == pytest.approx(women.risk[~women.is_listed].sum())
     assert audits.loc["holdout"].listed.sum() == pytest.approx(everyone.is_listed.sum(), abs=1)
 
 

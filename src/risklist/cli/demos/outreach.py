@@ -10,6 +10,7 @@ import pandas as pd
 from risklist import flows
 from risklist.cli.demos.health_plan import members
 from risklist.cli.demos.saving import save_demo
+from risklist.progress import LASTING
 from risklist.settings.loading import load_study
 from risklist.tasks.lists.export import Order, export_list
 from risklist.tasks.store.lists import used_lists
@@ -77,7 +78,7 @@ def play_months(folder: Path) -> tuple[Path, str]:
         flows.train(file)
     for month in range(sum(used.is_measured for used in lists) + 1, MONTHS + 1):
         day, rng = first + timedelta(30 * (month - 1)), np.random.default_rng(month)
-        log.info("\nMonth %s of %s: the list for %s", month, MONTHS, day)
+        log.info("\nMonth %s of %s: the list for %s", month, MONTHS, day, extra=LASTING)
         sheet, calls, events = (
             folder / f"{name}-{month}.csv" for name in ("list", "calls", "outcomes")
         )
@@ -94,7 +95,7 @@ def play_months(folder: Path) -> tuple[Path, str]:
         admitted = today["true_risk"] * (1 - EFFICACY * helped) > rng.random(MEMBERS)
         admitted.rename("admitted").to_csv(events)
         flows.outcomes(file, events.name, list_id=str(day))
-    log.info("\nThe next list")
+    log.info("\nThe next list", extra=LASTING)
     flows.refresh(file)
     return file, pd.read_csv(folder / "calls-1.csv", dtype=str)["entity_id"][0]
 

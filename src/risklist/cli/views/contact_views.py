@@ -10,12 +10,13 @@ SHOWN_LISTS = 12
 
 def show_contacts(summary: Summary) -> None:
     show_funnels(summary, SHOWN_LISTS)
-    if groups := sorted(summary.tables["reach_audits"], key=lambda row: row["position"]):
+    groups = sorted(summary.tables["reach_audits"], key=lambda row: row["position"])
+    if any(row["tried_gap"] or row["reach_gap"] for row in groups):
         heading("Who is reached")
-        lines = [(r["column_name"], r["group_name"], *wording.reach_cells(r)) for r in groups]
-        table(("Column", "Group", *wording.REACH_BY_GROUP), lines, text_columns=2)
         for sentence in wording.reach_gaps(groups):
             say(sentence)
+        lines = [(r["column_name"], r["group_name"], *wording.reach_cells(r)) for r in groups]
+        table(("Column", "Group", *wording.REACH_BY_GROUP), lines, text_columns=2)
 
 
 def show_funnels(summary: Summary, most_lists: int | None = None) -> None:

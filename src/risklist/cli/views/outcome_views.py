@@ -35,13 +35,12 @@ def show_lists(summary: Summary) -> None:
 def show_findings(summary: Summary, findings: list[Record]) -> None:
     for finding in findings:
         heading(wording.finding_title(finding))
-        say(wording.found_events(finding))
-        for sentence in wording.did_contact_help(finding):
-            say(sentence)
+        named = wording.event_words(finding).short
+        say(wording.found_events(finding), question=f"Did the list find the {named}?")
+        say(" ".join(reversed(wording.did_contact_help(finding))), question="Did contact help?")
         say(wording.per_person_reached(summary.on_reached(finding)))
     pools = [summary.pool_of(finding) for finding in findings]
     for pooled in (pool for pool in summary.pools if pool in pools):
         heading(f"Effect of {pooled['campaign']}, pooled over {pooled['lists']} lists")
-        say(wording.arms(pooled))
-        say(pooled["verdict"])
+        say(f"{pooled['verdict']} {wording.arms(pooled)}", question="Did contact help?")
         say(wording.per_person_reached(summary.on_reached(pooled)))

@@ -151,7 +151,7 @@ def _observed(summary: Summary, run: Record) -> None:
         say(wording.NO_LIFT)
     for row in (row for row in summary.track.health if row["run_id"] == run["run_id"]):
         heading(f"The model's health: {row['verdict']}")
-        say(" ".join(wording.health(row)))
+        say(" ".join(wording.health(row)), question="Did the model work on these people?")
 
 
 def show_models(models: list[Record]) -> None:
