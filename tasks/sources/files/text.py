@@ -24,6 +24,8 @@ from risklist.tasks.sources.files.workbooks import (
 )
 from risklist.tasks.sources.names import BLANKS, fold
 
+# A wide table is given more memory, and its columns are slow to read from small row groups.
+COLUMNS_A_SHARE, MOST_SHARES = 150, 4
 MOST_REJECTS = 100_000
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 STRAY_QUOTE = "has a quote that is out of place or never closed."
@@ -84,13 +86,14 @@ def _copy_lines(
                 found |= _outer_blanks(lines, {*layout.blanks} - found, layout.delimiter or ",")
     except UNREADABLE as error:
         raise SettingsError(f"{file.name} cannot be read: {error}.") from None
+    row_bytes = CELL_BYTES * len(raw_names) + len(start) // (start.count("\n") + 1)
     query = _filled_rows(f"(\n{sql.load('sources/csv')})", selected, found)
     try:
         write_parquet(
             con,
             query,
             to,
-            CELL_BYTES * len(raw_names) + len(start) // (start.count("\n") + 1),
+            row_bytes // min(len(raw_names) // COLUMNS_A_SHARE + 1, MOST_SHARES),
             blanks=layout.blanks,
             file=exactly(plain),
             skip=layout.header_row + 1,
