@@ -56,9 +56,9 @@ def wall(command, checkout=None):
 
 def spawn(command, checkout=None):
     """With no Prefect server configured, whatever the shell has."""
-    env = {key: own for key, own in os.environ.items() if key != "PREFECT_API_URL"}
-    if "risklist" not in command:
-        env.pop("OMP_WAIT_POLICY")  # risklist's own default must not slow a yardstick.
+    # Importing risklist has set the last two, and each program is to have its own defaults.
+    unset = ("PREFECT_API_URL", "OMP_WAIT_POLICY", "OPENBLAS_THREAD_TIMEOUT")
+    env = {key: own for key, own in os.environ.items() if key not in unset}
     if checkout:
         env["PYTHONPATH"] = str(checkout / "src")
     quiet = subprocess.DEVNULL

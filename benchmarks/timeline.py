@@ -97,7 +97,9 @@ def written(args, name, text):
 
 def measured(title, command, checkout=None):
     """Run a whole process, which starts its own Prefect server. Returns wall and CPU seconds."""
-    env = {key: value for key, value in os.environ.items() if key != "PREFECT_API_URL"}
+    # Importing risklist has set the last two, and each program is to have its own defaults.
+    unset = ("PREFECT_API_URL", "OMP_WAIT_POLICY", "OPENBLAS_THREAD_TIMEOUT")
+    env = {key: value for key, value in os.environ.items() if key not in unset}
     env |= {"PYTHONPATH": str(checkout / "src")} if checkout else {}
     peak, before, process = 0, os.times(), psutil.Popen(command, env=env)
     while process.poll() is None:

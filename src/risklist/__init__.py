@@ -18,8 +18,9 @@ for _name, _value in {
     "GX_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-    # Threads that spin while they wait make boosting many times slower on a shared machine.
+    # Threads that spin while they wait take several times the CPU that the work does.
     "OMP_WAIT_POLICY": "PASSIVE",
+    "OPENBLAS_THREAD_TIMEOUT": "4",
 }.items():
     os.environ.setdefault(_name, _value)
 # OpenMP, BLAS and Arrow would each start a thread for every core of the node.

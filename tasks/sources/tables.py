@@ -47,11 +47,14 @@ class Parts:
 
     files: tuple[Path, ...]
     cells: dict[str, str]
+    # If the files are known to have the same columns, no query need open them all to find out.
+    are_alike: bool = False
 
     def rows(self, *names: str) -> str:
         """A relation of the named columns, or of all."""
         selected = aliased({name: self.cells[name] for name in names or self.cells})
-        files, several = sql.literal(map(exactly, self.files)), str(len(self.files) > 1)
+        files = sql.literal(map(exactly, self.files))
+        several = str(len(self.files) > 1 and not self.are_alike)
         query = sql.load("sources/parquet_rows", selected=selected, files=files, several=several)
         return f"(\n{query})"
 
@@ -162,7 +165,7 @@ def _of_text(workspace: Workspace, location: Location) -> Table:
 def of_copies(workspace: Workspace, location: Location, files: list[Path]) -> Table:
     """The rows of scratch files that hold the location's columns as c0, c1 and so on."""
     cells = {name: f"c{place}" for place, name in enumerate(location.types)} | location.partitions
-    return _by_content(_measured(workspace, location, Parts(tuple(files), cells)))
+    return _by_content(_measured(workspace, location, Parts(tuple(files), cells, are_alike=True)))
 
 
 def _watching(workspace: Workspace, location: Location, files: tuple[Path, ...]) -> Workspace:
