@@ -1,4 +1,4 @@
-# Scheduled deployments of a study. docs/scheduling.md has the steps.
+# Scheduled deployments of a study. docs/tasks/scheduling.md has the steps.
 #
 #   RISKLIST_STUDY=/absolute/path/study.toml prefect --no-prompt deploy --all
 #

@@ -1,4 +1,4 @@
-"""Reproduces the published methods, and measures the defaults. docs/methods.md has the results."""
+"""Reproduces the published methods, and measures the defaults. See docs/methods/accuracy.md."""
 
 import argparse
 from pathlib import Path

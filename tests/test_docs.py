@@ -6,7 +6,7 @@ import pytest
 from risklist.settings.study import Settings
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def anchors(page):
@@ -24,9 +24,8 @@ def test_every_link_leads_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [
-        page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()
-    ] == []
+    paths = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]
+    assert [path for path in paths if f"]({path})" not in PAGES[0].read_text()] == []
 
 
 def test_every_key_of_a_study_is_documented():

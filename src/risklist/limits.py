@@ -1,4 +1,4 @@
-"""The sizes past which risklist refuses at once. docs/study.md lists them."""
+"""The sizes past which risklist refuses at once. docs/reference/study.md lists them."""
 
 COLUMNS = 2_000
 LINE_BYTES = 2_000_000

@@ -1,4 +1,4 @@
-"""Grades a change in the data: quiet, a warning or a failure. docs/operations.md has the table."""
+"""Grades a change in the data: quiet, a warning or a failure. See docs/reference/drift.md."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 

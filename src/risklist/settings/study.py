@@ -1,4 +1,4 @@
-"""A study's settings. docs/study.md explains each key."""
+"""A study's settings. docs/reference/study.md explains each key."""
 
 import os
 import unicodedata

@@ -126,7 +126,7 @@ def automation(api):
     """The one in the docs, for a deployment of the user's own."""
     flow = api.post("/flows/", json={"name": "send-list"}).json()
     deployment = api.post("/deployments/", json={"name": "crm", "flow_id": flow["id"]}).json()
-    page = (PREFECT_YAML.parent / "docs" / "scheduling.md").read_text(encoding="utf-8")
+    page = (PREFECT_YAML.parent / "docs/tasks/scheduling.md").read_text(encoding="utf-8")
     shown = re.search(r"```json\n(.*?)```", page, re.DOTALL)[1]
     return json.loads(shown.replace("DEPLOYMENT_ID", deployment["id"]))
 
