@@ -2,6 +2,13 @@
 select
     count(distinct id) as ids,
     count(distinct content) as different_rows,
-    bool_and(regexp_full_match(id::varchar, $shape)) as is_shaped
+    -- Amounts vary in width, and Unix times of our day begin with 14 to 19.
+    bool_and(regexp_full_match(id::varchar, $shape))
+    or (
+        bool_and(regexp_full_match(id::varchar, '\d{7,}'))
+        and not bool_and(regexp_full_match(id::varchar, '1[4-9]\d{8,8}(\d\d\d)*'))
+        and min(length(id::varchar)) = max(length(id::varchar))
+    ) as is_shaped,
+    -- As an index of prices or of activity has.
+    bool_or(regexp_full_match(id::varchar, '-?\d*[.,]\d*[1-9]\d*')) as has_fractions
 from {rows}
-where id is not null

@@ -5,6 +5,5 @@ select
     min(place) as first_place,
     min(content) = max(content) as is_one_row
 from {rows}
-where id is not null
 group by id
 having count(*) > 1

@@ -20,7 +20,7 @@ SCANNED_ROWS = 2_000_000
 def check_ids(run: Run, population: Source) -> IdFaults:
     with connect(population.workspace) as con:
         if not population.id_name:
-            refuse_repeats(con, population)
+            refuse_repeats(con, population, population.columns)
         return population.id_faults(con)
 
 

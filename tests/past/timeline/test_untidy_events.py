@@ -31,6 +31,17 @@ def features(people):
         ({"event_id": [1, 1], "loaded": ["2023-05-01", "2023-05-02"]}, None),
         ({"cost": [5, 5, 6]}, None),
         ({"cost": [*range(100), 5]}, None),
+        ({"receipt": [*range(40_001_000, 40_001_060), 40_001_000]}, ("receipt", 1)),
+        ({"bytes": [*range(10**6, 10**8, 10**6), 10**6]}, None),
+        ({"second": [*range(1_711_800_000, 1_711_800_060), 1_711_800_000]}, None),
+        ({"heat_index": [*np.arange(60) / 7, 1 / 7]}, None),
+        ({"voucher_no": ["v", "v", *[None] * 20], "cost": [5, 5, *range(20)]}, None),
+        ({"store_id": [1, 2] * 20}, None),
+        ({"event_id": [1, 1, 2, "NA", "NA"], "cost": [5, 5, 5, 6, 7]}, ("event_id", 1)),
+        ({"order_no": [0, 0, 0, *range(1, 60)]}, None),
+        # Pages of a session, and then three exports that each begin again from the start.
+        ({"session_id": np.arange(200).repeat(np.arange(200) % 4 + 1)}, None),
+        ({"event_id": [*range(60), *range(120), *range(180)]}, ("event_id", 180)),
     ],
 )
 def test_equal_rows_are_one_only_by_an_id_of_their_own(tmp_path, monkeypatch, columns, repeats):
