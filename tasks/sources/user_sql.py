@@ -32,13 +32,13 @@ def from_folder(con: Connection, query: str, folder: Path) -> str:
     DuckDB looks in the current folder first, and splits its own search path at commas.
     """
     tree = json.loads(fetch_value(con, "select json_serialize_sql($text::varchar)", text=query))
-    text = query.encode()
+    text, has_star = query.encode(), '"STAR"' in json.dumps(tree)
     for place, name in sorted(_paths(tree), reverse=True):
         token = TOKEN.match(text, place)
         if token and "." in name and glob.glob(name, root_dir=folder, recursive=True):
             _refuse_partition_above(query, folder)
             path = sql.literal(Path(glob.escape(str(folder)), name))
-            _refuse_zone_abbreviation(con, query, name, path)
+            _refuse_zone_abbreviation(con, query, name, path, has_star=has_star)
             text = text[:place] + path.encode() + text[token.end() :]
     return text.decode()
 
@@ -60,7 +60,9 @@ def _paths(node: Any, *, is_argument: bool = False) -> Iterator[tuple[int, str]]
             yield from _paths(child, is_argument=is_argument)
 
 
-def _refuse_zone_abbreviation(con: Connection, query: str, name: str, path: str) -> None:
+def _refuse_zone_abbreviation(
+    con: Connection, query: str, name: str, path: str, *, has_star: bool
+) -> None:
     """DuckDB's own reader takes BST for Bangladesh's time, which would move British events."""
     if not TEXT_FILE.search(name) or GIVES_TYPES.search(query):
         return
@@ -68,7 +70,8 @@ def _refuse_zone_abbreviation(con: Connection, query: str, name: str, path: str)
     with suppress(QueryError):
         types = column_types(con, f"from read_csv({path})")
         cells = f"(from read_csv({path}, all_varchar = true) limit {SNIFFED_ROWS})"
-        for column in (column for column in types if "TIMESTAMP WITH" in types[column]):
+        used = (column for column in types if has_star or column.lower() in query.lower())
+        for column in (column for column in used if "TIMESTAMP WITH" in types[column]):
             cell = sql.name(column)
             is_short = (
                 f"{cell} similar to '.*\\d ?[A-Za-z]{{3,5}}' and {cell}[-3:] not in ('UTC', 'GMT')"

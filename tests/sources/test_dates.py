@@ -32,6 +32,9 @@ def test_a_query_does_not_guess_a_time_zone_and_its_advice_works(opened, tmp_pat
         opened(None, "select * from 'm.csv'")
     advised = str(refusal.value).rpartition("text: ")[2].rstrip(".")
     assert read(opened(None, f"select * from {advised}"))["x"] == [DAY("2024-06-01 01:30")]
+    with pytest.raises(SettingsError, match="would guess which time zone"):
+        opened(None, "from 'm.csv'")
+    assert read(opened(None, "select id as n from 'm.csv'")) == {"n": [1]}
     (tmp_path / "m.csv").write_text("id,x\n1,2024-06-01 01:30:00 UTC\n")
     assert read(opened(None, "select * from 'm.csv'"))["x"] == [DAY("2024-06-01 01:30")]
 
@@ -58,6 +61,31 @@ def test_a_column_may_have_several_formats_that_never_disagree(opened):
         read(opened(text))
     with pytest.raises(SettingsError, match="'2/3/2024', which fits two formats"):
         read(opened(column("13/3/2024", "2/3/2024"), date_format=["%d/%m/%Y", "%m/%d/%Y"]))
+
+
+@pytest.mark.parametrize(
+    ("cells", "forms"),
+    [
+        (["13/03/2024", "45123"], ["%d/%m/%Y", "%s"]),
+        (["13/03/2024", "1711800000", "45123"], ["%d/%m/%Y", "%s"]),
+        (["2024-03-13", "1711800000", "45123"], "%s"),
+        (["1711800000000", "1711800001"], "%s%g"),
+    ],
+)
+def test_a_stray_number_is_not_taken_for_a_day_in_1970(opened, cells, forms):
+    with pytest.raises(SettingsError, match=f"'{cells[-1]}', which is not a date"):
+        read(opened(column(*cells), date_format=forms), x="date")
+
+
+def test_unix_times_may_be_listed_with_other_formats(opened):
+    text = "id,both,day,born,phone\n1,1711800000,20240330,1711800000,0712345678\n"
+    text += "2,1711800000000,20240331,-86400,0712345679\n"
+    assert read(opened(text, date_format=["%Y%m%d", "%s", "%s%g"]), born="date") == {
+        "both": [DAY("2024-03-30 12:00")] * 2,
+        "day": [DAY("2024-03-30"), DAY("2024-03-31")],
+        "born": [DAY("2024-03-30 12:00"), DAY("1969-12-31")],
+        "phone": ["0712345678", "0712345679"],
+    }
 
 
 def test_a_spreadsheets_day_number_is_named(opened):

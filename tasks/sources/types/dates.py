@@ -9,7 +9,14 @@ from risklist.errors import SettingsError
 from risklist.settings.reading import UNIX_FORMATS
 from risklist.tasks.db import Connection, fetch_value
 from risklist.tasks.sources.tables import Table
-from risklist.tasks.sources.types.date_formats import TIMES, ZONE, parsed, with_times, without_zone
+from risklist.tasks.sources.types.date_formats import (
+    TIMES,
+    ZONE,
+    as_given,
+    is_formatted,
+    parsed,
+    without_zone,
+)
 from risklist.tasks.sources.types.shapes import MARKS, Census, as_text
 
 DATE_SHAPES = {"formatted_date", "iso_date", "written_date"}
@@ -30,13 +37,12 @@ def read_dates(con: Connection, table: Table, name: str, census: Census) -> str:
     cell = without_zone(as_text(table.location, name))
     # Unguarded, the cast takes 01/02/24 for a day in the year 1.
     iso = f"if(regexp_matches({cell}, '^\\d{{4}}[-/]'), try_cast({cell} as timestamp), null)"
-    if given := table.location.options.date_format:
-        # Small numbers are no Unix times, unless they stand beside some.
-        given = tuple(f for f in given if f not in UNIX_FORMATS or "formatted_date" in census)
-    formats = [with_times(written) for written in given or ()]
-    if not formats and "written_date" in census:
+    given = _given_formats(con, table, name, census)
+    is_mixed = len(given) > 1 or "iso_date" in census
+    ways = {written: as_given(cell, written, is_mixed=is_mixed) for written in given}
+    if not ways and "written_date" in census:
         formats = _formats(re.sub(ZONE, r"\1\2", census["written_date"].example))
-    ways = {forms[0]: parsed(cell, forms) for forms in formats}
+        ways = {forms[0]: parsed(cell, forms) for forms in formats}
     # The formats that are given may each read some cells. One that is found must read them all.
     groups = [list(ways)] if given or not ways else [[written] for written in ways]
 
@@ -63,6 +69,21 @@ def read_dates(con: Connection, table: Table, name: str, census: Census) -> str:
     return reading(whole[0])
 
 
+def _given_formats(con: Connection, table: Table, name: str, census: Census) -> list[str]:
+    """Those of read.date_format. Small numbers are no Unix times, unless they stand beside some."""
+    given, cell = table.location.options.date_format or (), as_text(table.location, name)
+    if UNIX_FORMATS.keys().isdisjoint(given):
+        return list(given)
+    if "formatted_date" not in census:
+        return [written for written in given if written not in UNIX_FORMATS]
+
+    def is_used(written: str) -> bool:
+        query = f"select true from {table.only(name)} where {is_formatted(cell, (written,))}"
+        return bool(fetch_value(con, f"{query} limit 1"))
+
+    return list(filter(is_used, given) if given[1:] else given)
+
+
 def _no_date(where: str, cell: str, *, in_two_digits: bool) -> SettingsError:
     finding = f"{where} has {cell[:40]!r}, which is not a date like the others."
     if SERIAL.fullmatch(cell):
@@ -73,7 +94,8 @@ def _no_date(where: str, cell: str, *, in_two_digits: bool) -> SettingsError:
     if unix := re.fullmatch(r"1\d{9}(\d{3})?(\.\d+)?", cell):
         unit, written = ("milliseconds", "%s%g") if unix[1] else ("seconds", "%s")
         return SettingsError(
-            f'{finding} If it is {unit} since 1970, set read.date_format = "{written}".'
+            f'{finding} If it is {unit} since 1970, set read.date_format = "{written}", or add '
+            "that to the formats that it lists."
         )
     return SettingsError(
         f"{finding} Set read.date_format, which may list several formats, or, if it means missing, "
