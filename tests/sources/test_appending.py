@@ -120,6 +120,15 @@ def test_postgresql_takes_an_enum_and_cuts_no_text_short(create, append, held):
     assert held("entity_id || intervention") == ["abccall"]
 
 
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_postgresql_guesses_no_order_of_day_and_month(create, append, held):
+    create(more=", born date")
+    with pytest.raises(SettingsError, match="day and month could be swapped"):
+        append({"L1": ["1"]}, born="10/11/1980")
+    append({"L1": ["1"]}, born="1980-11-10")
+    assert held("born") == [date(1980, 11, 10)]
+
+
 def test_postgresql_in_another_encoding_keeps_its_accents(tmp_path, opened, postgresql):
     execute(postgresql, "create database latin encoding 'LATIN1' template template0")
     url = postgresql.removesuffix("postgres") + "latin"

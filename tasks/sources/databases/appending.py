@@ -73,6 +73,10 @@ def append_lists(
         theirs = _places(table, list(ours), list(types))
         cells = {name: sql.name(name) for name in ours}
         cells |= {n: f"cast({cells[n]} as {types[theirs[n]]})" for n in texts if types[theirs[n]]}
+        for name in (
+            name for name in texts if types[theirs[name]].startswith(("date", "timestamp"))
+        ):
+            _require_year_first(session, name, f"{theirs[name]} in {table}")
         keys = {"study": study_column, "list": list_column, "id": "entity_id"}
         slots = {f"our_{key}": sql.name(name) for key, name in keys.items()}
         slots |= {f"their_{key}": sql.name(theirs[name]) for key, name in keys.items()}
@@ -115,6 +119,17 @@ def append_lists(
             if padded and padded > _count_padded(session, quoted, theirs[name], of_theirs):
                 raise _not_kept(table, theirs[name])
     return Appended(added, extra)
+
+
+def _require_year_first(session: Session, name: str, where: str) -> None:
+    """PostgreSQL would read 10/11/2024 by its own setting, which is mostly month-first."""
+    others = f"select 1 as found from {session.new_rows} where {sql.name(name)} !~ '^\\d{{4}}'"
+    if session.fetch(f"{others} limit 1"):
+        raise SettingsError(
+            f"{where} holds dates, and the list's do not begin with the year, so day and month "
+            "could be swapped. Nothing was added. Make it a column of text, or write them as "
+            "2024-11-10."
+        )
 
 
 def _count_padded(session: Session, table: str, name: str, condition: str) -> int:
