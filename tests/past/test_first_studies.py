@@ -53,6 +53,12 @@ def test_an_id_is_found_under_another_name(init, key, own, spell):
     assert "Only" not in said
 
 
+def test_a_code_that_is_named_like_the_entities_is_not_their_id(init):
+    quits = {"id": range(1, 121, 3), "member_type_id": [1, 2] * 20, "day": DAYS[:40]}
+    study, _ = init({"members": members("id"), "quits": quits})
+    assert (study.data.id, study.events["quits"].id) == ("id", None)
+
+
 def test_small_numbers_alone_join_nothing_and_the_advice_works(init):
     tables = {"members": members(), "visits": {"who": WHO, "minutes": WHO[::-1], "day": DAYS}}
     assert "--id, once for each name" in init(tables)[1]
@@ -95,6 +101,18 @@ def test_a_table_with_day_numbers_and_too_many_columns_gives_a_study_that_runs(
     assert "at most 3 features" in said
     preflight(study, "train")
     assert open_past(study, tmp_path).history(None).feature_names == study.data.features
+
+
+def test_a_timelines_wide_entities_keep_their_fullest_columns(init, monkeypatch, tmp_path):
+    monkeypatch.setattr(limits, "FEATURES", 6)
+    wide = {"member_id": range(1, 121), "joined": "2022-01-01"}
+    for place, filled in enumerate([0.5, 1, 0.2, 0.9, 0.8, 0.3, 0.4]):
+        wide[f"x{place}"] = np.where(RNG.random(120) < filled, RNG.random(120), np.nan)
+    study, _ = init({"members": wide, "visits": {"member_id": WHO, "day": DAYS}})
+    assert {*study.data.ignore} == {"x0", "x2", "x5", "x6"}
+    names = open_past(study, tmp_path).history(None).feature_names
+    assert (len(names), names[:3]) == (6, ("x1", "x3", "x4"))
+    assert any(name.startswith("visits_") for name in names)
 
 
 def test_people_who_were_loaded_twice_are_not_taken_for_rows_without_an_id(init):

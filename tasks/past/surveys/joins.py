@@ -20,7 +20,7 @@ from risklist.tasks.sources.source import Source
 from risklist.tasks.sources.tables import some_rows
 from risklist.tasks.sources.types.columns import infer_kind
 from risklist.tasks.sources.types.shapes import stored_kind, take_census
-from risklist.tasks.sources.types.usefulness import ID_NAME
+from risklist.tasks.sources.types.usefulness import FEWEST_IDS, ID_NAME
 
 COMPARED_ROWS = 200_000
 # Of the values of whichever column has fewer.
@@ -73,8 +73,11 @@ def find_key(first: Source, key: str, other: Source, given: Sequence[str] = ()) 
     # A column that the first table has too means what it does there.
     names = [name for name in other.location.types if not first.location.find(name)]
     names = [n for n in names if stored_kind(other.location.types[n]) in ("number", "category")]
-    akin = [name for name in names if _are_akin(name, key, first.title)]
+    stems = _stems_of_key(key, first.title)
+    akin = [name for name in names if is_key(name) and _stems(name) & stems]
     compared = _compare(first, key, other, akin if find(key) else names)
+    # The few values of a customer_type_id are among any ids that count from 1.
+    akin = [n for n in akin if compared[n]["given"] >= FEWEST_IDS or _stems(n) <= stems]
     alike = [
         name
         for name, seen in compared.items()
@@ -107,15 +110,16 @@ def share_of_ids(first: Source, key: str, other: Source, name: str) -> float:
     return float(seen["shared"] / max(seen["given"], 1))
 
 
-def _are_akin(name: str, key: str, title: str) -> bool:
-    """As cust_id is to customer_no, and to the plain id of customers.csv."""
+def _stems(name: str) -> set[str]:
+    """What cust_id has in common with customer_no."""
+    return {word[:4] for word in name_in_words(name).split() if not re.fullmatch(KEY, word)}
 
-    def stems(text: str) -> set[str]:
-        return {word[:4] for word in name_in_words(text).split() if not re.fullmatch(KEY, word)}
 
+def _stems_of_key(key: str, title: str) -> set[str]:
+    """The plain id of customers.csv is a customer's."""
     if name_in_words(key) == "id":
         key = re.sub(r"(?i)s?(\.(csv|tsv|txt|gz|parquet|xlsx))*$", "", title, count=1)
-    return is_key(name) and bool(stems(name) & stems(key))
+    return _stems(key)
 
 
 def _compare(
