@@ -148,6 +148,8 @@ class Cells:
     def _text(self, name: str) -> str:
         """In a text file, a mark such as NA is missing, unless it stands among words."""
         location, cell = self.source.location, self._stored(name)
+        if location.types[name] == "DATE":
+            return f"{cell}::date::varchar"
         if not self._is_untyped(name):
             # With a missing value, pandas would write 123 as 123.0.
             return f"{cell}::varchar" if INTEGER.fullmatch(location.types[name]) else cell

@@ -7,6 +7,7 @@ SQL has worked out from every row, or else a sample.
 import re
 import secrets
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 
 import pandas as pd
@@ -112,9 +113,10 @@ class Evaluator:
         # The condition may read a column in another form than the one that is judged.
         aside = {f"risklist_{place}": cell for place, cell in enumerate(selected.values())}
         both = self.cells.relation(aside | self.cells.conditioning(expectation))
+        # It may also compare a cell with its column's mean, so a small table is one batch.
         file = self.scratch / f"kept-{secrets.token_hex(4)}.parquet"
         with (
-            stream(self.cells.con, f"from {both}", BATCH_ROWS) as batches,
+            stream(self.cells.con, f"from {both}", WHOLE_ROWS) as batches,
             pq.ParquetWriter(file, batches.schema) as kept,
         ):
             for batch in batches:
@@ -157,8 +159,8 @@ class Evaluator:
         if expectation.type in FIGURES or COUNTS_DISTINCT.search(expectation.type):
             if (figure := result.get("observed_value")) is None:
                 return ExpectationVerdict(outcome.success, obstacle="It has too few values.")
-            is_number = pd.api.types.is_number(figure)
-            return ExpectationVerdict(outcome.success, statistic=figure if is_number else None)
+            statistic = float(figure) if isinstance(figure, Real) else None
+            return ExpectationVerdict(outcome.success, statistic=statistic)
         # One about distinct values counts those, and no rows.
         if rows := result.get("element_count"):
             rows -= result.get("missing_count") or 0

@@ -195,6 +195,31 @@ def test_the_last_snapshot_is_seen_with_its_own_spaces(tmp_path):
     assert [(verdict.unexpected, verdict.judged) for verdict in found] == [(3, 4), (1, 2)]
 
 
+def test_a_figure_of_whole_numbers_can_be_saved_for_data_docs(tmp_path):
+    expectations = [
+        ("expect_table_row_count_to_equal", {"value": len(ROWS)}),
+        ("expect_column_sum_to_be_between", {"column": "event", "min_value": 1}),
+    ]
+    saved = [
+        json.dumps(own_checks._for_docs(v, "").result) for v in verdicts(tmp_path, expectations)
+    ]
+    assert [json.loads(one)["observed_value"] for one in saved] == [len(ROWS), ROWS["event"].sum()]
+
+
+def test_a_condition_sees_a_small_table_whole_and_a_pattern_sees_no_time_in_a_day(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(own_verdicts, "BATCH_ROWS", 100)
+    rows = ROWS.assign(rank=range(len(ROWS)), day=date(2024, 1, 5))
+    upper = {"row_condition": "rank > rank.mean()", "condition_parser": "pandas"}
+    expectations = [
+        ("expect_column_values_to_be_between", {"column": "rank", "min_value": 150, **upper}),
+        ("expect_column_values_to_match_like_pattern", {"column": "day", "like_pattern": "%-05"}),
+    ]
+    found = verdicts(tmp_path, expectations, rows=rows)
+    assert [(verdict.unexpected, verdict.judged) for verdict in found] == [(0, 150), (0, 300)]
+
+
 def test_a_result_says_when_it_saw_only_a_sample(tmp_path, monkeypatch):
     monkeypatch.setattr(own_verdicts, "WHOLE_ROWS", 100)
     (verdict,) = verdicts(tmp_path, [("expect_column_median_to_be_between", AGE)])
