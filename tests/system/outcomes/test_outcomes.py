@@ -15,7 +15,7 @@ from risklist.tasks.store.lists import used_lists
 from risklist.tasks.store.results_file import writing
 from risklist.tasks.store.summary import read_summary
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = pytest.mark.usefixtures("prefect_api", "plain_flows")
 
 TRIAL = "budget = 600\ncontrol_share = 0.3"
 EFFECT = 0.5 * 0.6
@@ -32,7 +32,7 @@ def happen(study, seed=0, known=SIZE):
 
 
 @pytest.fixture(scope="module")
-def measured(prefect_api, tmp_path_factory):
+def measured(tmp_path_factory):
     study = scored_study(tmp_path_factory, campaign(settings=TRIAL))
     flows.plan(study, use=True)
     events = happen(study, known=3000)

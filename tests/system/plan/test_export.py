@@ -10,6 +10,8 @@ from risklist import flows
 from risklist.settings.loading import load_study
 from risklist.tasks.runs.lock import study_lock
 
+pytestmark = pytest.mark.usefixtures("prefect_api", "plain_flows")
+
 NOTES = ["=1+1", "+cmd|' /C calc'!A0", "@SUM(A1)", "-2+3", "a;=1+1", "+4712345678", 'say "é"']
 IN_CSV = ["'=1+1", "'+cmd|' /C calc'!A0", "'@SUM(A1)", "'-2+3", "a;'=1+1", *NOTES[5:]]
 COLUMNS = ["campaign", "rank", "entity_id", "risk", "intervention", "note"]
@@ -18,7 +20,7 @@ USE = ["list_id", "listed_on", "status"]
 
 
 @pytest.fixture(scope="module")
-def study(prefect_api, tmp_path_factory):
+def study(tmp_path_factory):
     trial = campaign(settings="budget = 200\ncontrol_share = 0.2")
     study = scored_study(tmp_path_factory, trial, data='carry = ["note"]')
     today = population()
@@ -84,7 +86,7 @@ def test_a_wrong_export_writes_nothing(study, capsys, name, flags, message):
     }
 
 
-def test_only_a_real_export_starts_the_cool_down(prefect_api, tmp_path_factory, tmp_path, capsys):
+def test_only_a_real_export_starts_the_cool_down(tmp_path_factory, tmp_path, capsys):
     study = scored_study(tmp_path_factory, campaign(settings="budget = 200\ncooldown_days = 30"))
     file = tmp_path / "list.csv"
     flows.plan(study, as_of=date(2030, 2, 20))
@@ -101,7 +103,7 @@ def test_only_a_real_export_starts_the_cool_down(prefect_api, tmp_path_factory, 
 
 
 def test_an_export_waits_its_turn_and_honours_a_list_named_after_the_plan(
-    prefect_api, tmp_path_factory, tmp_path, capsys
+    tmp_path_factory, tmp_path, capsys
 ):
     settings = {"data": 'carry = ["list_id"]', "top": "wait_seconds = 0"}
     study = scored_study(tmp_path_factory, campaign(), **settings)

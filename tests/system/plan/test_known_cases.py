@@ -11,11 +11,13 @@ from risklist import flows
 from risklist.settings.loading import load_study
 from risklist.tasks.past.opening import open_past
 
+pytestmark = pytest.mark.usefixtures("prefect_api", "plain_flows")
+
 HISTORY = people()
 CASES = HISTORY["id"][HISTORY["event"] == 1]
 
 
-def test_lists_recall_and_audits_count_only_those_still_at_risk(prefect_api, tmp_path):
+def test_lists_recall_and_audits_count_only_those_still_at_risk(tmp_path):
     rest = campaign(settings="recall = 0.9\nreasons = 0")
     study = write_study(tmp_path, data='audit = ["smoker"]', rest=rest)
     for flow in (flows.train, flows.score, flows.plan):

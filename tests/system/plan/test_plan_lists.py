@@ -24,7 +24,7 @@ from risklist import flows, limits
 from risklist.errors import SettingsError
 from risklist.tasks.plan import shortlist
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = pytest.mark.usefixtures("prefect_api", "plain_flows")
 
 MIX = """interventions = [
     { name = "text", cost = 0.5, efficacy = 0.03 },

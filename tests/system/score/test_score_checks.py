@@ -5,7 +5,7 @@ from studies import CAMPAIGN, people, query
 
 from risklist import CheckError, flows
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = pytest.mark.usefixtures("prefect_api", "plain_flows")
 
 TODAY = population()
 FAULTS = {

@@ -9,7 +9,7 @@ from studies import people, write_study
 
 from risklist import RisklistError, flows
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = pytest.mark.usefixtures("prefect_api", "plain_flows")
 
 MONTHS = pd.date_range("2024-01-01", periods=6, freq="MS")
 DAY = MONTHS[4]

@@ -6,7 +6,7 @@ from studies import people, query, write_study
 import risklist
 from risklist import RisklistError, flows
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = pytest.mark.usefixtures("prefect_api", "plain_flows")
 
 NOISE = people().assign(event=lambda rows: np.random.default_rng(1).permutation(rows["event"]))
 

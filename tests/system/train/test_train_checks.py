@@ -10,6 +10,8 @@ from risklist import CheckError
 from risklist.cli import execute
 from risklist.flows import train
 
+pytestmark = pytest.mark.usefixtures("prefect_api", "plain_flows")
+
 GOOD = people(2500)
 CASES = int(GOOD["event"].sum())
 FIRST = GOOD.index < 3
@@ -71,7 +73,7 @@ FAULTS = {
 
 
 @pytest.fixture(scope="module")
-def trained(prefect_api, tmp_path_factory):
+def trained(tmp_path_factory):
     study = write_study(tmp_path_factory.mktemp("good"), GOOD, rest=QUICK)
     train(study)
     return study
@@ -97,7 +99,7 @@ def test_a_failed_check_exits_1_is_recorded_and_changes_no_result(fault, trained
         )
 
 
-def test_a_sample_that_is_not_as_designed_stops_the_run(prefect_api, tmp_path, monkeypatch):
+def test_a_sample_that_is_not_as_designed_stops_the_run(tmp_path, monkeypatch):
     # Too low a draw leaves the controls short.
     monkeypatch.setattr(
         "risklist.tasks.past.drawing._limit",

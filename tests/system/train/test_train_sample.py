@@ -13,6 +13,8 @@ from risklist.tasks.past.opening import open_past
 from risklist.tasks.runs.lifecycle import open_run
 from risklist.tasks.train.sampling import draw_sample
 
+pytestmark = pytest.mark.usefixtures("prefect_api", "plain_flows")
+
 HISTORY = people(6000)
 IS_CASE = HISTORY["event"] == 1
 QUICK = "[scoring]\nstrata = [0.1]\n"
@@ -53,7 +55,7 @@ def test_all_controls_are_taken_if_there_are_too_few(tmp_path):
     assert sorted(drawn(tmp_path, ratio=1000)["entity_id"]) == sorted(HISTORY["id"])
 
 
-def test_cases_past_the_limit_are_sampled_and_weighted_back(prefect_api, tmp_path):
+def test_cases_past_the_limit_are_sampled_and_weighted_back(tmp_path):
     study = write_study(
         tmp_path, HISTORY, rest=QUICK + "[sample]\nmax_cases = 100\ncontrols_per_case = 5"
     )
@@ -65,7 +67,7 @@ def test_cases_past_the_limit_are_sampled_and_weighted_back(prefect_api, tmp_pat
     assert risks.mean() == pytest.approx(IS_CASE.mean(), rel=0.15)
 
 
-def test_a_declared_rate_gives_a_sample_the_populations_risks(prefect_api, tmp_path):
+def test_a_declared_rate_gives_a_sample_the_populations_risks(tmp_path):
     rate = float(IS_CASE.mean())
     study = write_study(tmp_path, BALANCED, data=f"population_rate = {rate}", rest=QUICK)
     train(study)
@@ -79,7 +81,7 @@ def test_a_declared_rate_gives_a_sample_the_populations_risks(prefect_api, tmp_p
 
 
 @pytest.fixture(scope="module")
-def suspect(prefect_api, tmp_path_factory):
+def suspect(tmp_path_factory):
     ward = np.where(BALANCED["event"], np.arange(len(BALANCED)) % 7, np.nan)
     history = BALANCED.assign(ward=ward, bill=BALANCED["event"] * 900 + BALANCED["age"])
     study = write_study(tmp_path_factory.mktemp("suspect"), history, rest=QUICK)
@@ -97,7 +99,7 @@ def test_a_leak_gets_a_warning_and_an_honest_feature_none(suspect):
     assert leaks == ["Whether ward is missing", "bill"]
 
 
-def test_random_labels_are_said_to_show_no_skill(prefect_api, tmp_path):
+def test_random_labels_are_said_to_show_no_skill(tmp_path):
     shuffled = HISTORY.assign(event=np.random.default_rng(0).permutation(HISTORY["event"]))
     study = write_study(tmp_path, shuffled, rest=QUICK)
     train(study)

@@ -11,6 +11,8 @@ from studies import query, write_study
 import risklist
 from risklist.flows import train
 
+pytestmark = pytest.mark.usefixtures("prefect_api", "plain_flows")
+
 PEOPLE = 1000
 DAYS = pd.date_range("2020-01-01", periods=6, freq="6MS")
 QUICK = "[scoring]\nstrata = [0.1]\n"
@@ -30,7 +32,7 @@ SETTLED = HISTORY[HISTORY["day"] < DAYS[5]]
 
 
 @pytest.fixture(scope="module")
-def study(prefect_api, tmp_path_factory):
+def study(tmp_path_factory):
     # The last snapshot has no outcome yet. The one before is held out, after a gap of one.
     data = 'time = "day"\nhorizon_days = 183\noutcomes_through = 2022-08-01'
     history = HISTORY.assign(day=HISTORY["day"].replace(DAYS[3], pd.Timestamp("2021-08-01")))
@@ -64,7 +66,7 @@ def test_the_model_that_scores_learns_from_the_latest_period_too(study):
     assert risks[1, 1] > 1.4 * risks[0, 1]
 
 
-def test_the_horizon_counts_back_from_the_last_date_and_the_cut_can_be_set(prefect_api, tmp_path):
+def test_the_horizon_counts_back_from_the_last_date_and_the_cut_can_be_set(tmp_path):
     data = f'time = "day"\nhorizon_days = 30\nholdout_from = {date(2021, 6, 1)}'
     study = write_study(tmp_path, HISTORY, data=data, rest=QUICK)
     train(study)
