@@ -20,8 +20,8 @@ VIEW_COLUMNS = {
 
 def stored_version(con: Connection) -> int:
     """0 if the file holds no results. A file from a newer release is refused."""
-    tables = {column["table_name"] for column in fetch_all(con, sql.load("store/columns"))}
-    version: int = fetch_value(con, sql.load("store/version")) if "schema_version" in tables else 0
+    has_results = fetch_value(con, sql.load("store/has_results"))
+    version: int = fetch_value(con, sql.load("store/version")) if has_results else 0
     if version > newest_version():
         raise RisklistError(
             f"The results file is from a newer release of risklist: its schema is version "
