@@ -10,8 +10,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(READY)
 	$(BIN)/risklist demo
 
+# In the order of the folders. By default, a file of one long test would be left for the end.
 quick: $(READY)
-	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/system
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder --ignore tests/system
 
 test: $(READY)
 	bash .ci/install-programs
