@@ -1,9 +1,10 @@
 """Runs flows as plain functions on the real store, which needs no Prefect server."""
 
 import inspect
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
+from prefect import Flow
 from prefect.utilities.callables import get_call_parameters
 
 from risklist.tasks.runs import lifecycle, step, study_flow
@@ -23,7 +24,8 @@ def _call_flow(flow, *arguments, **options):
 def without_prefect():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(step._Step, "__call__", lambda task, *a, **k: call(task, *a, **k))
-        patch.setattr(study_flow.StudyFlow, "__call__", _call_flow)
+        patch.setattr(Flow, "__call__", _call_flow)
+        patch.setattr(study_flow, "kept_server", nullcontext)
         for name in ("leave_artifacts", "emit_events"):
             patch.setattr(lifecycle, name, lambda *arguments: None)
         yield

@@ -128,8 +128,8 @@ def test_an_exclusion_list_that_matches_no_one_is_warned_of(tmp_path_factory):
     for name, text in files.items():
         (study.parent / name).write_text(text)
     flows.plan(study)
-    for name in files:
-        assert f"{name} matches no scored id" in warnings_of(study, "plan")
+    assert "strangers.csv matches no scored id" in warnings_of(study, "plan")
+    assert "empty.csv has no ids" in warnings_of(study, "plan")
     assert len(targets(study)) == 10
 
 

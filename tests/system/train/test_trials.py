@@ -1,5 +1,6 @@
 """A trial, and a campaign that learns from its own lists, each against a known truth."""
 
+import logging
 import re
 from datetime import date
 
@@ -167,7 +168,10 @@ def test_a_rise_stops_at_certainty_and_only_a_quota_lists_the_harmed(trial, tmp_
     np.testing.assert_allclose(listed["effect"], np.minimum(2 * listed["risk"], 1 - listed["risk"]))
 
 
-def test_our_own_list_corrects_its_effect_and_not_the_risks(tmp_path, capsys):
+def test_our_own_list_corrects_its_effect_and_not_the_risks(tmp_path, capsys, caplog, monkeypatch):
+    # Prefect's first flow replaces the root logger's handlers.
+    monkeypatch.setattr(logging.getLogger("risklist"), "handlers", [caplog.handler])
+    caplog.set_level("INFO", "risklist")
     frame, risk, rng = customers()
     frame["event"] = rng.random(len(frame)) < risk.to_numpy()
     study = write_study(tmp_path, frame, rest=LEARNING)
@@ -181,17 +185,14 @@ def test_our_own_list_corrects_its_effect_and_not_the_risks(tmp_path, capsys):
     # The labels are still those from before the list, whatever else has changed.
     write_study(tmp_path, frame[::-1], rest=LEARNING)
     flows.train(study)
-    assert "overlaps" not in str(list(latest(study, "runs")["warnings"]))
+    assert "overlaps" not in caplog.text
 
     is_called = frame["id"].isin(listed.loc[listed["arm"] == "contact", "entity_id"])
     frame["event"] = rng.random(len(frame)) < risk.to_numpy() * np.where(is_called, 0.55, 1)
     write_study(tmp_path, frame, rest=LEARNING)
     flows.outcomes(study, "history.parquet")
-    run_id = flows.train(study)
-    warned = query(study, f"select warnings::varchar from risklist.runs where run_id = '{run_id}'")
-    assert re.search(
-        r"a cut in events of [34]\d% for call \(by its control arms", warned.iloc[0, 0]
-    )
+    flows.train(study)
+    assert re.search(r"a cut in events of [34]\d% for call \(by its control arms", caplog.text)
     flows.score(study)
     flows.plan(study, as_of=date(2030, 2, 1))
     listed, plan = latest(study, "targets"), latest(study, "campaigns").iloc[0]
