@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from risklist import wording
+from risklist.cli import steps_in_passing
 from risklist.cli.views import outcome_views, screen, terminal
 from risklist.cli.views.backtest_views import show_backtest
 from risklist.cli.views.layout import command, say
@@ -103,12 +104,14 @@ def hand_over(
     for notice in () if order.list_id else read_summary(study).notices:
         log.warning("%s", notice)
     if file:
-        done = export_list(study, file, order)
+        with steps_in_passing():
+            done = export_list(study, file, order)
         print(f"Wrote {wording.people(done.people)} to {file}.")
     else:
         from risklist.tasks.lists.list_tables import export_to_table
 
-        done, added = export_to_table(study, str(database), str(table), order)
+        with steps_in_passing():
+            done, added = export_to_table(study, str(database), str(table), order)
         held = f" It held {done.people - added:,} already." if added < done.people else ""
         print(f"Added {wording.people(added)} to {table}.{held}")
     if not order.record:
