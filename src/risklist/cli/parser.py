@@ -25,6 +25,16 @@ REPEATED_READ_OPTIONS = {
     "missing": "a value that means missing",
     "strip": "a character to drop from numbers, such as %% or a thousands mark",
 }
+DEMOS = {
+    "--timeline": ("timeline_commands:demo", "start from raw tables of dated events instead"),
+    "--hospital": (
+        "timeline_commands:hospital_demo",
+        "score each discharge for readmission instead",
+    ),
+    "--months": ("contact_commands:demo", "play four months of lists, calls and outcomes instead"),
+    "--tables": ("tutorial_commands:tables", "only write the tutorial's raw tables"),
+    "--next-month": ("tutorial_commands:next_month", "play a month of the tutorial's calls"),
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -79,28 +89,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "demo", "running:demo", "build a synthetic warehouse and run everything", study=False
     )
     demo.add_argument("folder", metavar="DIR", nargs="?", type=Path, default=Path("risklist-demo"))
-    demo.add_argument(
-        "--timeline",
-        dest="handler",
-        action="store_const",
-        const="timeline_commands:demo",
-        default="running:demo",
-        help="start from raw tables of dated events instead",
-    )
-    demo.add_argument(
-        "--hospital",
-        dest="handler",
-        action="store_const",
-        const="timeline_commands:hospital_demo",
-        help="score each discharge for readmission instead",
-    )
-    demo.add_argument(
-        "--months",
-        dest="handler",
-        action="store_const",
-        const="contact_commands:demo",
-        help="play four months of lists, calls and outcomes instead",
-    )
+    for flag, (handler, about) in DEMOS.items():
+        demo.add_argument(flag, dest="handler", action="store_const", const=handler, help=about)
+    demo.set_defaults(handler="running:demo")
 
     init = command("init", "init.table_study:init", "write a study file from the data", study=False)
     _add(

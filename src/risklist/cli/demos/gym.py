@@ -1,5 +1,6 @@
 """A made-up gym: members, their visits and payments, and who cancelled."""
 
+from collections.abc import Mapping
 from datetime import date
 
 import numpy as np
@@ -59,8 +60,19 @@ interventions = [{ name = "call", cost = 5, reach = 0.6, efficacy = 0.3 }]
 """
 
 
-def gym(*, count: int, until: date, seed: int = 0) -> dict[str, pd.DataFrame]:
-    """Members lose interest, or have a payment fail, some weeks before they cancel."""
+def gym(
+    *,
+    count: int,
+    until: date,
+    seed: int = 0,
+    boredom: float = 0.0008,
+    won_back: Mapping[date, pd.Series] | None = None,
+) -> dict[str, pd.DataFrame]:
+    """Members lose interest, or have a payment fail, some weeks before they cancel.
+
+    `boredom` is the daily chance of losing interest. `won_back` has the ids of those whose
+    interest a call revives on each day.
+    """
     rng = np.random.default_rng(seed)
     ids = np.array([f"M{number:06}" for number in range(1, count + 1)])
     start = pd.Timestamp(until) - pd.Timedelta(days=DAYS)
@@ -77,7 +89,9 @@ def gym(*, count: int, until: date, seed: int = 0) -> dict[str, pd.DataFrame]:
 
     for step in range(DAYS):
         day, present = start + pd.Timedelta(days=step), is_member & (joined <= step)
-        is_bored ^= present & (rng.random(count) < np.where(is_bored, 0.012, 0.0008))
+        if won_back and day.date() in won_back:
+            is_bored[np.isin(ids, won_back[day.date()])] = False
+        is_bored ^= present & (rng.random(count) < np.where(is_bored, 0.012, boredom))
         (came,) = np.nonzero(present & (rng.random(count) < habit * np.where(is_bored, 0.3, 1)))
         record(
             "visits",
