@@ -14,7 +14,8 @@ from risklist.tasks.train.sampling import Sample
 
 # A penalty or a size of tree that was chosen on this share of the cases holds for them all.
 SHARE_TO_TUNE_ON = 0.5
-# With this many cases, the model that is only measured is as good from three folds as from five.
+# With this many cases, the mean of three fits is as good as that of five, at half the cost. Where
+# no period is held out, single fits are what is measured, so each still needs four fifths.
 PLENTY_OF_CASES, FEWER_FOLDS = 2_000, 3
 
 
@@ -64,10 +65,10 @@ class Fitter:
             earlier = self.sample.periods(Event.of(study))[0]
             if not is_whole:
                 rows = rows.take(earlier)
-                count = FEWER_FOLDS if rows.cases.sum() >= PLENTY_OF_CASES else FOLDS
             elif not parts and rows.cases[earlier].sum() >= SHARE_TO_TUNE_ON * rows.cases.sum():
                 tuned: dict[str, Any] = {"params": self.measured(candidate).params}
                 candidate = candidate.model_copy(update=tuned)
+            count = FEWER_FOLDS if rows.cases.sum() >= PLENTY_OF_CASES else FOLDS
         try:
             return cross_fit(
                 candidate,
