@@ -11,7 +11,9 @@ from risklist.tasks import db
 
 ATTACHED = "select database_name from duckdb_databases() where not internal"
 # The settings that outlive a connection, and that risklist does not set on every one.
-RESET = "set temp_directory = ''; reset preserve_insertion_order"
+RESET = (
+    "set temp_directory = ''; reset preserve_insertion_order; reset disabled_compression_methods"
+)
 
 
 class Lender:

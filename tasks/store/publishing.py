@@ -67,6 +67,9 @@ def _insert_results(con: Connection, record: RunRecord, results: Results) -> Non
         strata = fetch_all(con, sql.load("store/cut_offs"), run_id=run_id)
         # Ordered inserts buffer rows; this one must fit the memory limit at any size.
         con.execute("set preserve_insertion_order = false")
+        # Trying these on every block takes half of the time. The table cannot name its own kinds:
+        # those of one storage format are refused in another, and the file may be the user's.
+        con.execute("set disabled_compression_methods = 'alp,alprd,bitpacking,dictionary,zstd'")
         query = sql.load("store/insert_scores", stratum=_stratum_of_risk(strata))
         execute(con, query, run_id=run_id, files=[*map(exactly, results.scores)])
     if results.promotion:

@@ -1,6 +1,7 @@
 import hashlib
 import shutil
 
+import duckdb
 import numpy as np
 import pytest
 from released import read, released_study
@@ -159,3 +160,27 @@ def test_the_timeline_model_of_schema_5_gives_the_reasons_that_it_gave(tmp_path)
     study = released_study(tmp_path, 5)
     reasons = risklist.load_model(study).explain(read(study, "today.csv"))
     np.testing.assert_allclose(reasons, read(study, "reasons.csv"), atol=1e-12)
+
+
+@pytest.mark.parametrize("schema", [1, 5])
+def test_a_users_own_index_and_view_on_the_scores_come_through(tmp_path, schema):
+    study = load_study(path := released_study(tmp_path, schema))
+    with duckdb.connect(study.results_path) as con:
+        con.execute("create index mine on risklist.scores (entity_id)")
+        con.execute("create view main.risks as select risk from risklist.scores")
+    before = query(path, "from main.risks")
+    with writing(study):
+        pass
+    assert query(path, "from main.risks").equals(before)
+    assert list(query(path, "from duckdb_indexes()").index_name) == ["mine"]
+
+
+def test_results_can_be_copied_to_and_kept_in_a_file_of_the_newest_storage_format(study):
+    with writing(settings := load_study(study)):
+        pass
+    newest, scores = study.with_name("newest.duckdb"), query(study, "from risklist.scores")
+    with duckdb.connect(settings.results_path) as con:
+        con.execute(f"attach {sql.literal(newest)} as newest (storage_version 'latest')")
+        con.execute("copy from database results to newest")
+    newest.replace(settings.results_path)
+    assert query(study, "from risklist.scores").equals(scores)
