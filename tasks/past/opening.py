@@ -32,7 +32,7 @@ def open_past(study: Settings, scratch: Path | None = None) -> Past:
         return TimelinePast(study, study.timeline, Workspace.of(study, scratch))
     if not shared.past or not shared.past.still_serves(study):
         shutil.rmtree(shared.scratch, ignore_errors=True)
-        shared.scratch.mkdir()
+        shared.scratch.mkdir(parents=True)
         shared.past = TimelinePast(study, study.timeline, Workspace.of(study, shared.scratch))
     return shared.past
 

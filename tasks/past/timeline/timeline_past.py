@@ -57,11 +57,14 @@ class TimelinePast(Past):
         return open_tables(self.study, self.timeline, self.workspace)
 
     def still_serves(self, study: Settings) -> bool:
-        """Whether the study and the tables that are read in place are as they were."""
+        """Whether the study, the copies and the tables that are read in place are as they were."""
         if study.model_copy(update={"checks": self.study.checks}) != self.study:
             return False
-        read = self._inputs.values() if "tables" in vars(self) else ()
-        return all(s.workspace.watch.is_unchanged for s in read if s.workspace.watch)
+        # Erasing a person, between two flows, removes the copies.
+        if "tables" not in vars(self) or not self.tables.folder.exists():
+            return False
+        watches = (source.workspace.watch for source in self._inputs.values())
+        return all(watch.is_unchanged for watch in watches if watch)
 
     def finders(self, *roles: str) -> dict[str, Finder]:
         study, finders = self.study, dict[str, Finder]()

@@ -5,6 +5,7 @@ from datetime import date
 from timelines import made_up, rows_of, write_timeline
 
 from risklist.settings.loading import load_study
+from risklist.tasks.lists.erasing import _clear_staging
 from risklist.tasks.past.opening import open_past, reading_once
 from risklist.tasks.runs.lock import clear_dead_scratch, lasting_scratch, study_folder
 
@@ -42,3 +43,13 @@ def test_only_a_dead_runs_shared_work_is_cleared(tmp_path):
         (dead := alive.with_name("shared-dead")).mkdir()
         clear_dead_scratch(study)
         assert (alive.exists(), dead.exists()) == (True, False)
+
+
+def test_the_tables_are_read_again_after_a_person_is_erased_between_two_flows(tmp_path):
+    study = load_study(write_timeline(tmp_path, made_up(0)))
+    with lasting_scratch(study) as scratch, reading_once(scratch):
+        before = rows_of(open_past(study, tmp_path).population(AS_OF))
+        _clear_staging(study, ["m0001"])
+        assert not scratch.exists()
+        assert rows_of(open_past(study, tmp_path).population(AS_OF)).equals(before)
+    assert list(study_folder(study).iterdir()) == []
