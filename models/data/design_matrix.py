@@ -13,6 +13,8 @@ from risklist.models.data.ranges import Range, held_to, range_of
 
 # Scaled values beyond this would overflow the float32 that some estimators work in.
 FARTHEST = 1e18
+# Values count as no larger than this, or their squares would overflow.
+LARGEST = 1e150
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,10 @@ class DesignMatrix:
     def learn(cls, features: Sequence[Feature], matrix: Floats) -> Self:
         centres, scales = [], []
         for column in matrix.T:
-            known = column[~np.isnan(column)]
+            known = np.clip(column[~np.isnan(column)], -LARGEST, LARGEST)
             centres.append(float(np.median(known)) if known.size else 0.0)
             varies = known.size and known.min() < known.max()
-            scales.append(float(np.clip(known, -1e150, 1e150).std()) if varies else 1.0)
+            scales.append(float(known.std()) if varies else 1.0)
         widths = [feature.other + 2 if feature.is_category else 2 for feature in features]
         is_category = [feature.is_category for feature in features]
         return cls(widths, is_category, centres, scales, []).within(matrix)
@@ -40,7 +42,10 @@ class DesignMatrix:
     def within(self, matrix: Floats) -> Self:
         """The same scales, held to the ranges of other rows."""
         columns = zip(self.is_category, matrix.T, strict=True)
-        return replace(self, ranges=[None if coded else range_of(one) for coded, one in columns])
+        ranges = [
+            None if coded else range_of(one.clip(-LARGEST, LARGEST)) for coded, one in columns
+        ]
+        return replace(self, ranges=ranges)
 
     @property
     def starts(self) -> list[int]:

@@ -194,7 +194,10 @@ def test_where_a_logistic_fit_starts_does_not_change_where_it_ends(weighted):
     assert np.abs(cold.logits(FUTURE.matrix) - warm.logits(FUTURE.matrix)).max() < 1e-3
 
 
-def test_trees_grown_side_by_side_are_those_grown_in_turn(monkeypatch):
+@pytest.mark.parametrize("controls", [0, 20_000])
+def test_trees_grown_side_by_side_are_those_grown_in_turn(monkeypatch, controls):
+    monkeypatch.setattr(thinning, "ENOUGH_CONTROLS", controls)
+    monkeypatch.setattr(thinning, "ENOUGH_CONTROLS_A_CASE", 2)
     trees = Candidate(name="boosted_trees", params={"max_iter": 10})
     together = cross_fit(trees, ROWS, correction="shift", seed=0)
     monkeypatch.setattr(threads, "THREADED_CELLS", 0)
@@ -226,3 +229,16 @@ def test_levels_that_were_only_just_common_enough_raise_no_alarm():
     assert gaps["unseen_categories"] < 0.01
     assert gaps["distribution"] < 0.05
     assert drift(feature, trained, np.full(50_000, len(kept), float))["unseen_categories"] > 0.5
+
+
+@pytest.mark.parametrize("huge", [1e300, -np.finfo(float).max])
+def test_a_huge_value_in_one_column_leaves_the_others_to_be_learnt(huge):
+    rows = ROWS.take(np.arange(1000))
+    x = np.abs(rows.matrix[:, 0])
+    features = (FEATURES[0], Feature("odd", "number"))
+    odd = replace(rows, features=features, matrix=np.c_[x, np.r_[huge, np.zeros(999)]])
+    risks = [
+        cross_fit(Candidate(name="logistic"), one, correction="shift", seed=0).risks
+        for one in (odd, odd.only(["x"]))
+    ]
+    np.testing.assert_allclose(*risks, atol=0.02)
