@@ -21,8 +21,8 @@ from risklist.tasks.backtest.listing import (
     Trained,
     list_day,
     show_progress,
-    show_time_left,
     stage_backtest,
+    time_left,
 )
 from risklist.tasks.backtest.studies import for_replay, require_replayable
 from risklist.tasks.past.opening import open_past
@@ -101,7 +101,7 @@ def _replay(
             show_progress(listed[-1], done=done, days=len(days))
         if len(listed) == 1 and (left := len(days) - done):
             training, listing = fitted - began, time.monotonic() - fitted
-            show_time_left(left, seconds=left // retrain_every * training + left * listing)
+            log.info("%s", time_left(left, retrain_every, training=training, listing=listing))
     for text in untrained_days(failures, first_listed=listed[0].as_of if listed else None):
         run.warn(text)
     return listed

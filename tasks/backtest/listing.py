@@ -121,12 +121,12 @@ def show_progress(listed: Listed, *, done: int, days: int) -> None:
     )
 
 
-def show_time_left(days: int, *, seconds: float) -> None:
-    """Later days have more history, so their fits take longer than the first's did."""
-    minutes = round(seconds / 60)
+def time_left(days: int, retrain_every: int, *, training: float, listing: float) -> str:
+    """By the first day's seconds. Later days have more history, so their fits take longer."""
+    minutes = round((days // retrain_every * training + days * listing) / 60)
     about = f"about {minutes:,} minutes" if minutes > 1 else "a minute or so"
     rest = "The last day" if days == 1 else f"The other {days:,} days"
-    log.info("%s will take %s, or more if history grows quickly", rest, about)
+    return f"{rest} will take {about}, or more if history grows quickly"
 
 
 @step

@@ -5,6 +5,7 @@ import pytest
 
 from risklist.errors import CheckError, SettingsError
 from risklist.tasks.backtest.days import choose_days, lists_a_model, untrained_days
+from risklist.tasks.backtest.listing import time_left
 from risklist.tasks.store.backtests import Backtest
 from risklist.wording.backtest_sentences import (
     backtest_line,
@@ -106,3 +107,16 @@ def test_lists_whose_windows_overlap_are_said_to_count_an_event_again():
     weekly = [date(2024, 1, day) for day in (1, 8, 15)]
     cases = ((weekly, 30), (weekly, 7), (DAYS, 31), (weekly[:1], 30), (weekly, None))
     assert [bool(counted_again(*case)) for case in cases] == [True, False, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("days", "retrain_every", "said"),
+    [
+        (14, 1, "The other 14 days will take about 42 minutes"),
+        (29, 30, "The other 29 days will take about 29 minutes"),
+        (30, 30, "The other 30 days will take about 32 minutes"),
+        (1, 2, "The last day will take a minute or so"),
+    ],
+)
+def test_the_time_left_counts_a_fit_only_for_the_days_that_train(days, retrain_every, said):
+    assert time_left(days, retrain_every, training=120, listing=60).startswith(said)

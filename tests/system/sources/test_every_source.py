@@ -122,7 +122,7 @@ def test_the_example_notebook_runs(tmp_path):
     assert "Contacting 250 people" in shown
     outputs = [output for cell in book.cells for output in cell.get("outputs", [])]
     pages = [output.get("data", {}).get("text/html", "") for output in outputs]
-    (summary,) = [page for page in pages if "Contacting 250 people" in page and "wrap\">" in page]
+    (summary,) = [page for page in pages if "Contacting 250 people" in page and 'wrap">' in page]
     assert "Lift on held-out rows" not in summary
     assert "Lift on held-out rows" in shown
     assert "\x1b" not in summary
