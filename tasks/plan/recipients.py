@@ -14,6 +14,7 @@ from risklist.models.reasons.common import FEWEST_PEOPLE
 from risklist.models.reasons.conditions import best_condition
 from risklist.models.trials.learning import TrialModel
 from risklist.tasks.plan.list_features import sample_scored, write_listed
+from risklist.tasks.plan.reasons import is_audited
 from risklist.tasks.runs.run import Run
 from risklist.tasks.runs.step import step
 from risklist.tasks.sources.source import Source
@@ -40,7 +41,8 @@ def describe_recipients(
     stored = map(Feature.from_data, json.loads(stored_model(run.study, model_id)["features"]))
     named = {feature.name: feature for feature in (*trial.features, *stored)}
     # With no reasons wanted, the plan has read only the trial's features.
-    features = [feature for name, feature in named.items() if name in population.columns]
+    read = [feature for name, feature in named.items() if name in population.columns]
+    features = sayable(read, run.study.data.audit)
     if not features:
         return ()
     everyone, rows = sample_scored(population, features, run.scratch), []
@@ -54,6 +56,11 @@ def describe_recipients(
                 for position, one in enumerate(most_telling(found), start=1)
             ]
     return tuple(run.stage_tables({"recipients": rows}))
+
+
+def sayable(features: Sequence[Feature], audit: Sequence[str]) -> list[Feature]:
+    """A line such as "For all of them, sex is F" would tell what an audit keeps off the list."""
+    return [feature for feature in features if not is_audited(feature, audit)]
 
 
 def _of_list(

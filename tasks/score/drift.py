@@ -9,7 +9,7 @@ from risklist.settings.study import Drift
 from risklist.tasks.checks.drift_limits import LIMITS, graded, is_accepted, run_to_measure_from
 from risklist.tasks.checks.enforcing import Check
 from risklist.tasks.score.cut_offs import RiskSummary
-from risklist.wording import percent
+from risklist.wording import percent, verbs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,13 +43,14 @@ def risk_drift(
     risks: RiskSummary,
     population_rate: float,
     profiles: Sequence[Profile],
+    goal: str = "prevent",
 ) -> Iterator[Check]:
     # The risks of a few people stray from the rate by chance, the more as they differ.
     error = max(risks.spread / (risks.mean_risk or 1), 1) / math.sqrt(risks.people)
     name, change = "mean_risk", fold_change(risks.mean_risk, population_rate, log_error=error)
     finding = (
-        f"The mean risk is {percent(risks.mean_risk)}; the model was trained for a rate of "
-        f"{percent(population_rate)}."
+        f"The mean {verbs(goal).risk} is {percent(risks.mean_risk)}; the model was trained for a "
+        f"rate of {percent(population_rate)}."
     )
     # Where the features move with the calendar, so does the mean of the risks.
     moves = any(gap > LIMITS[kind][0] for one in profiles for kind, gap in one.swing.items())

@@ -21,6 +21,8 @@ from risklist.wording import listing, percent
 
 # Lesser changes warn once the features that have them carry this share of the model's weight.
 WEIGHT_TO_WARN = 0.1
+# A new month may lie further out than any in history, but the calendar explains only so much.
+SWINGS_EXPLAINED = 1.5
 # So many people with events, and none with a value, is an empty column.
 FEWEST_WITH_EVENTS = 30
 # These are in their column's own unit, where counts, sums and ages grow with time.
@@ -122,8 +124,10 @@ def _changes(
         is_break = kind in broken or gap > allowed
         for check in graded(actions, kind, gap, finding, name=name, is_known=is_known):
             change = Change(feature=feature.name, check=check, is_break=is_break, allowed=allowed)
-            is_calendar = swing > limit and not is_break and check.severity == "warn"
-            yield _let_pass(change) if is_calendar else change
+            if swing > limit and not is_break and check.severity == "warn":
+                explained = min(SWINGS_EXPLAINED * swing + limit, allowed)
+                change = replace(change, check=replace(check, high=explained))
+            yield change
 
 
 def _has_no_events(

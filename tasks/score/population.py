@@ -105,10 +105,11 @@ def _warn_of_far_values(run: Run, champion: Champion, matrix: Floats) -> None:
 
 @step
 def check_risks(run: Run, population: Population, champion: Champion, risks: RiskSummary) -> None:
-    unscored = f"The model gave no risk to {risks.unscored:,} people. Check for extreme values."
+    unscored = f"The model could not score {risks.unscored:,} people. Check for extreme values."
     checks = [Check("risks_present", risks.unscored, unscored, high=0)]
     if champion.population_rate and not risks.unscored:
         previous = find_previous_run(run.study, population)
         rate, profiles = champion.population_rate, champion.profiles()
-        checks += risk_drift(run.study.checks.drift, previous, risks, rate, profiles)
+        actions, goal = run.study.checks.drift, run.study.data.goal
+        checks += risk_drift(actions, previous, risks, rate, profiles, goal)
     enforce(run, "risks", checks)

@@ -74,13 +74,16 @@ class Backtest:
 
     def sentences(self, summary: Summary | None) -> list[str]:
         *found, level = backtest_sentences(self.total, self.gains, self.lines)
-        days = [day["as_of"] for day in self.days]
-        again = counted_again(days, self.event.horizon_days if self.event else None)
-        return [*found, *self.against_held_out(summary), level, *filter(None, [again])]
+        return [*found, *self.against_held_out(summary), level, *filter(None, [self._again])]
+
+    @property
+    def _again(self) -> str:
+        days = sorted({row["as_of"] for row in self.rows})
+        return counted_again(days, self.event.horizon_days if self.event else None)
 
     @property
     def total(self) -> Record:
-        return _summed(self.days) | {"event": self.event}
+        return _summed(self.days) | {"event": self.event, "overlaps": bool(self._again)}
 
 
 def _summed(days: list[Record]) -> Record:

@@ -83,8 +83,9 @@ def _effect(run: Run, given: pd.DataFrame, as_of: date | None) -> Record:
     campaign, name, assumed = given[["campaign", "intervention", "assumed"]].iloc[0]
     typed = {(c.name, o.name): o.effect for c in run.study.campaigns for o in c.interventions}
     weights, direction = given["weight"] * given["overlap"], run.study.data.direction
+    assumed = typed.get((campaign, name), assumed)
     prior = effect_borne_out(
-        typed.get((campaign, name), assumed),
+        assumed,
         events=float(weights @ given["is_case"]),
         predicted=float(weights @ given["risk"]),
         direction=direction,
@@ -92,7 +93,7 @@ def _effect(run: Run, given: pd.DataFrame, as_of: date | None) -> Record:
     trials, repeats = measured_lists(run.study, campaign, as_of, run.warn)
     update = update_effect(prior, trials.get(name, []), direction=direction, design_effect=repeats)
     found = {"effect": update.used, "is_measured": update.used_low is not None}
-    return found | {"campaign": campaign, "intervention": name}
+    return found | {"campaign": campaign, "intervention": name, "assumed": assumed}
 
 
 def labels_follow_list(members: pd.DataFrame) -> bool | None:

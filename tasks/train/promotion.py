@@ -19,6 +19,7 @@ from risklist.tasks.store.results_file import lookup
 from risklist.tasks.train.current_model import CurrentModel, leads
 from risklist.tasks.train.fitting import CLEARLY, Fit
 from risklist.tasks.train.sampling import Sample
+from risklist.wording import verbs
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ class Keep(Enum):
     MANUAL = "Promotion is manual, so {model} does not score yet."
     EARLIER = "The champion {champion} stays: it was trained on later days than {model}."
     NO_SKILL = "The champion {champion} stays: {model} shows no skill."
-    UNCORRECTED = "The champion {champion} stays: the risks of {model} are not corrected."
+    UNCORRECTED = "The champion {champion} stays: {model} is not corrected for sampling."
     WORSE = "The champion {champion} stays: {model} is clearly worse on rows that neither saw."
     WORSE_HELD_OUT = "The champion {champion} stays: {model} is worse on the same held-out rows."
     RANKS_WORSE = "The champion {champion} stays: {model} has a far lower held-out ROC AUC."
@@ -102,7 +103,8 @@ def decide_promotion(
     if not fit.has_skill:
         run.warn(
             f"NO SKILL: on held-out rows {named} is not clearly better than giving everyone the "
-            "same risk. A list from it may be no better than a random one."
+            f"same {verbs(run.study.data.goal).risk}. A list from it may be no better than a "
+            "random one."
         )
     comparison = _compare(run, sample, fit, current) if current else None
     is_manual = run.study.model.promotion == "manual"

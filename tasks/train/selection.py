@@ -18,7 +18,7 @@ from risklist.tasks.runs.run import Run, read_json
 from risklist.tasks.runs.step import step
 from risklist.tasks.train.fitting import Fit, best_of
 from risklist.tasks.train.sampling import Sample
-from risklist.wording import HEADLINE_TOP, figure, span
+from risklist.wording import HEADLINE_TOP, figure, span, verbs
 
 log = logging.getLogger(__name__)
 
@@ -103,8 +103,8 @@ def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
     if not low <= 1 <= high and not least < ratio < most:
         run.warn(
             f"Held-out rows had {figure(ratio, 2)} times the events that {best.name} predicted "
-            f"({span(low, high)}), so its risks may be off by as much. That does not change who "
-            "is ranked first, and a plan's forecast allows for it."
+            f"({span(low, high)}), so its {verbs(study.data.goal).risk}s may be off by as much. "
+            "That does not change who is ranked first, and a plan's forecast allows for it."
         )
     return Selection(best, staged)
 

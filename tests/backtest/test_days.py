@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date, timedelta
 from types import SimpleNamespace
 
@@ -6,6 +7,7 @@ import pytest
 from risklist.errors import CheckError, SettingsError
 from risklist.tasks.backtest.days import choose_days, lists_a_model, untrained_days
 from risklist.tasks.backtest.listing import time_left
+from risklist.tasks.past.event import Event
 from risklist.tasks.store.backtests import Backtest
 from risklist.wording.backtest_sentences import (
     backtest_line,
@@ -107,6 +109,28 @@ def test_lists_whose_windows_overlap_are_said_to_count_an_event_again():
     weekly = [date(2024, 1, day) for day in (1, 8, 15)]
     cases = ((weekly, 30), (weekly, 7), (DAYS, 31), (weekly[:1], 30), (weekly, None))
     assert [bool(counted_again(*case)) for case in cases] == [True, False, False, False, False]
+    backtest = replayed(weekly, [9] * 3, [5] * 3, (4, 20))
+    for horizon, is_said in ((30, True), (7, False)):
+        event = Event(name="orders", case="any event", goal="cause", horizon_days=horizon)
+        dated = replace(backtest, event=event)
+        assert ("several lists" in would_it_have_worked(dated.total, dated.gains)) == is_said
+        assert "its chances there were too high" in " ".join(dated.sentences(None))
+
+
+@pytest.mark.parametrize(
+    ("model", "rule", "cells"),
+    [
+        (622, 364.50001, ["622", "365", "+257"]),
+        (622, 364.49999, ["622", "364", "+258"]),
+        (621, 364.5, ["621", "364", "+257"]),
+        (622, 365.5, ["622", "366", "+256"]),
+        (50, 3.44, ["50", "3.4", "+46.6"]),
+    ],
+)
+def test_a_lead_is_the_difference_of_the_figures_beside_it(model, rule, cells):
+    backtest = replayed(DAYS[:1], [model], [rule], (10, 300))
+    assert backtest_line(backtest.total)[-3:] == cells
+    assert f"found {cells[1]}: the model found {cells[2][1:]} more" in backtest.sentences(None)[1]
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,9 @@ ROOT = Path(__file__).parents[2]
         ("`risklist lists STUDY --cancel L3`", '`study.cancel("L3")`'),
         ("`risklist promote STUDY 8326f731`", '`study.promote("8326f731")`'),
         ("`risklist init` writes one", "`risklist init` writes one"),
+        ("Cannot read q1 --all/may -o.csv.", "Cannot read q1 --all/may -o.csv."),
+        ("`risklist lists STUDY`", '`study.table("lists")`'),
+        ("`risklist lists study.toml`", '`study.table("lists")`'),
         ("lists' labels are 'a --list' and x--on", "lists' labels are 'a --list' and x--on"),
     ],
 )

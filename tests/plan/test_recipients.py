@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from risklist.models.data.features import Feature
-from risklist.tasks.plan.recipients import Telling, most_telling, what_tells
+from risklist.tasks.plan.recipients import Telling, most_telling, sayable, what_tells
 
 NAN = np.nan
 ZONE = Feature("zone", "category", ("north", "south", "east"))
@@ -36,3 +36,7 @@ def test_only_the_two_clearest_conditions_are_kept():
     found = [Telling(*row) for row in (("a", 0.9, 0.6), ("b", 1, 0.1), ("c", 0.5, 0.3))]
     assert [one.text for one in most_telling(found)] == ["b", "a"]
     assert most_telling([Telling("d", 0.55, 0.5)]) == []
+
+
+def test_an_audited_column_describes_no_one():
+    assert sayable([Feature("Sex", "category", ("F", "M")), ZONE], ["sex"]) == [ZONE]

@@ -31,6 +31,7 @@ def test_whether_a_list_found_the_events(rates, answer):
     ("ratio", "cases", "answer"),
     [
         (1.05, 9000, "Yes."),
+        (1.05, 20, "Too early to tell."),
         (1.3, 20, "Too early to tell."),
         (1.3, 900, "No, they are too low."),
         (0.5, 900, "No, they are too high."),
@@ -38,6 +39,44 @@ def test_whether_a_list_found_the_events(rates, answer):
 )
 def test_whether_risks_come_true(ratio, cases, answer):
     assert wording.come_true(ratio, cases, "strokes").startswith(answer)
+
+
+def test_a_right_total_does_not_vouch_for_the_highest_risks():
+    said = [wording.come_true(1, 900, "strokes", slope=slope) for slope in (0.5, 0.9, 1.6)]
+    assert [text.partition(".")[0] for text in said] == [
+        "In total, yes, but the highest are too high",
+        "Yes",
+        "In total, yes, but the highest are too low",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("lift", "answer"),
+    [
+        ((2.37, 1.53, 3.22), "Yes, but less well than in testing: its top tenth had 2.4 times"),
+        ((2.9, 2.0, 3.8), "Yes. It "),
+        ((3.5, 3.4, 3.6), "Yes. It "),
+    ],
+)
+def test_a_steady_model_whose_lift_has_plainly_fallen_is_not_called_as_good(lift, answer):
+    row = {"verdict": "steady", "pooled_runs": 1, "lift_held_out": 3.72, "people": 0}
+    row |= {"unmatched_contacts": 0, "covered": 1} | with_interval("lift", *lift)
+    assert wording.health_answer(row).startswith(answer)
+    assert wording.health(row)[0].startswith(answer)
+
+
+@pytest.mark.parametrize(
+    ("label", "case", "name"),
+    [
+        ("admitted", "1", "admissions"),
+        ("died", "1", "deaths"),
+        ("stroke", "1", "strokes"),
+        ("flagged", "1", "“flagged” events"),
+        ("admitted", "0", "“admitted is 0” events"),
+    ],
+)
+def test_an_event_is_counted_by_its_noun(label, case, name):
+    assert wording.EventWords.of(label, case, None).full == name
 
 
 @pytest.mark.parametrize(
@@ -76,3 +115,17 @@ def test_a_trials_plan_says_who_gets_what_and_why_one_is_not_used():
 def test_a_small_sum_of_money_keeps_its_cents():
     amounts = (Decimal("1.234"), Decimal("12.34"), Decimal("0.01234"))
     assert [wording.rough_money(amount, "$") for amount in amounts] == ["$1.23", "$12", "$0.012"]
+
+
+@pytest.mark.parametrize(
+    ("used", "said"),
+    [
+        (0.09, "9% for call (assumed)."),
+        (0, "0% for call (the events of its people do not bear out the assumed 9%)."),
+    ],
+)
+def test_an_effect_is_called_assumed_only_if_it_is_the_assumed_one(used, said):
+    effect = {"intervention": "call", "effect": used, "assumed": 0.09, "is_measured": False}
+    sentence = wording.contact_allowed_for([effect], 2, "cause")
+    assert sentence.endswith(said)
+    assert "risk" not in sentence

@@ -4,7 +4,7 @@ select
     targets.*,
     records.list_id,
     records.cancelled_at,
-    records.goal,
+    coalesce(records.goal, runs.settings ->> '$.data.goal') as goal,
     records.event_name,
     records.event_case,
     records.horizon_days,

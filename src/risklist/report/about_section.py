@@ -8,10 +8,8 @@ from risklist.models.data.features import Feature
 from risklist.settings.timeline import Timeline
 from risklist.tasks.db import Record
 from risklist.tasks.store.summary import Summary
-from risklist.wording import count, percent, verbs
+from risklist.wording import FEW_CASES, count, percent, verbs
 
-# With fewer held-out cases than this, lift at the top rests on a handful of people.
-FEW_CASES = 100
 KINDS = {"number": "A number", "boolean": "Yes or no", "date": "A date", "category": "A category"}
 
 

@@ -33,8 +33,10 @@ METHODS = {
     *("score", "show", "train"),
 }
 # A day, a list, a run, or a campaign's budget.
-VALUE = r"(?:\d{4}-\d\d-\d\d|L\d+|[0-9a-f]{12}|[^\s=]+=\d+(?:\.\d+)?)(?!\w)"
-FLAG = rf"(?:{'|'.join(ARGUMENTS)})(?![\w-])(?: {VALUE})?"
+VALUE = r"(?:\d{4}-\d\d-\d\d|L\d+|[0-9a-f]{12}|[^\s=]+=\d+(?:\.\d+)?)"
+# Of a word in a sentence. In a path, such as "lists --all/a -o.csv", more follows.
+END = r"(?=[.,;:)]*(?:\s|$))"
+FLAG = rf"(?:{'|'.join(ARGUMENTS)}){END}(?: {VALUE}{END})?"
 PARTS = re.compile(
     r"""(?P<users_text>(?<!\w)(?P<quote>['"])(?:\\.|(?!(?P=quote)).)*(?P=quote))"""
     rf"|`(?P<typed>(?:risklist |--)[^`]+)`|(?<!\S)(?P<flags>{FLAG}(?: {FLAG})*)"
@@ -103,9 +105,11 @@ def in_words_of(caller: Caller, method: str, text: str) -> str:
 
 
 def _method_call(words: Sequence[str]) -> str:
-    name, *rest = (word for word in words if word != "STUDY")
+    name, *rest = [word for word in words if word != "STUDY"] or [""]
     if name == "lists":
-        return f"study.cancel({_literal(rest[1])})" if rest else 'study.table("lists")'
+        return (
+            f"study.cancel({_literal(rest[-1])})" if "--cancel" in rest else 'study.table("lists")'
+        )
     return f"study.{name}({_arguments(rest, ARGUMENTS)})" if name in METHODS else ""
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from risklist.wording.figures import percent, plain, proportion, tally
-from risklist.wording.goals import event_words, verbs
+from risklist.wording.goals import event_words, risk_word
 from risklist.wording.sentences import Row
 
 AUDIT_BASES = ("holdout", "expected", "observed")
@@ -36,15 +36,11 @@ def events_missed(group: Row) -> float | None:
 def gap_marks(group: Row) -> str:
     """Each of a group's gaps in a word or two, for its row of a table."""
     marks = {
-        "calibration_gap": f"{_risk(group)} {_misjudged(group)}",
+        "calibration_gap": f"{risk_word(group)} {_misjudged(group)}",
         "recall_gap": f"{group['recall_gap']} recall",
         "precision_gap": f"{group['precision_gap']} precision",
     }
     return ", ".join(mark for gap, mark in marks.items() if group[gap])
-
-
-def _risk(group: Row) -> str:
-    return verbs(event.goal if (event := group.get("event")) else None).risk
 
 
 def _misjudged(group: Row) -> str:
@@ -87,7 +83,7 @@ def _findings(group: Row, rest: Sequence[Row], gaps: set[str]) -> Iterator[str]:
     if "calibration_gap" in gaps:
         how, _, less = _misjudged(group).partition(" ")
         yield (
-            f"the model {how.removesuffix('d')}s the {_risk(group)}"
+            f"the model {how.removesuffix('d')}s the {risk_word(group)}"
             f"{', but by less than for others' * bool(less)}: {tally(group['events'])} "
             f"{named.full} for {tally(group['predicted_events'])} predicted, against "
             f"{tally(events)} for {tally(predicted)} {others}"

@@ -7,7 +7,7 @@ from math import inf
 from statistics import median
 
 from risklist.wording.figures import count, events, percent, plain, proportion, tally
-from risklist.wording.goals import event_words
+from risklist.wording.goals import event_words, risk_word
 from risklist.wording.sentences import Row, listing
 
 # Tied scores share their events, so a lead can be a fraction. Under this, it is none.
@@ -25,13 +25,23 @@ def backtest_line(row: Row) -> list[str]:
     """A day's row, a month's or, with no as_of, the total."""
     counts = (count(row[name]) for name in ("people", "events", "listed"))
     own = map(tally, (row["expected"], row["found"]))
-    leads = ((tally(other), _signed(row["found"] - other)) for other in row["others"])
+    leads = ((tally(other), _signed(_lead(row["found"], other))) for other in row["others"])
     when = f"{row['as_of']:%B %Y}" if row.get("is_month") else row.get("as_of", "Total")
     return [str(when), *counts, *own, *(cell for pair in leads for cell in pair)]
 
 
+def _lead(found: float, other: float) -> float:
+    """Between the two figures as they are written, so that a reader's subtraction gives it."""
+    ours, theirs = (float(tally(value).replace(",", "")) for value in (found, other))
+    return round(ours - theirs, 1)
+
+
+def _written(lead: float) -> str:
+    return f"{lead:,.1f}".removesuffix(".0")
+
+
 def _signed(lead: float) -> str:
-    return "0" if abs(lead) < TIE else "+" * (lead > 0) + tally(round(lead, 1))
+    return "0" if abs(lead) < TIE else "+" * (lead > 0) + _written(lead)
 
 
 def side_of(low: float, high: float) -> int:
@@ -54,6 +64,7 @@ def would_it_have_worked(total: Row, gains: Sequence[Row]) -> str:
     gain, other = min(rivals, key=lambda r: (side_of(r[0]["gain_low"], r[0]["gain_high"]), -r[1]))
     side = side_of(gain["gain_low"], gain["gain_high"])
     said = f"{opening}, against {tally(other)} for {_called(gain)}."
+    said += " One event can count on several lists." * total.get("overlaps", False)
     if side:
         return f"{'Yes' if side > 0 else 'No'}: {said}"
     return f"Too close to tell: {said}"
@@ -70,10 +81,10 @@ def backtest_sentences(total: Row, gains: Sequence[Row], periods: Sequence[Row])
         f"The model's {lists} held {tally(found)} of the {events(total['events'])}{share}, in "
         f"{percent(total['listed'] / total['people'], 2)} of the people.",
         *(
-            _gain(gain, total["others"][place]) + _won(periods, place)
+            _gain(gain, found, total["others"][place]) + _won(periods, place)
             for place, gain in enumerate(gains)
         ),
-        _calibration(total["expected"], found),
+        _calibration(total["expected"], found, risk_word(total)),
     ]
 
 
@@ -89,7 +100,7 @@ def counted_again(days: Sequence[date], horizon_days: int | None) -> str:
 
 
 def _won(periods: Sequence[Row], place: int) -> str:
-    leads = [row["found"] - row["others"][place] for row in periods]
+    leads = [_lead(row["found"], row["others"][place]) for row in periods]
     won, lost = sum(lead >= TIE for lead in leads), sum(lead <= -TIE for lead in leads)
     if len(periods) < 2 or not won + lost:
         return ""
@@ -118,10 +129,10 @@ def two_tests_differ(gain: Row, held_out: int, *, months: int) -> str:
     )
 
 
-def _gain(gain: Row, other_found: float) -> str:
+def _gain(gain: Row, found: float, other_found: float) -> str:
     other = _called(gain)
     opening = f"{other[0].upper()}{other[1:]} would have found {tally(other_found)}"
-    size, low, high = (gain[name] for name in ("gain", "gain_low", "gain_high"))
+    size, low, high = _lead(found, other_found), gain["gain_low"], gain["gain_high"]
     if low == high == 0:
         return f"{opening}: its lists are the model's."
     if low > 0:
@@ -135,13 +146,13 @@ def _gain(gain: Row, other_found: float) -> str:
 
 
 def _more(size: float, direction: str, low: float, high: float) -> str:
-    return f"{tally(size)} {direction} (95% interval {tally(low)} to {tally(high)})"
+    return f"{_written(size)} {direction} (95% interval {tally(low)} to {tally(high)})"
 
 
-def _calibration(expected: float, found: float) -> str:
+def _calibration(expected: float, found: float, risk: str) -> str:
     opening = f"The model expected {events(expected)} on its lists"
     # Within two standard deviations of a count, or within a tenth.
     if abs(found - expected) <= max(2 * expected**0.5, 0.1 * expected):
         return f"{opening}, close to what was found."
     error = "high" if expected > found else "low"
-    return f"{opening} and {tally(found)} came, so its risks there were too {error}."
+    return f"{opening} and {tally(found)} came, so its {risk}s there were too {error}."

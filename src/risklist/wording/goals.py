@@ -11,6 +11,22 @@ COUNTABLE = re.compile(
     r"([a-z]+ )?([a-z]{2,}(ion|ment|ure|awal|ewal|erral)|event|visit|stroke|purchase|order|sale"
     r"|click|response|default|death|fall|claim|complaint|dropout|signup|booking|attack)s?"
 )
+# A label is often named for what the person did.
+NOUNS = {
+    "admitted": "admission",
+    "readmitted": "readmission",
+    "cancelled": "cancellation",
+    "canceled": "cancellation",
+    "clicked": "click",
+    "converted": "conversion",
+    "defaulted": "default",
+    "died": "death",
+    "purchased": "purchase",
+    "renewed": "renewal",
+    "responded": "response",
+    "visited": "visit",
+    "withdrew": "withdrawal",
+}
 
 
 class Verbs(NamedTuple):
@@ -47,8 +63,8 @@ class EventWords(NamedTuple):
     def of(cls, name: str, case: str, horizon_days: int | None) -> "EventWords":
         within = f" within {horizon_days} day{'s' * (horizon_days > 1)}" if horizon_days else ""
         spoken = plain(name).replace("_", " ").strip()
-        if case in ("1", "any event") and COUNTABLE.fullmatch(spoken):
-            return cls(plural := spoken.removesuffix("s") + "s", plural, within)
+        if case in ("1", "any event") and COUNTABLE.fullmatch(noun := NOUNS.get(spoken, spoken)):
+            return cls(plural := noun.removesuffix("s") + "s", plural, within)
         quoted = {"1": spoken, "any event": spoken, "no event": f"no {spoken}"}
         return cls(f"“{quoted.get(case, f'{spoken} is {plain(case)}')}” events", "events", within)
 
@@ -57,3 +73,8 @@ def event_words(row: Mapping[str, Any]) -> EventWords:
     """For a campaign, a list, an effect or a trial's arm, by its `event` if it has one."""
     event = row.get("event")
     return EventWords.of(event.name, event.case, event.horizon_days) if event else EventWords()
+
+
+def risk_word(row: Mapping[str, Any]) -> str:
+    """Either risk or chance, by the row's `event` if it has one."""
+    return verbs(event.goal if (event := row.get("event")) else None).risk

@@ -6,6 +6,8 @@ from risklist.wording.outcome_sentences import day_in_words
 from risklist.wording.sentences import Row
 
 WORSE = "The model has got worse."
+# The share of the top tenth's lead over a random list whose loss is worth a word.
+SLIPPED_LIFT = 1 / 4
 HEALTH_VERDICTS = {
     "steady": "Yes. It ranks people as well as it should, and the rate of events has not moved.",
     "rate moved": "It still ranks people well, but the rate of events has moved.",
@@ -14,7 +16,22 @@ HEALTH_VERDICTS = {
 }
 
 
+def _has_slipped(row: Row) -> bool:
+    """Whether a lift that is too good for the verdict "worse" is still plainly below testing's."""
+    if row["verdict"] not in ("steady", "rate moved") or row["pooled_runs"] > 1:
+        return False
+    if row["lift"] is None or (before := row["lift_held_out"]) is None:
+        return False
+    return bool(row["lift_high"] < before and before - row["lift"] > SLIPPED_LIFT * (before - 1))
+
+
 def health_answer(row: Row) -> str:
+    if _has_slipped(row):
+        moved = " The rate of events has moved too." * (row["verdict"] == "rate moved")
+        return (
+            f"Yes, but less well than in testing: its top tenth had {estimated(row, 'lift').value} "
+            f"times the average rate, against {rough(row['lift_held_out'])}.{moved}"
+        )
     if row["verdict"] == "rate moved" and row["expected"] and row["pooled_runs"] == 1:
         ratio = row["events"] / row["expected"]
         moved = f"{percent(abs(ratio - 1), 2)} {'more' if ratio > 1 else 'fewer'}"
@@ -52,7 +69,7 @@ def model_is_worse(row: Row) -> str:
 
 def health(row: Row) -> list[str]:
     """The answer to "Is the model still working?", then its grounds and their limits."""
-    said = [HEALTH_VERDICTS[row["verdict"]]]
+    said = [health_answer(row) if _has_slipped(row) else HEALTH_VERDICTS[row["verdict"]]]
     if row["people"]:
         said.append(
             f"Without contact, {people(row['people'])} would have had {count(row['events'])} "

@@ -9,6 +9,8 @@ from risklist.wording.outcome_sentences import day_in_words
 from risklist.wording.sentences import Row, no_contact
 
 ALL_THAT_CAN_BE_SPENT = "The most that can be spent"
+# With fewer held-out cases than this, chance alone moves their count by over a fifth.
+FEW_CASES = 100
 
 
 def more_or_less(campaign: Row, what_ifs: Mapping[str, Row], curve: Sequence[Row]) -> str:
@@ -53,12 +55,17 @@ def how_far_worked(funnels: Sequence[Row]) -> str:
     return said + (f" No status has come back for {count(unknown)}." if unknown else "")
 
 
-def come_true(observed_expected: float, cases: int, name: str) -> str:
+def come_true(
+    observed_expected: float, cases: int, name: str, *, slope: float | None = None
+) -> str:
     """Answers "Do the risks come true?". Yes is to within a tenth, and no is beyond chance too."""
-    answer = "Yes"
+    answer = "Too early to tell"
     if not 0.9 < observed_expected < 1.1:
-        is_chance = abs(math.log(observed_expected)) <= 1.96 / math.sqrt(max(cases, 1))
-        way = "low" if observed_expected > 1 else "high"
-        answer = "Too early to tell" if is_chance else f"No, they are too {way}"
+        if abs(math.log(observed_expected)) > 1.96 / math.sqrt(max(cases, 1)):
+            answer = f"No, they are too {'low' if observed_expected > 1 else 'high'}"
+    elif cases >= FEW_CASES:
+        answer = "Yes"
+        if slope is not None and not 0.75 <= slope <= 1 / 0.75:
+            answer = f"In total, yes, but the highest are too {'high' if slope < 1 else 'low'}"
     found = count(100 * observed_expected)
     return f"{answer}. In testing there were {found} {name} for every 100 that were predicted."

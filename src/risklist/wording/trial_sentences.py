@@ -199,15 +199,23 @@ def updates_note(campaign: Row, updates: Sequence[Row]) -> str:
 
 
 def contact_allowed_for(effects: Sequence[Row], lists: int, goal: str) -> str:
-    """Each of `effects` has an intervention, its effect, and whether control arms measured it."""
+    """Each of `effects` has an intervention, its effect as used and assumed, and is_measured."""
+
+    def ground(row: Row) -> str:
+        if row["is_measured"]:
+            return "by its control arms"
+        if (assumed := round(100 * row["assumed"])) == round(100 * row["effect"]):
+            return "assumed"
+        return f"the events of its people do not bear out the assumed {assumed}%"
+
     each = ", ".join(
-        f"{round(100 * row['effect'])}% for {plain(row['intervention'])} "
-        f"({'by its control arms' if row['is_measured'] else 'assumed'})"
+        f"{round(100 * row['effect'])}% for {plain(row['intervention'])} ({ground(row)})"
         for row in effects
     )
     return (
-        f"History overlaps {count(lists)} of this study's used lists. So that risks stay those "
-        f"without contact, training allows for a {verbs(goal).cut} in events of {each}."
+        f"History overlaps {count(lists)} of this study's used lists. So that "
+        f"{verbs(goal).risk}s stay those without contact, training allows for a "
+        f"{verbs(goal).cut} in events of {each}."
     )
 
 

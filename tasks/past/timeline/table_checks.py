@@ -85,7 +85,7 @@ def _check_entities(
                 f"{finding}. Check that timeline.enters and leaves are not swapped. If a date such "
                 "as 1900-01-01 means that they have not left, add it to read.missing."
             )
-        yield f"{finding}, and are never at risk."
+        yield f"{finding}, and are never scored."
     for key in dict.fromkeys(table.key for table in tables.events.values() if table.key):
         keyless = f"risklist_key is null and risklist_enters <= {sql.literal(str(as_of))}::date"
         if rows := fetch_value(
@@ -100,11 +100,11 @@ def _check_entities(
     if heads.never_entered and tables.timeline.enters:
         yield (
             f"{heads.never_entered:,} rows of {source.title} have no {tables.stays.enters}, and "
-            "are never at risk."
+            "are never scored."
         )
     elif waiting := (not tables.stays.enters and heads.stays - heads.entered):
         yield (
-            f"{waiting:,} rows of {source.title} have no event before {as_of}, and are not at risk "
+            f"{waiting:,} rows of {source.title} have no event before {as_of}, and are not scored "
             "until they have one. If a column says when they joined, set timeline.enters."
         )
 

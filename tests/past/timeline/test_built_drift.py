@@ -72,6 +72,14 @@ def test_what_moved_from_month_to_month_in_training_may_move_again(made):
     assert strict == [("distribution", "fail")]
 
 
+@pytest.mark.parametrize("made", [COUNT, SCORE, "balance"])
+def test_a_slight_swing_in_training_does_not_hide_a_large_change(made):
+    trained = np.where(MONTH == 0, np.maximum(TRAINED, 2), TRAINED)
+    assert findings((made, trained, np.maximum(TRAINED, 2))) == []
+    # Most of the values are lost to zeros, as when part of a load stalls.
+    assert findings((made, trained, TRAINED * (ROWS % 7 > 3))) == [("distribution", "warn")]
+
+
 @pytest.mark.parametrize("unit", [100, 2.2, 0.01])
 def test_a_change_of_unit_warns_whatever_the_calendar_and_the_weight(unit):
     found = findings((SCORE, SEASONAL, SEASONAL * unit), ("age", TRAINED, TRAINED), weights=[0, 1])
@@ -115,3 +123,5 @@ def test_the_mean_risk_may_move_as_its_features_do(trained, mean, warns):
     profiles = [profile(Feature("x", "number"), trained)]
     (check,) = risk_drift(Drift(mean_risk="warn"), PreviousRun(), risks, 0.04, profiles)
     assert (check.observed > check.high) == warns
+    (wanted,) = risk_drift(Drift(), PreviousRun(), risks, 0.04, profiles, "cause")
+    assert wanted.message.startswith("The mean chance is")

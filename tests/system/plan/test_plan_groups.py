@@ -160,6 +160,7 @@ def test_a_month_for_whole_people_from_export_to_outcomes(planned, capsys):
         assert "the least for Wales (60, against" in text
         assert "is Wales, the model understates the risk" in text
         assert text.count("It is not a cause") == 1
+        assert "group_name" not in text
 
     # Next month everyone's rows have new ids, and the plan is a plain one.
     renamed = rows(1).drop(columns="event").assign(id=lambda frame: "N" + frame.id)

@@ -14,6 +14,7 @@ FILES = ("members.csv", "cancellations.csv", "payments.csv", "visits.parquet")
 STUDY = """\
 # The timeline demo of risklist. Every member is made up.
 name = "cancellations"
+currency = "$"
 
 [data]
 id = "member_id"

@@ -18,6 +18,7 @@ STUDY = """\
 # The demo of risklist. Every member is synthetic.
 name = "admissions"
 database = "warehouse.duckdb"
+currency = "$"
 
 [data]
 history = "members_last_year"

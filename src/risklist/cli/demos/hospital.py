@@ -14,6 +14,7 @@ FILES = ("stays.csv", "emergencies.csv")
 STUDY = """\
 # The hospital demo of risklist. Every patient is made up.
 name = "readmissions"
+currency = "$"
 
 [data]
 id = "stay_id"

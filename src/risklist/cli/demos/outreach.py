@@ -30,6 +30,7 @@ ANSWERS = {
 STUDY = """\
 # The monthly demo of risklist. Every member and every call is made up.
 name = "admissions"
+currency = "$"
 
 [data]
 history = "history.parquet"

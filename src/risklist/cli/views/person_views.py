@@ -83,9 +83,10 @@ def _listing(row: Record, statuses: list[Record]) -> Iterator[str]:
     else:
         yield f"They were chosen for {row['intervention']}."
     aim = f" The list was made to {wording.event_of_list(row)}." if row["list_id"] else ""
-    yield f"Their risk was {proportion(row['risk'])}, and their place {row['rank']:,}.{aim}"
+    risk = wording.verbs(row["goal"]).risk
+    yield f"Their {risk} was {proportion(row['risk'])}, and their place {row['rank']:,}.{aim}"
     if row["reasons"]:
-        yield f"What raised their risk most: {'; '.join(row['reasons'])}."
+        yield f"What raised their {risk} most: {'; '.join(row['reasons'])}."
     if carried := json.loads(row["carry"] or "{}"):
         cells = [f"{name} is {cell or 'missing'}" for name, cell in carried.items()]
         yield f"Copied onto the list: {_all(cells)}."
