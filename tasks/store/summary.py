@@ -159,7 +159,8 @@ class Summary:
     @property
     def health_line(self) -> str:
         """The answer to "Is the model still working?"."""
-        return is_it_healthy(self.models[0], self.track.health, self.track.alarm)
+        track, has_outcomes = self.track, self.run("outcomes") is not None
+        return is_it_healthy(self.models[0], track.health, track.alarm, has_outcomes=has_outcomes)
 
     @property
     def trial_arms(self) -> list[Record]:

@@ -129,3 +129,12 @@ def test_an_effect_is_called_assumed_only_if_it_is_the_assumed_one(used, said):
     sentence = wording.contact_allowed_for([effect], 2, "cause")
     assert sentence.endswith(said)
     assert "risk" not in sentence
+
+
+def test_outcomes_that_gave_no_verdict_are_not_said_to_be_missing():
+    said = [wording.is_it_healthy({"has_skill": True}, [], None, has_outcomes=b) for b in (0, 1)]
+    assert ["no outcomes are in" in text for text in said] == [True, False]
+
+
+def test_a_list_with_no_events_has_no_multiple():
+    assert wording.how_often({"lift": 0}) == "People on the list had no events."

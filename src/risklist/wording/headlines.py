@@ -104,7 +104,9 @@ def did_it_work(finding: Row, pool: Row | None, *, with_lift: bool = True) -> st
     return f"{answer}. {scope} contact {did} per 1,000 people{drop.aside}."
 
 
-def is_it_healthy(model: Row, health: Sequence[Row], alarm: Row | None) -> str:
+def is_it_healthy(
+    model: Row, health: Sequence[Row], alarm: Row | None, *, has_outcomes: bool
+) -> str:
     """Answers "Is the model still working?". `health` is from the oldest on."""
     if alarm:
         day = day_in_words(alarm["as_of"])
@@ -112,7 +114,8 @@ def is_it_healthy(model: Row, health: Sequence[Row], alarm: Row | None) -> str:
     if not model["has_skill"]:
         return "No. When it was tested, it did no better than choosing at random."
     if not health:
-        return "Too early to tell: it did well enough in testing, and no outcomes are in yet."
+        since = "it has not been judged on outcomes" if has_outcomes else "no outcomes are in"
+        return f"Too early to tell: it did well enough in testing, and {since} yet."
     if health[-1]["verdict"] == "worse":
         return "Too early to tell: the model before it got worse, and this one has been retrained."
     is_earlier = health[-1]["model_id"] != model["model_id"]

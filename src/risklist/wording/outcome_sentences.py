@@ -75,6 +75,8 @@ def how_often(finding: Row) -> str:
     """The list's lift, beside the one that the model expected. Empty if it is not known."""
     if finding["lift"] is None:
         return ""
+    if not finding["lift"]:
+        return f"People on the list had no {event_words(finding).full}."
     said = (
         f"People on the list had {event_words(finding).full} {rough(finding['lift'])} times as "
         "often as everyone"
