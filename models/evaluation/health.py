@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from risklist.models.data.arrays import Floats
+from risklist.models.data.arrays import Floats, Integers
 from risklist.models.evaluation.risk_bins import RiskBins, Uncontacted
 
 HealthVerdict = Literal["steady", "rate moved", "worse", "too few"]
@@ -20,6 +20,8 @@ MOVED_RATE = 1.15  # or events are this many times more, or fewer, than expected
 # A ranking holds only if losing this share of its lead would have shown.
 RULED_OUT_LOSS = 2 / 3
 FEWEST_EVENTS = 20
+# A period with fewer rows has no ranking of its own to speak of.
+FEWEST_ROWS = 200
 
 
 class Figure(NamedTuple):
@@ -62,6 +64,29 @@ class Performance:
             figure(found / expected, np.full(len(events), 1 / expected)),
             float(min((events / bins.dispersion).sum(), (others / bins.dispersion).sum())),
         )
+
+
+def ranked_within(periods: Integers, risks: Floats, weights: Floats) -> Floats:
+    """The same risks, dealt out again so that each period's top tenth is the top tenth of all.
+
+    Over several periods, a model gets credit for telling a bad month from a good one. One day's
+    outcomes give it none, and would look like a loss beside that.
+    """
+
+    def ranks(rows: Integers) -> tuple[Floats, Floats, Integers]:
+        distinct, place = np.unique(risks[rows], return_inverse=True)
+        people = np.bincount(place, weights[rows])
+        return (people.cumsum() - people / 2) / people.sum(), distinct, place
+
+    parts = [np.flatnonzero(periods == period) for period in np.unique(periods)]
+    if len(parts := [rows for rows in parts if len(rows) >= FEWEST_ROWS]) < 2:
+        return risks
+    shares, levels, _ = ranks(np.concatenate(parts))
+    dealt = risks.copy()
+    for rows in parts:
+        own, _, place = ranks(rows)
+        dealt[rows] = np.interp(own, shares, levels)[place]
+    return dealt
 
 
 def judge_health(now: Performance | None, held_out: Performance | None) -> HealthVerdict:

@@ -83,6 +83,12 @@ class RiskBins:
         """The same evidence, for only a share of the people."""
         return replace(self, people=self.people * share, events=self.events * share)
 
+    def at_level_of(self, other: Self) -> Self:
+        """The same ranking, with as many events for each one expected as `other` has."""
+        own = self.events.sum() * (other.people @ other.risk)
+        wanted = other.events.sum() * (self.people @ self.risk)
+        return replace(self, risk=np.minimum(self.risk * own / wanted, 1)) if own * wanted else self
+
     def restated(self, old: Self, new: Self) -> Self:
         """In another model's risks, rank for rank. `old` and `new` are the two's held-out rows."""
         ranks, new_ranks = ((b.people.cumsum() - b.people / 2) / b.people.sum() for b in (old, new))

@@ -19,7 +19,7 @@ from risklist.tasks.runs.step import step
 from risklist.tasks.store.health_records import bearing_on, read_health, standing_alarm
 from risklist.tasks.store.lists import UsedList, fetch_lists, standing
 from risklist.tasks.store.results_file import reading
-from risklist.tasks.store.stored_bins import held_out_bins, periods_of_health
+from risklist.tasks.store.stored_bins import held_out_like, periods_of_health
 from risklist.wording import percent
 
 # A run with too few events is judged together with those of so many days before it,
@@ -56,7 +56,7 @@ def check_health(run: Run, due: Due) -> tuple[Path, ...]:
         seen = Uncontacted.of(groups, design_effect=shared["design_effect"])
         recent = poolable(bearing_on(con, others, scoring.model_id), day, seen.covered[-1])
         earlier = [period.bins for period in periods_of_health(con, recent, scoring.model_id)]
-        bins, held_out = seen.bins, seen.like_for_like(held_out_bins(con, scoring.model_id))
+        bins, held_out = seen.bins, held_out_like(con, scoring.model_id, seen)
     if may_lack_non_events(seen, held_out):
         run.warn(
             f"Only {percent(seen.known)} of the outcomes of {due.round.title} are known, and "

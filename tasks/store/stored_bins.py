@@ -5,8 +5,9 @@ from dataclasses import fields
 from functools import cache, partial
 
 from risklist import sql
+from risklist.models.evaluation.health import ranked_within
 from risklist.models.evaluation.recalibration import Period
-from risklist.models.evaluation.risk_bins import RiskBins
+from risklist.models.evaluation.risk_bins import RiskBins, Uncontacted
 from risklist.tasks.db import Connection, Record, fetch_frame
 
 
@@ -14,6 +15,19 @@ def held_out_bins(con: Connection, model_id: str) -> RiskBins:
     held = fetch_frame(con, sql.load("store/holdout"), model_id=model_id)
     columns = ("is_case", "risk", "weight", "person_number")
     return RiskBins.of_rows(*(held[name].to_numpy() for name in columns))
+
+
+def held_out_like(con: Connection, model_id: str, seen: Uncontacted) -> RiskBins:
+    """The held-out rows as one day's outcomes would show them: ranked among their own period."""
+    held = fetch_frame(con, sql.load("store/holdout"), model_id=model_id)
+    cases, risks, weights, periods, persons = (
+        held[name].to_numpy() for name in ("is_case", "risk", "weight", "period", "person_number")
+    )
+    within, pooled = (
+        seen.like_for_like(RiskBins.of_rows(cases, given, weights, persons))
+        for given in (ranked_within(periods, risks, weights), risks)
+    )
+    return within.at_level_of(pooled)
 
 
 def periods_of_health(con: Connection, rows: Sequence[Record], model_id: str) -> list[Period]:

@@ -12,6 +12,7 @@ from risklist.models.data.arrays import Floats
 from risklist.models.data.dataset import Dataset
 from risklist.models.evaluation.audits import audit_held_out
 from risklist.models.evaluation.calibration import observed_over_expected
+from risklist.models.evaluation.forecast import periods_of
 from risklist.models.evaluation.measures import evaluate
 from risklist.models.evaluation.metrics import threshold_metrics
 from risklist.tasks.runs.run import Run, read_json
@@ -88,6 +89,9 @@ def select_model(run: Run, sample: Sample, fits: list[Fit]) -> Selection:
         "comparisons": measured.comparisons.rename(columns={"other": "other_model_id"}),
         "curves": measured.curves,
     }
+    if sample.holdout_from:
+        periods = periods_of(sample.days(), study.data.horizon_days)[sample.held_out()]
+        tables["holdout_risks"]["period"] = np.tile(periods, len(fits))
     if study.data.audit:
         groups = sample.groups(study.data.audit)[sample.held_out()]
         lines = groups.to_json(orient="records", lines=True).rstrip("\n").split("\n")

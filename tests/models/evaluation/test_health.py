@@ -7,7 +7,12 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from risklist.models.evaluation.health import Performance, judge_with_earlier, may_lack_non_events
+from risklist.models.evaluation.health import (
+    Performance,
+    judge_with_earlier,
+    may_lack_non_events,
+    ranked_within,
+)
 from risklist.models.evaluation.recalibration import Period, Recalibration, by_month
 from risklist.models.evaluation.risk_bins import RiskBins, Uncontacted
 
@@ -224,3 +229,31 @@ def test_daily_lists_are_pooled_into_months():
     months = by_month(days)
     assert [one.day for one in months] == [DAY + timedelta(27), DAY + timedelta(55)]
     assert months[0].bins.events.sum() == pytest.approx(HELD_OUT.events.sum())
+
+
+@pytest.mark.parametrize("decimals", [9, 1])
+def test_telling_months_apart_is_no_part_of_the_standard_for_one_month(decimals):
+    rng, size = np.random.default_rng(0), 40_000
+    periods, weights = np.repeat([0, 1, 2, 3], size), np.ones(4 * size)
+    # The model knows that the last two months, the second of them in use, are far worse.
+    risks = expit(0.6 * rng.normal(size=4 * size).round(decimals) + np.where(periods > 1, -2.5, -5))
+    cases, held = rng.random(4 * size) < risks, periods < 3
+    now = RiskBins.of_rows(cases[~held], risks[~held], weights[~held])
+    pooled = RiskBins.of_rows(cases[held], risks[held], weights[held])
+    dealt = ranked_within(periods[held], risks[held], weights[held])
+    within = RiskBins.of_rows(cases[held], dealt, weights[held])
+    assert [judge_with_earlier(now, one)[0] for one in (pooled, within)] == ["worse", "steady"]
+    level = Performance.of(within.times(within.risk < 0.05).merged(200).at_level_of(pooled))
+    assert level.observed_expected.value == pytest.approx(cases[held].sum() / risks[held].sum())
+    months = [periods == period for period in range(3)]
+    each = [roc_auc_score(cases[rows], risks[rows]) for rows in months]
+    expected = np.average(each, weights=[cases[rows].sum() for rows in months])
+    assert Performance.of(within).roc_auc.value == pytest.approx(expected, abs=0.01)
+    shuffled = RiskBins.of_rows(rng.permutation(cases[~held]), risks[~held], weights[~held])
+    assert judge_with_earlier(shuffled, within)[0] == "worse"
+
+
+def test_rows_of_one_period_or_of_tiny_ones_keep_their_risks():
+    risks, weights = month(0, 1000)[0], np.ones(1000)
+    for periods in (np.zeros(1000, int), np.arange(1000) // 20):
+        assert (ranked_within(periods, risks, weights) == risks).all()
