@@ -32,6 +32,9 @@ def largest_reasons(
     is_reason = is_sayable & (parts > SMALLEST)
     for j, feature in enumerate(features):
         is_reason[:, j] &= ~_is_ordinary(feature, matrix[:, j], background.matrix[:, j])
+    for alike in _of_one_column(features):
+        largest = np.where(is_reason[:, alike], parts[:, alike], -np.inf).argmax(axis=1)
+        is_reason[:, alike] &= np.arange(len(alike)) == largest[:, None]
     ranked = np.argsort(np.where(is_reason, -parts, np.inf), axis=1, kind="stable")[:, :most]
     rows, positions = np.nonzero(np.take_along_axis(is_reason, ranked, axis=1))
     chosen = ranked[rows, positions]
@@ -59,6 +62,15 @@ def largest_reasons(
             "code": matrix[rows, chosen],
         }
     )
+
+
+def _of_one_column(features: Sequence[Feature]) -> list[list[int]]:
+    """Places of features that can be one fact, as a last, an average and a highest value can."""
+    places: dict[tuple[str, str], list[int]] = {}
+    for j, feature in enumerate(features):
+        if (recipe := feature.recipe) and recipe.events and recipe.column:
+            places.setdefault((recipe.events, recipe.column), []).append(j)
+    return list(places.values())
 
 
 def _is_ordinary(feature: Feature, cells: Floats, behind: Floats) -> Flags:

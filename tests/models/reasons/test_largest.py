@@ -88,6 +88,26 @@ def test_only_what_raises_the_risk_and_may_be_said_is_a_reason_the_largest_first
     ]
 
 
+def test_features_of_one_column_of_one_table_give_one_reason():
+    recipes = [
+        Recipe("last", "visits", "minutes"),
+        Recipe("mean", "visits", "minutes", window_days=30),
+        Recipe("mean", "calls", "minutes"),
+        Recipe("days_since_last", "visits"),
+    ]
+    found = largest_reasons(
+        [Feature(name, "number", recipe=one) for name, one in zip("abcd", recipes, strict=True)],
+        Background(np.full((1, 4), 60.0)),
+        # The third person's last visit is ordinary, so their average speaks for the column.
+        np.array([[19, 19, 19, 19], [19, 19, 19, 19], [60, 19, 19, 19]], float),
+        np.array([[4, 3, 2, 1], [3, 4, -1, 1], [4, 3, -1, -1]], float),
+        names=pd.DataFrame(),
+        is_sayable=np.ones(4, bool),
+        most=3,
+    )
+    assert found.groupby("row").feature.agg("".join).tolist() == ["acd", "bd", "b"]
+
+
 @pytest.mark.parametrize(
     ("behind", "code"),
     [([31] * 97 + [273] * 3, 31), ([NAN] * 9 + [1], NAN), ([10, 20, 30, 40, 50], 30)],
