@@ -1,4 +1,4 @@
-"""Is the model still working? That is judged on people who were not contacted."""
+"""Is the model working? That is judged on people who were not contacted."""
 
 from collections.abc import Iterable, Sequence
 from datetime import date

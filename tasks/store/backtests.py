@@ -74,7 +74,7 @@ class Backtest:
 
     def sentences(self, summary: Summary | None) -> list[str]:
         *found, level = backtest_sentences(self.total, self.gains, self.lines)
-        return [*found, *self.against_held_out(summary), level, *filter(None, [self._again])]
+        return [*filter(None, [self._again]), *found, *self.against_held_out(summary), level]
 
     @property
     def _again(self) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 
 from risklist import sql
 from risklist.settings.study import Campaign, Settings
@@ -21,6 +22,9 @@ from risklist.wording import (
     is_it_healthy,
     miscounted,
     model_is_worse,
+    nearest,
+    plan_heading,
+    plan_state,
 )
 
 # No table here has a row for a person.
@@ -158,9 +162,12 @@ class Summary:
 
     @property
     def health_line(self) -> str:
-        """The answer to "Is the model still working?"."""
+        """The answer to "Is the model working?"."""
         track, has_outcomes = self.track, self.run("outcomes") is not None
-        return is_it_healthy(self.models[0], track.health, track.alarm, has_outcomes=has_outcomes)
+        tested = nearest(self.strata("holdout"), 0.1)
+        return is_it_healthy(
+            self.models[0], track.health, track.alarm, tested=tested, has_outcomes=has_outcomes
+        )
 
     @property
     def trial_arms(self) -> list[Record]:
@@ -197,6 +204,32 @@ class Summary:
 
     def of_campaign(self, table: str, campaign: Record) -> list[Record]:
         return [row for row in self.tables[table] if row["campaign"] == campaign["campaign"]]
+
+
+def day_of_plan(summary: Summary) -> date | None:
+    run = summary.run("plan")
+    return (run["as_of"] or run["finished_at"].date()) if run else None
+
+
+def exported_lists(summary: Summary) -> list[Record]:
+    """The used lists of the current plan, or of its day: a campaign has one list a day."""
+    run, day = summary.run("plan"), day_of_plan(summary)
+    return [
+        used
+        for used in summary.lists
+        if run and not used["cancelled_at"]
+        if used["plan_run_id"] == run["run_id"] or used["listed_on"] == day
+    ]
+
+
+def plan_opening(summary: Summary) -> tuple[str, str]:
+    """The plan's heading, and what has become of it. Once outcomes are in, it is no advice."""
+    exported, run = exported_lists(summary), summary.run("plan")
+    measured = {used["campaign"] for used in exported if used["outcomes_run_id"]}
+    wanted = {row["campaign"] for row in summary.campaigns if row["contacted"]}
+    is_over = bool(measured) and wanted <= measured
+    state = plan_state(exported, run["run_id"], is_over=is_over) if run else ""
+    return plan_heading(day_of_plan(summary), is_over=is_over), state
 
 
 def read_summary(study: Settings) -> Summary:

@@ -113,7 +113,9 @@ def test_lists_whose_windows_overlap_are_said_to_count_an_event_again():
     for horizon, is_said in ((30, True), (7, False)):
         event = Event(name="orders", case="any event", goal="cause", horizon_days=horizon)
         dated = replace(backtest, event=event)
-        assert ("several lists" in would_it_have_worked(dated.total, dated.gains)) == is_said
+        assert ("several lists" in dated.sentences(None)[0]) == is_said
+        found = "average list of 100 people, the model would have found 9 orders, against 5 for"
+        assert (found in would_it_have_worked(dated.total, dated.gains)) == is_said
         assert "its chances there were too high" in " ".join(dated.sentences(None))
 
 

@@ -52,7 +52,7 @@ def test_the_next_plan_follows_what_the_team_did(tmp_path_factory, capsys):
     assert "call 50% 58% 58% 40% 50% 49%" in shown
     assert command("report", team.file) == 0
     page = (team.folder / "study-report.html").read_text()
-    assert "57.7% are reached, 48.8% of those take part" in page
+    assert "57.7% of those tried are reached, 48.8% of those take part" in page
     assert "figures from the study file" not in page
 
     barred = having(sheet, "refused", "wrong details")
@@ -256,5 +256,5 @@ def test_a_trial_reports_the_effect_on_those_reached_and_counts_reach_once(
     for text in (capsys.readouterr().out, page):
         shown = re.search(r"Prevented per 1,000 people reached: (\d+) \(95%", text)
         assert int(shown[1]) == pytest.approx(1000 * drop, abs=5)
-        for words in ("does nothing for those who are not reached", "Who is reached", "dilutes"):
+        for words in ("credits the whole effect to", "Who is reached", "dilutes"):
             assert words in text

@@ -266,7 +266,7 @@ def test_the_report_opens_with_the_verdict_and_adds_up_the_programme(faded, stud
     assert page.count(WORSE) == 1
     assert page.index(WORSE) < page.index("<section")
     people = pd.concat(month.id[month.is_called] for month in faded[1]).nunique()
-    assert f"{people:,} people have been contacted, at a cost of £1,800." in page
+    assert f"the programme has cost £1,800, for {people:,} people." in page
     assert all(f'id="chart-over-time-{name}"' in page for name in ("found", "lift", "effect"))
     assert "For &lt;b&gt;nurses&lt;/b&gt;." in page[page.index('id="about"') :]
 

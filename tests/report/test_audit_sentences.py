@@ -17,9 +17,11 @@ def test_an_understated_group_is_named_with_the_events_that_it_loses():
     (gap,) = audit_gaps(rows)
     assert gap.said == (
         "Where area is north, the model understates the risk: 264 events for 151 predicted, "
-        "against 2,000 for 2,010 where it is south. The list misses 198 of their 264 events."
+        "which is 75% more, against as many where it is south. "
+        "The list misses 198 of their 264 events."
     )
-    assert is_anyone_missed([rows]) == f"Yes, in testing. {gap.said}"
+    understated = gap.said.partition(" The list")[0].removeprefix("Where")
+    assert is_anyone_missed([rows]) == f"Yes. In testing, where{understated}"
     assert [gap_marks(row) for row in rows] == ["risk understated", "risk overstated"]
 
 
@@ -34,6 +36,9 @@ def test_every_gap_is_named_however_many_there_are():
     assert sorted(gap.group["group_name"] for gap in gaps) == list(groups)
     # The other fifteen groups have 6,000 events, of which 2,840 are missed.
     assert "misses 360 of their 400 events: 90%, against 47% for the rest" in gaps[0].said
+    answer = is_anyone_missed([audited(**groups)])
+    assert "misses a larger share of the events where area is g00 (90%, against 47% for" in answer
+    assert answer.endswith("There are such gaps for 6 more groups.")
 
 
 def test_an_audit_that_found_nothing_says_nothing():

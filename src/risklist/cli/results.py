@@ -40,7 +40,7 @@ def show_study(
         show_backtest(backtest, None)
         return
     say(wording.age_of_results(summary.tables["runs"]) * with_age)
-    screen.show_screen(summary, backtest)
+    screen.show_screen(summary, backtest, file)
     if in_full:
         terminal.show_all(summary, backtest)
         show_backtest(backtest, summary)

@@ -1,5 +1,6 @@
 """Draws a backtest: what each ranking found on each day, and what the model expected."""
 
+import json
 from typing import Any
 
 import pandas as pd
@@ -22,9 +23,11 @@ def backtest_content(
     if len(days) > 1:
         gallery.draw("backtest-found", plot_found, backtest)
         gallery.draw("backtest-expected", plot_expected, pd.DataFrame(backtest.lines))
+    candidates = json.loads(backtest.run["settings"])["model"]["candidates"]
     return {
+        "rules": [one for one in candidates if one.get("rank_by")],
         "run": backtest.run,
-        "days": days,
+        "is_by_month": "is_month" in backtest.lines[0],
         "trainings": len({day["trained_as_of"] for day in days}),
         "header": words.backtest_header(backtest.others),
         "lines": [words.backtest_line(row) for row in (*backtest.lines, total)],

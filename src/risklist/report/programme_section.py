@@ -44,12 +44,25 @@ def programme_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
         ("effect", time_charts.plot_effect_by_day, effects),
     ):
         if len(rows) > 1:
-            gallery.draw(f"over-time-{name}", plot, pd.DataFrame(rows), changes=changes)
+            # A new model explains neither the team's work nor its effect.
+            marked = changes if name in ("found", "lift") else []
+            gallery.draw(f"over-time-{name}", plot, pd.DataFrame(rows), changes=marked)
     pools = [p for p in summary.pools if p["event"] == summary.event and p["rate_drop"] is not None]
     totals = {
         "lists": lists,
         "people": track.people_contacted,
+        "listed": sum(used["contacts"] for used in lists),
         "contacts": sum(used["contacts_made"] for used in lists),
+        **{step: sum(row[step] for row in funnels) for step in ("tried", "reached")},
+        # Of the lists that are measured, so that the two compare.
+        "forecast": {
+            name: sum(row[column] for row in effects)
+            for name, column in (
+                ("events", "promised"),
+                ("listed", "contacts"),
+                ("tried", "contacts_made"),
+            )
+        },
         "cost": sum(used["cost"] for used in lists),
         "other_lists": len(lists) - len(own),
         "measured": measured_total(pools, effects),

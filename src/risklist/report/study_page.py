@@ -15,7 +15,7 @@ from risklist.report.outcome_section import outcomes_content
 from risklist.report.programme_section import programme_content
 from risklist.report.ranking import Record
 from risklist.report.trial_section import trial_content
-from risklist.tasks.store.summary import FLOWS, Summary
+from risklist.tasks.store.summary import FLOWS, Summary, plan_opening
 from risklist.wording import (
     ALL_THAT_CAN_BE_SPENT,
     WORSE,
@@ -39,6 +39,7 @@ def study_content(summary: Summary, gallery: Gallery) -> dict[str, Any]:
     return {
         "summary": summary,
         "runs": runs,
+        "opening": plan_opening(summary),
         "says": verbs(campaigns[0]["goal"] if campaigns else summary.goal),
         "named": event_words({"event": summary.event_of("plan" if campaigns else "train")}),
         "settings": json.loads(runs["train"]["settings"]),

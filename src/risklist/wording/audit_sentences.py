@@ -54,7 +54,7 @@ def audit_gaps(rows: Sequence[Row]) -> list[GroupGap]:
     """Every group of one basis with a gap beyond chance, the worst served first."""
     found = []
     for group in rows:
-        rest = [r for r in rows if r["column_name"] == group["column_name"] and r is not group]
+        rest = _rest_of(group, rows)
         # Of two groups, one is higher because the other is lower, and one sentence names both.
         gaps = {
             gap
@@ -62,7 +62,7 @@ def audit_gaps(rows: Sequence[Row]) -> list[GroupGap]:
             if group[gap] == worse or (group[gap] and not (len(rest) == 1 and rest[0][gap]))
         }
         if gaps:
-            where = f"Where {plain(group['column_name'])} is {plain(group['group_name'])}"
+            where = f"Where {_where(group)}"
             first, *more = _findings(group, rest, gaps)
             said = " ".join([f"{where}, {first}.", *(f"{s[0].upper()}{s[1:]}." for s in more)])
             is_understated = group["calibration_gap"] == "higher"
@@ -74,34 +74,61 @@ def audit_gaps(rows: Sequence[Row]) -> list[GroupGap]:
     )
 
 
+def _others(rest: Sequence[Row]) -> str:
+    return f"where it is {plain(rest[0]['group_name'])}" if len(rest) == 1 else "for the rest"
+
+
+def _rest_of(group: Row, rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if row["column_name"] == group["column_name"] and row is not group]
+
+
+def _where(group: Row) -> str:
+    return f"{plain(group['column_name'])} is {plain(group['group_name'])}"
+
+
+def _against_predicted(rows: Sequence[Row]) -> str:
+    events, predicted = (sum(row[name] for row in rows) for name in ("events", "predicted_events"))
+    if not predicted:
+        return "more"
+    gap = round(100 * (events / predicted - 1))
+    return f"{abs(gap):,}% {'more' if gap > 0 else 'fewer'}" if gap else "as many"
+
+
+def _misjudgement(group: Row, rest: Sequence[Row]) -> str:
+    how, _, less = _misjudged(group).partition(" ")
+    return (
+        f"the model {how.removesuffix('d')}s the {risk_word(group)}"
+        f"{', but by less than for others' * bool(less)}: {tally(group['events'])} "
+        f"{event_words(group).full} for {tally(group['predicted_events'])} predicted, which is "
+        f"{_against_predicted([group])}, against {_against_predicted(rest)} {_others(rest)}"
+    )
+
+
+def _shares_missed(group: Row, rest: Sequence[Row]) -> str:
+    elsewhere = sum(events_missed(row) or 0 for row in rest) / sum(row["events"] for row in rest)
+    return f"{proportion(1 - group['recall'])}, against {proportion(elsewhere)} {_others(rest)}"
+
+
 def _findings(group: Row, rest: Sequence[Row], gaps: set[str]) -> Iterator[str]:
-    others = f"where it is {plain(rest[0]['group_name'])}" if len(rest) == 1 else "for the rest"
-    named = event_words(group)
-    events, predicted, listed = (
-        sum(row[name] for row in rest) for name in ("events", "predicted_events", "listed")
+    """The gaps come first, and the events missed last unless they are one."""
+    is_expected, missed = group["basis"] == "expected", events_missed(group)
+    misses = (
+        f"the list {'would miss' if is_expected else 'misses'} {tally(missed)} of their "
+        f"{tally(group['events'])} {event_words(group).short}"
     )
     if "calibration_gap" in gaps:
-        how, _, less = _misjudged(group).partition(" ")
-        yield (
-            f"the model {how.removesuffix('d')}s the {risk_word(group)}"
-            f"{', but by less than for others' * bool(less)}: {tally(group['events'])} "
-            f"{named.full} for {tally(group['predicted_events'])} predicted, against "
-            f"{tally(events)} for {tally(predicted)} {others}"
-        )
-    if (missed := events_missed(group)) is not None:
-        misses = "would miss" if group["basis"] == "expected" else "misses"
-        said = f"the list {misses} {tally(missed)} of their {tally(group['events'])} {named.short}"
-        if "recall_gap" in gaps:
-            elsewhere = sum(events_missed(row) or 0 for row in rest) / events
-            said += f": {proportion(1 - group['recall'])}, against {proportion(elsewhere)} {others}"
-        yield said
+        yield _misjudgement(group, rest)
+    if missed is not None and "recall_gap" in gaps:
+        yield f"{misses}: {_shares_missed(group, rest)}"
     if "precision_gap" in gaps:
-        elsewhere = sum((row["precision"] or 0) * row["listed"] for row in rest) / listed
-        had = "would have" if group["basis"] == "expected" else "had"
+        found = sum((row["precision"] or 0) * row["listed"] for row in rest)
         yield (
-            f"{proportion(group['precision'])} of those listed {had} the event, against "
-            f"{proportion(elsewhere)} {others}"
+            f"{proportion(group['precision'])} of those listed "
+            f"{'would have' if is_expected else 'had'} the event, against "
+            f"{proportion(found / sum(row['listed'] for row in rest))} {_others(rest)}"
         )
+    if missed is not None and "recall_gap" not in gaps:
+        yield misses
 
 
 def no_gaps(rows: Sequence[Row]) -> str:
@@ -109,19 +136,32 @@ def no_gaps(rows: Sequence[Row]) -> str:
 
 
 def is_anyone_missed(audits: Sequence[Sequence[Row]]) -> str:
-    """Answers "Is any group worse served?", by the worst gap. Empty if no group is."""
-    worse = [
-        gap
-        for basis in ("observed", "holdout", "expected")
+    """Answers "Is any group worse served?", by each kind of gap in turn. Empty if no group is."""
+    ground = {"observed": "In the outcomes", "holdout": "In testing", "expected": "By the model"}
+    found = [
+        (gap, _rest_of(gap.group, rows))
+        for basis in ground
         for rows in audits
         if rows and rows[0]["basis"] == basis
         for gap in audit_gaps(rows)
-        if gap.is_understated or gap.is_missed
     ]
-    if not worse:
-        return ""
-    worst = next((gap for gap in worse if gap.is_understated), worse[0])
-    more = len({(gap.group["column_name"], gap.group["group_name"]) for gap in worse}) - 1
-    ground = {"holdout": "in testing", "expected": "on this list", "observed": "in the outcomes"}
-    also = f" {'One other group is' if more == 1 else f'{more} other groups are'} worse served too."
-    return f"Yes, {ground[worst.group['basis']]}. {worst.said}{also * bool(more)}"
+    said, named = [], []
+    if missed := [(gap.group, rest) for gap, rest in found if gap.is_missed]:
+        first = missed[0][0]
+        worst = [pair for pair in missed[:2] if pair[0]["basis"] == first["basis"]]
+        places = (f"where {_where(group)} ({_shares_missed(group, rest)})" for group, rest in worst)
+        said.append(
+            f"{ground[first['basis']]}, the list misses a larger share of the "
+            f"{event_words(first).full} {' and '.join(places)}."
+        )
+        named += [group for group, _ in worst]
+    if understated := [(gap.group, rest) for gap, rest in found if gap.is_understated]:
+        group, rest = understated[0]
+        said.append(
+            f"{ground[group['basis']]}, where {_where(group)}, {_misjudgement(group, rest)}."
+        )
+        named.append(group)
+    worse = {_where(group) for group, _ in (*missed, *understated)}
+    if more := len(worse - set(map(_where, named))):
+        said.append(f"There are such gaps for {more} more group{'s' * (more > 1)}.")
+    return " ".join(["Yes.", *said]) if said else ""

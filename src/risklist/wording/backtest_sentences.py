@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import inf
 from statistics import median
 
-from risklist.wording.figures import count, events, percent, plain, proportion, tally
+from risklist.wording.figures import count, events, people, percent, plain, proportion, tally
 from risklist.wording.goals import event_words, risk_word
 from risklist.wording.sentences import Row, listing
 
@@ -17,8 +17,9 @@ FEWEST_MONTHS = 6
 
 def backtest_header(others: Iterable[str]) -> list[str]:
     """Each other ranking has what it found, and the model's lead over it."""
-    compared = (title for other in others for title in (other, "Model's lead"))
-    return ["When", "People", "Events", "Listed", "Expected", "Model", *compared]
+    compared = (title for other in others for title in (f"Found by {other}", f"Lead over {other}"))
+    own = ("Expected by the model", "Found by the model")
+    return ["When", "Scored", "Events", "Listed", *own, *compared]
 
 
 def backtest_line(row: Row) -> list[str]:
@@ -56,15 +57,19 @@ def _called(gain: Row) -> str:
 def would_it_have_worked(total: Row, gains: Sequence[Row]) -> str:
     """Judged against the hardest ranking to beat, of those whose lists are not the model's own."""
     named = event_words(total)
-    opening = f"the model's lists would have found {tally(total['found'])} {named.full}"
+    opening, lists = "the model's lists", 1
+    # Where lists overlap, a total counts an event several times.
+    if total.get("overlaps"):
+        lists = total["lists"]
+        opening = f"on an average list of {people(total['listed'] / lists)}, the model"
+    opening += f" would have found {tally(total['found'] / lists)} {named.full}"
     pairs = zip(gains, total["others"], strict=True)
     rivals = [(gain, other) for gain, other in pairs if gain["gain_low"] or gain["gain_high"]]
     if not rivals:
         return f"Cannot tell: {opening}, as any others would have."
     gain, other = min(rivals, key=lambda r: (side_of(r[0]["gain_low"], r[0]["gain_high"]), -r[1]))
     side = side_of(gain["gain_low"], gain["gain_high"])
-    said = f"{opening}, against {tally(other)} for {_called(gain)}."
-    said += " One event can count on several lists." * total.get("overlaps", False)
+    said = f"{opening}, against {tally(other / lists)} for {_called(gain)}."
     if side:
         return f"{'Yes' if side > 0 else 'No'}: {said}"
     return f"Too close to tell: {said}"
@@ -95,7 +100,7 @@ def counted_again(days: Sequence[date], horizon_days: int | None) -> str:
         return ""
     return (
         f"Each list looks {horizon_days} days ahead and the next comes sooner, so one event can "
-        "count on several lists. That holds for every ranking alike."
+        "count on several lists. The totals below count it each time, for every ranking alike."
     )
 
 

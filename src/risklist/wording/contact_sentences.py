@@ -7,6 +7,7 @@ from risklist.wording.goals import verbs
 from risklist.wording.sentences import Row
 
 FUNNEL = ("Listed", "Tried", "Reached", "Took part", "Refused", "Wrong details", "No status")
+FUNNEL_TERMS = "Shares are of those listed. “Refused” were reached, and want no further contact."
 REACH_UPDATES = (
     "Intervention",
     "Reach: typed",
@@ -47,7 +48,10 @@ def reach_update_cells(row: Row) -> list[str]:
 
 def reach_note(updates: Sequence[Row], budgets: Sequence[Row]) -> str:
     tried = people(sum(row["tried"] for row in updates))
-    said = f"Reach and taking part start as typed, and follow the statuses of {tried} tried so far."
+    said = (
+        "Reach is a share of those tried, and taking part a share of those reached. Both start as "
+        f"typed, and follow the statuses of {tried} tried so far."
+    )
     if any(row["measured_reach"] is None for row in updates):
         said += " Reach stays as typed until both who was reached and who was not are recorded."
     if any(row["measured_participation"] is None for row in updates):
@@ -73,11 +77,11 @@ def per_person_reached(effect: Row | None) -> str:
         return ""
     drop, done = estimated(effect, "rate_drop", 1000), verbs(effect["goal"]).prevented.capitalize()
     over = f", over the {effect['lists']} lists with statuses" * (effect["lists"] > 1)
-    net = ", less the share of controls" * bool(effect["controls_reached"])
+    net = ", less the share reached of those held back" * bool(effect["controls_reached"])
     said = (
-        f"{done} per 1,000 people reached{over}: {drop.value}{drop.aside}. That is the difference "
-        f"between the whole arms, divided by the {proportion(effect['share_reached'])} who were "
-        f"reached{net}. It assumes that being listed does nothing for those who are not reached."
+        f"{done} per 1,000 people reached{over}: {drop.value}{drop.aside}. That credits the "
+        f"whole effect to the {proportion(effect['share_reached'])} of those listed who were "
+        f"reached{net}."
     )
     if unknown := effect["no_status"]:
         said += (

@@ -1,11 +1,27 @@
 """The four things that a manager asks first, each in a line, for the terminal and the report."""
 
 from collections.abc import Sequence
+from datetime import date
 
-from risklist.wording.figures import count, estimated, money, people, plain, proportion, rough
+from risklist.wording.figures import (
+    count,
+    estimated,
+    money,
+    people,
+    percent,
+    plain,
+    proportion,
+    rough,
+)
 from risklist.wording.goals import event_words, verbs
 from risklist.wording.health_sentences import health_answer
-from risklist.wording.outcome_sentences import day_in_words, effect_answer, how_often
+from risklist.wording.outcome_sentences import (
+    TOO_FEW,
+    day_in_words,
+    effect_answer,
+    found_answer,
+    how_often,
+)
 from risklist.wording.sentences import PROVISOS, Row, listing, no_contact
 from risklist.wording.trial_sentences import simpler_lists
 
@@ -21,15 +37,32 @@ def what_to_do(campaign: Row) -> str:
         said = f"Contact all {count(eligible)} eligible people" if eligible > 1 else said
     elif contacted + controls < eligible:
         said += f": those {_chosen(campaign)}"
-    if controls:
-        said += f", except {count(controls)} held back at random for comparison"
     used = [row for row in campaign["budgets"] if row["contacted"]]
-    if len(campaign["budgets"]) == 1:
-        return f"{said}."
-    if len(used) == 1:
-        return f"{said}. Use {plain(used[0]['intervention'])} for all of them."
-    shares = [f"{plain(row['intervention'])} for {count(row['contacted'])}" for row in used]
-    return f"{said}. Use {listing(shares)}."
+    if len(used) > 1:
+        shares = [f"{plain(row['intervention'])} for {count(row['contacted'])}" for row in used]
+        said += f". Use {listing(shares)}"
+    elif len(campaign["budgets"]) > 1:
+        said += f". Use {plain(used[0]['intervention'])} for all of them"
+    if controls:
+        are = "is" if controls == 1 else "are"
+        said += f". Another {count(controls)} like them {are} held back at random, for comparison"
+    return f"{said}."
+
+
+def plan_heading(day: date | None, *, is_over: bool) -> str:
+    when = f" {'for' if is_over else 'on'} {day_in_words(day)}" if day else ""
+    return ("What was planned" if is_over else "What to do") + when
+
+
+def plan_state(exported: Sequence[Row], run_id: str, *, is_over: bool) -> str:
+    """What has become of a plan. `exported` are the used lists of the plan, or of its day."""
+    if not exported:
+        return ""
+    ids = listing([used["list_id"] for used in exported])
+    said = f"An earlier plan for this day was exported as {ids}, and stands until cancelled."
+    if all(used["plan_run_id"] == run_id for used in exported):
+        said = f"This plan has been exported, as {ids}."
+    return said + " Its outcomes are in, and there is no newer plan yet." * is_over
 
 
 def _chosen(campaign: Row) -> str:
@@ -79,35 +112,56 @@ def purchase(campaign: Row) -> str:
 def did_it_work(finding: Row, pool: Row | None, *, with_lift: bool = True) -> str:
     """Answers "Did the last list work?", by whether contact helped."""
     named, day = event_words(finding), day_in_words(finding["listed_on"])
-    lift = f" {how_often(finding)}".rstrip() if with_lift else ""
     if not (effect := finding["effect"]):
         said = f"Cannot tell: no one on the list of {day} was held back for comparison."
         if finding["controls"]:
             said = f"Too early to tell: too few outcomes of the list of {day} are in."
-        return said + lift
+        if with_lift and (lift := how_often(finding)):
+            said += f" Did it find the {named.short}? {found_answer(finding)}. {lift}"
+        return said
     answer, scope = effect_answer(effect), f"On the list of {day}"
     if answer not in ("Yes", "No") and pool and effect_answer(pool) in ("Yes", "No"):
-        answer = f"Too early to tell for the list of {day} alone"
-        effect, scope = pool, f"Over all {pool['lists']} lists, {effect_answer(pool).lower()}:"
+        answer = f"{TOO_FEW} for the list of {day} alone"
+        effect, scope = pool, f"Over {pool['lists']} lists, {effect_answer(pool).lower()}:"
     elif answer not in ("Yes", "No"):
-        said = f"Too early to tell whether contact helped those on the list of {day}."
-        return said + lift
+        return f"{TOO_FEW} whether contact helped.{_both_rates(finding, pool)}"
     else:
         scope += ","
     says, drop = verbs(finding["goal"]), estimated(effect, "rate_drop", 1000)
     if effect["rate_drop_high"] < 0:
         more = "fewer" if finding["goal"] == "cause" else "more"
-        return f"{answer}. {scope} those contacted had {more} {named.full} than those held back."
+        return f"{answer}. {scope} those listed had {more} {named.full} than those held back."
     did = says.brought.format(drop.value, named.full)
     if effect["rate_drop_low"] <= 0:
         return f"{answer}. {scope} contact had less effect than the plan assumed, and perhaps none."
-    return f"{answer}. {scope} contact {did} per 1,000 people{drop.aside}."
+    return f"{answer}. {scope} contact {did} per 1,000 people listed{drop.aside}."
+
+
+def _both_rates(finding: Row, pool: Row | None) -> str:
+    def rates(effect: Row) -> list[float]:
+        return [effect[f"{arm}_events"] / effect[f"{arm}_people"] for arm in ("contact", "control")]
+
+    effect, scope = finding["effect"], f"On the list of {day_in_words(finding['listed_on'])}"
+    if pool and pool["rate_drop"] is not None:
+        listed, held_back = rates(pool)
+        drop = listed - held_back if finding["goal"] == "cause" else held_back - listed
+        # Lists that held back different shares can add up to rates that point the wrong way.
+        if drop * pool["rate_drop"] >= 0:
+            effect, scope = pool, f"Over {pool['lists']} lists"
+    if effect["rate_drop"] is None:
+        return ""
+    listed, held_back = rates(effect)
+    luck = " That could be luck." if listed != held_back else ""
+    return (
+        f" {scope}, {proportion(listed)} of those listed had {event_words(finding).full}, against "
+        f"{proportion(held_back)} of those held back.{luck}"
+    )
 
 
 def is_it_healthy(
-    model: Row, health: Sequence[Row], alarm: Row | None, *, has_outcomes: bool
+    model: Row, health: Sequence[Row], alarm: Row | None, *, tested: Row, has_outcomes: bool
 ) -> str:
-    """Answers "Is the model still working?". `health` is from the oldest on."""
+    """Answers "Is the model working?". `health` is from the oldest on, and `tested` a stratum."""
     if alarm:
         day = day_in_words(alarm["as_of"])
         return f"{health_answer(alarm)} That shows in the outcomes from {day}."
@@ -115,9 +169,13 @@ def is_it_healthy(
         return "No. When it was tested, it did no better than choosing at random."
     if not health:
         since = "it has not been judged on outcomes" if has_outcomes else "no outcomes are in"
-        return f"Too early to tell: it did well enough in testing, and {since} yet."
+        return (
+            f"Too early to tell: {since} yet. In testing, its top "
+            f"{percent(tested['top_fraction'], 6)} had {estimated(tested, 'lift').value} times the "
+            "average rate."
+        )
     if health[-1]["verdict"] == "worse":
         return "Too early to tell: the model before it got worse, and this one has been retrained."
-    is_earlier = health[-1]["model_id"] != model["model_id"]
-    since = " It has been retrained since." if is_earlier else ""
-    return health_answer(health[-1]) + since
+    is_earlier = health[-1]["model_id"] != model["model_id"] and health[-1]["verdict"] != "too few"
+    since = " That is the verdict on an earlier model, which a newer one has replaced."
+    return health_answer(health[-1]) + (since if is_earlier else "")

@@ -9,10 +9,10 @@ WORSE = "The model has got worse."
 # The share of the top tenth's lead over a random list whose loss is worth a word.
 SLIPPED_LIFT = 1 / 4
 HEALTH_VERDICTS = {
-    "steady": "Yes. It ranks people as well as it should, and the rate of events has not moved.",
-    "rate moved": "It still ranks people well, but the rate of events has moved.",
-    "worse": "No. It ranks people clearly worse than it did on held-out rows.",
-    "too few": "Too little is known to tell.",
+    "steady": "Yes. There is no sign that it has got worse, or that the rate of events has moved.",
+    "rate moved": "Yes, it still ranks people well, but the rate of events has moved.",
+    "worse": "No. It ranks people clearly worse than it did in testing.",
+    "too few": "Too early to tell: too few outcomes are known.",
 }
 
 
@@ -35,15 +35,8 @@ def health_answer(row: Row) -> str:
     if row["verdict"] == "rate moved" and row["expected"] and row["pooled_runs"] == 1:
         ratio = row["events"] / row["expected"]
         moved = f"{percent(abs(ratio - 1), 2)} {'more' if ratio > 1 else 'fewer'}"
-        return (
-            f"Yes, it still picks the right people, but there were {moved} events than it expected."
-        )
-    return {
-        "steady": "Yes. It still picks the right people, and the rate of events is steady.",
-        "rate moved": "Yes, it still picks the right people, but the rate of events has moved.",
-        "worse": "No. It picks people clearly worse than it did in testing.",
-        "too few": "Too early to tell: too few outcomes are known.",
-    }[row["verdict"]]
+        return f"Yes, it still ranks people well, but there were {moved} events than it expected."
+    return HEALTH_VERDICTS[row["verdict"]]
 
 
 def _ranking(row: Row) -> str:
@@ -51,9 +44,9 @@ def _ranking(row: Row) -> str:
         return ""
     lift = estimated(row, "lift")
     return (
-        f"The top tenth had {lift.value} times the average rate{lift.aside}, where held-out rows "
-        f"showed {rough(row['lift_held_out'])}. ROC AUC is {figure(row['roc_auc'], 2)}, against "
-        f"{figure(row['roc_auc_held_out'], 2)}."
+        f"The top tenth had {lift.value} times the average rate{lift.aside}, against "
+        f"{rough(row['lift_held_out'])} in testing. ROC AUC is {figure(row['roc_auc'], 2)}, "
+        f"against {figure(row['roc_auc_held_out'], 2)}."
     )
 
 
@@ -68,12 +61,15 @@ def model_is_worse(row: Row) -> str:
 
 
 def health(row: Row) -> list[str]:
-    """The answer to "Is the model still working?", then its grounds and their limits."""
-    said = [health_answer(row) if _has_slipped(row) else HEALTH_VERDICTS[row["verdict"]]]
+    """The answer to "Is the model working?", then its grounds and their limits."""
+    said = [health_answer(row)]
     if row["people"]:
+        had, expected = count(row["events"]), count(row["expected"])
+        is_slight = row["verdict"] == "steady" and row["pooled_runs"] == 1 and had != expected
         said.append(
-            f"Without contact, {people(row['people'])} would have had {count(row['events'])} "
-            f"events; the model expected {count(row['expected'])}. {_ranking(row)}".strip()
+            f"Without contact, {people(row['people'])} would have had an estimated {had} events "
+            f"(those held back stand in for anyone listed). The model expected {expected}"
+            f"{', which is too close to show a change' * is_slight}. {_ranking(row)}".strip()
         )
     if row["pooled_runs"] > 1:
         said.append(

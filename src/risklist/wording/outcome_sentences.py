@@ -1,5 +1,6 @@
 """Used lists and what became of them, in words."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 
@@ -7,6 +8,7 @@ from risklist.wording.figures import count, estimated, events, people, proportio
 from risklist.wording.goals import event_words, verbs
 from risklist.wording.sentences import Row
 
+TOO_FEW = "Too few people to tell"
 NO_LIFT = "Lift cannot be measured: too few outcomes are known of people who were not listed."
 
 
@@ -55,9 +57,8 @@ def outcomes_state(used: Row) -> str:
         return "awaited"
     if is_miscounted(used):
         return "to measure again"
-    return (
-        f"partly in ({count(used['unknown_people'])} unknown)" if used["unknown_people"] else "in"
-    )
+    unknown = used["unknown_people"]
+    return f"known, but for {count(unknown)}" if unknown else "known"
 
 
 def known_outcomes(run: Row) -> str:
@@ -95,17 +96,40 @@ def _expected_lift(finding: Row) -> float | None:
 def effect_answer(effect: Row) -> str:
     """Did contact help? It is a no once the effect that the plan assumed is ruled out too."""
     if effect["rate_drop"] is None:
-        return "Too early to tell"
+        return TOO_FEW
     if effect["rate_drop_low"] > 0:
         return "Yes"
     is_ruled_out = effect["rate_drop_high"] < max(effect["assumed_rate_drop"], 0)
-    return "No" if is_ruled_out else "Too early to tell"
+    return "No" if is_ruled_out else TOO_FEW
 
 
-def help_verdict(effect: Row) -> str:
-    """The answer to "Did contact help?", then the stored verdict as its grounds."""
-    grounds = effect["verdict"].removeprefix("Too few people to tell: ")
-    return f"{effect_answer(effect)}. {grounds[0].upper()}{grounds[1:]}"
+def help_verdict(effect: Row, *, with_need: bool = True) -> str:
+    """The answer to "Did contact help?", and its grounds."""
+    if (answer := effect_answer(effect)) != TOO_FEW:
+        grounds = effect["verdict"].replace("The contact arm", "Those listed")
+        return f"{answer}. {grounds.replace('the control arm', 'those held back')}"
+    if effect["rate_drop"] is None:
+        return f"{TOO_FEW}: outcomes are needed both of those listed and of those held back."
+    said = f"{TOO_FEW}: contact may work as planned, or do nothing."
+    if with_need and (needed := lists_needed(effect)) > effect["lists"]:
+        said += (
+            f" It would take about {count(needed)} lists of this size to tell, and you have "
+            f"{count(effect['lists'])}."
+        )
+    return said
+
+
+def lists_needed(effect: Row) -> float:
+    """How many such lists would be as exact as the two equal arms that the verdict asks for."""
+    # Only the stored verdict has the figure that allows for people who are on several lists.
+    if not (asked := re.search(r"([\d,]+) people in each arm", effect["verdict"])):
+        return 0
+    rate, drop = effect["assumed_rate"], effect["assumed_rate_drop"]
+    treated = rate + drop if effect["goal"] == "cause" else rate - drop
+    control, contact = rate * (1 - rate), treated * (1 - treated)
+    variance = control / effect["control_people"] + contact / effect["contact_people"]
+    times = int(asked[1].replace(",", "")) * variance / (control + contact)
+    return round(float(f"{times * effect['lists']:.2g}"))
 
 
 def found_answer(finding: Row) -> str:
@@ -149,11 +173,23 @@ def found_events(finding: Row) -> str:
     return said + (f" The outcome of {people(unknown)} on it is unknown." if unknown else "")
 
 
-def did_contact_help(finding: Row) -> list[str]:
+def did_contact_help(finding: Row, *, with_need: bool = True) -> str:
     if effect := finding["effect"]:
-        return [arms(effect), effect["verdict"]]
+        return f"{help_verdict(effect, with_need=with_need)} {arms(effect)}"
     said = no_control_arm(finding["goal"], is_set_now=finding.get("has_control_share", False))
-    return [said] if finding["contacts"] else []
+    return said if finding["contacts"] else ""
+
+
+def best_guess(total: Row, name: str, goal: str) -> str:
+    """What contact has done in all, with no negative number of events prevented."""
+    good, bad = ("more", "fewer") if goal == "cause" else ("fewer", "more")
+    found = estimated(total, "events")
+    value, *ends = (
+        f"{text[1:]} {bad}" if text.startswith("-") else f"{text} {good}"
+        for text in (found.value, *filter(None, found.interval.split(" to ")))
+    )
+    doubt = f" It could be anything from {ends[0]} to {ends[1]}." if ends else ""
+    return f"The best guess is {value} {name} than without contact.{doubt}"
 
 
 def arm_rate(effect: Row, arm: str) -> str:
@@ -163,8 +199,8 @@ def arm_rate(effect: Row, arm: str) -> str:
 
 def arms(effect: Row) -> str:
     said = (
-        f"The contact arm had {events(effect['contact_events'])} among "
-        f"{people(effect['contact_people'])} ({arm_rate(effect, 'contact')}), and the control arm "
+        f"Those listed had {events(effect['contact_events'])} among "
+        f"{people(effect['contact_people'])} ({arm_rate(effect, 'contact')}), and those held back "
         f"{count(effect['control_events'])} among {count(effect['control_people'])} "
         f"({arm_rate(effect, 'control')})."
     )
@@ -172,7 +208,7 @@ def arms(effect: Row) -> str:
         drop = estimated(effect, "rate_drop", 1000)
         done = verbs(effect["goal"]).prevented.capitalize()
         said += (
-            f" {done} per 1,000 contacts: {drop.value}{drop.aside}, "
+            f" {done} per 1,000 listed: {drop.value}{drop.aside}, "
             f"where the plan assumed {rough(1000 * effect['assumed_rate_drop'])}."
         )
     return said

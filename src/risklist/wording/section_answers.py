@@ -48,7 +48,7 @@ def how_far_worked(funnels: Sequence[Row]) -> str:
         for step in ("listed", "tried", "reached", "took_part", "no_status")
     )
     said = (
-        f"Of the {people(listed)} to contact on {day_in_words(day)}, the team tried "
+        f"Of the {people(listed)} listed on {day_in_words(day)}, the team tried "
         f"{count(tried)} ({proportion(tried / listed)}) and reached {count(reached)}, and "
         f"{count(took_part)} took part."
     )
@@ -68,4 +68,5 @@ def come_true(
         if slope is not None and not 0.75 <= slope <= 1 / 0.75:
             answer = f"In total, yes, but the highest are too {'high' if slope < 1 else 'low'}"
     found = count(100 * observed_expected)
-    return f"{answer}. In testing there were {found} {name} for every 100 that were predicted."
+    close = ", which is within a tenth" * (answer == "Yes" and found != "100")
+    return f"{answer}. In testing there were {found} {name} for every 100 predicted{close}."

@@ -34,6 +34,10 @@ PROVISOS = {
     "trial": "if people respond as they did in the trial",
     "mixed": "if the assumed and measured effects hold",
 }
+STRATA_TERMS = (
+    "Precision is the share of a row's people who had the event, and recall is their share of all "
+    "events. Lift is their rate over everyone's."
+)
 METRICS = {
     "roc_auc": "ROC AUC",
     "average_precision": "Average precision",
@@ -52,7 +56,7 @@ REASONS = {
     "wrong_details": "with wrong details",
     "cooldown": "in cool-down",
     "other_campaign": "on an earlier campaign's list",
-    "same_person": "further rows of the same people",
+    "same_person": "extra rows of people who have several, as no one is listed twice",
 }
 
 
@@ -153,7 +157,7 @@ def no_contact(campaign: Row) -> str:
 
 def control_arm(campaign: Row) -> str:
     """Say how small an effect a campaign's control arm could detect."""
-    held_back = f"The control arm holds back another {people(campaign['controls'])}."
+    held_back = f"The plan holds back another {people(campaign['controls'])}, as a control arm."
     if not campaign["expected_events"] or campaign["detectable_drop"] is None:
         return held_back
     rate = campaign["expected_events"] / campaign["contacted"]
@@ -165,6 +169,6 @@ def control_arm(campaign: Row) -> str:
     sentence = (
         f"{held_back} This list alone "
         f"{reach if is_possible else 'is too small to detect any effect'}; the plan assumes "
-        f"{percent(assumed, 2)}."
+        f"{percent(assumed, 2)} {verbs(campaign['goal']).fewer} events among those listed."
     )
     return sentence + (" Pool several lists before judging." if detectable > assumed else "")

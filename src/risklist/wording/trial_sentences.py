@@ -66,17 +66,18 @@ def arm_finding(arm: Row) -> str:
 
 def risk_without_contact(control: Row) -> str:
     rate = proportion(control["events"] / control["people"], 3)
-    return (
-        f"Each person's {verbs(control['goal']).risk} is the one without contact, as in the group "
-        f"{plain(control['arm'])}, where the rate was {rate}."
-    )
+    named = event_words(control).full
+    return f"With no contact (the group {plain(control['arm'])}), {rate} of people had {named}."
 
 
 def reasons_are_of_risk(campaigns: Sequence[Row]) -> str:
     if all(campaign["best_by_risk"] is None for campaign in campaigns):
         return ""
     risk = verbs(campaigns[0]["goal"]).risk
-    return f"Reasons explain a person's {risk} without contact, and not their response to it."
+    return (
+        f"These reasons explain a person's {risk} without contact. People are listed for something "
+        "else: the difference that contact should make to them."
+    )
 
 
 def who_gets_what(campaign: Row) -> list[str]:
@@ -88,18 +89,17 @@ def who_gets_what(campaign: Row) -> list[str]:
 
 
 def _who_gets(budget: Row, campaign: Row) -> str:
-    said = f"{plain(budget['intervention'])} goes to {people(budget['contacted'])}."
     own = [row for row in campaign["recipients"] if row["intervention"] == budget["intervention"]]
+    traits = []
     for row in sorted(own, key=lambda row: row["position"]):
-        share, rest = (
-            {0: "none", 1: "all"}.get(row[name]) or proportion(row[name])
-            for name in ("share", "share_of_others")
-        )
-        others = f"{rest} of the other contacts"
+        how = "only" if row["share"] == 1 else "mostly" if row["share"] > 0.5 else "often"
+        notes = [f"{proportion(row['share'])} of them"] * (row["share"] < 1)
         if row["others"] == "everyone":
-            others = f"about {row['share_of_others']:.0%} of everyone"
-        said += f" For {share} of them, {plain(row['text'])} (against {others})."
-    return said
+            notes.append(f"true of about {row['share_of_others']:.0%} of everyone")
+        aside = f" ({'; '.join(notes)})" * bool(notes)
+        traits.append(f"{how} those whose {plain(row['text'])}{aside}")
+    said = f"{plain(budget['intervention'])} goes to {people(budget['contacted'])}"
+    return f"{said}: {', and '.join(traits)}." if traits else f"{said}."
 
 
 def _why_unused(budget: Row, campaign: Row) -> str:
@@ -144,11 +144,26 @@ def simpler_lists(campaign: Row) -> str:
             note = f", but with no regard to {plain(campaign['value_column'])}"
         elif by_risk > campaign["events_prevented_high"]:
             note = ""
+    elif by_risk >= campaign["events_prevented_low"] and not (
+        campaign["quota_column"] or campaign["value_column"]
+    ):
+        note = ". That is within this plan's interval, so the simpler list may do as well"
+    several = ", with what works best on average," * (len(campaign["budgets"]) > 1)
     return (
         f"Giving {plain(campaign['best_by_risk'])} to those with the highest {says.risk} would "
-        f"{says.prevent} about {beside_the_plan(by_risk, campaign)}{note}. Random contact would "
-        f"{says.prevent} about {beside_the_plan(random, campaign)}."
+        f"{says.prevent} about {beside_the_plan(by_risk, campaign)}{note}. Random contact{several} "
+        f"would {says.prevent} about {beside_the_plan(random, campaign)}."
     )
+
+
+def does_choosing_pay(top: Sequence[Row]) -> str:
+    """Answers "Does it matter who gets it?", from an arm's `top_gains`."""
+    by_ranking = {row["ranking"]: row for row in top}
+    if not {"effect", "random"} <= by_ranking.keys():
+        return "Cannot tell."
+    if by_ranking["effect"]["effect_low"] > by_ranking["random"]["effect"]:
+        return "Yes. Choosing the most helped does clearly better than choosing at random."
+    return "Not clearly. Choosing the most helped may do no better than choosing at random."
 
 
 def top_gains(gains: Sequence[Row], arm: Row) -> list[Row]:
@@ -162,14 +177,16 @@ def what_it_does(budget: Row) -> str:
     says = verbs(budget["goal"])
     if budget["effect_basis"] == "assumed":
         return (
-            f"{percent(budget['reach'])} are reached, {percent(budget['participation'])} of "
-            f"those take part, and it {says.changes.format(percent(budget['efficacy'], 6))}."
+            f"{percent(budget['reach'])} of those tried are reached, "
+            f"{percent(budget['participation'])} of those take part, "
+            f"and it {says.changes.format(percent(budget['efficacy'], 6))}."
         )
     each = estimated(budget, "events_prevented", 1000 / budget["contacted"])
     name = event_words(budget).short
     ground = "the trial" if budget["effect_basis"] == "trial" else "earlier lists"
     return (
-        f"going by {ground}, it {says.prevents} {each.value} {name} per 1,000 contacts{each.aside}."
+        f"going by {ground}, it {says.prevents} {each.value} {name} per 1,000 of the people "
+        f"chosen for it{each.aside}."
     )
 
 

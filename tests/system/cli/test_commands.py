@@ -66,7 +66,7 @@ def test_the_demo_finds_the_true_risks(prefect_api, tmp_path, capsys):
     said = capsys.readouterr().out
     screen = said[: said.index("Try this")].splitlines()
     assert sum(len(textwrap.wrap(line, 80)) or 1 for line in screen) <= 30
-    assert "Is the model still working?" in said
+    assert "Is the model working?" in said
     assert f"risklist export {study} -o list-" in said
     assert str(study.with_name("admissions-report.html")) in said
     assert QUERY in said

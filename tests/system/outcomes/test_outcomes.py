@@ -164,7 +164,7 @@ def test_the_releases_lists_get_ids_and_keep_their_outcomes(tmp_path, capsys):
     assert command("lists", study) == 0
     lines = [line.split() for line in capsys.readouterr().out.splitlines()[-2:]]
     assert [[line[0], *line[2:4]] for line in lines] == [
-        ["L1", "2026-01-05", "in"],
+        ["L1", "2026-01-05", "known"],
         ["L2", "2026-02-02", "awaited"],
     ]
     flows.outcomes(study, "outcomes-2026-02-02.csv", list_id="L2")

@@ -41,9 +41,9 @@ def test_the_page_opens_with_the_new_plan_and_then_the_measured_list(
     require_rounding(held_back[1], rates["control"])
     assert "Did contact help? No." in page.locator("#verdict-1").inner_text()
     assert "Did the last list of trial work? No." in page.locator("#answers").inner_text()
-    assert "more events than the control arm" in page.locator("#verdict-1").inner_text()
+    assert "more events than those held back" in page.locator("#verdict-1").inner_text()
     assert "cannot be measured: the list had no control" in page.locator("#verdict-2").inner_text()
-    assert [row[1:3] for row in cells(page, "lists")] == [["2030-11-01", "in"]] * 2
+    assert [row[1:3] for row in cells(page, "lists")] == [["2030-11-01", "known"]] * 2
     total, harmful, plain = page.locator("#brings, #brings-1, #brings-2").all_inner_texts()
     assert "overstated" in total
     assert "which is harm" in harmful

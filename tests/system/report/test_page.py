@@ -153,7 +153,7 @@ class TestInEachBrowser:
         tab.evaluate("document.querySelector('#calibration details').open = true")
         pages = printed_pages(tab)
         assert "What to do on" in pages[0]
-        assert "Is the model still working?" in pages[0]
+        assert "Is the model working?" in pages[0]
         assert len(pages) <= 12
         assert all(pages)
         text = " ".join(pages)

@@ -105,7 +105,7 @@ def test_nothing_says_that_a_wanted_event_is_prevented(trial, capsys):
         assert "prevent" not in text.lower()
         assert "should bring about" in text
         assert "It works best where kind is keen." in text
-        assert "For all of them, kind is keen (against about 5" in text.replace(
+        assert "only those whose kind is keen (true of about 5" in text.replace(
             "about 49", "about 50"
         )
         assert text.count("The trial cannot tell who responds") == 1

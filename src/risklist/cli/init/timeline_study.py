@@ -104,8 +104,9 @@ def _lines(
     if found.entities:
         lines += [
             *person_lines(found.entities.keys),
-            "# Columns that show what happened later are found and left out. Add any other that",
-            "# changes over time. If one here never changes, move it to timeline.fixed.",
+            "# Columns that show what happened later are found and left out. List here any other",
+            "# that has changed over time, such as a current plan or address.",
+            *["# If a column below never changes, move it to timeline.fixed."] * bool(leaks),
             *listed("ignore", found.entities.useless | leaks),
         ]
     tables = filter(None, [found.entities, *found.events])
@@ -118,10 +119,12 @@ def _lines(
             not found.after
         )
     elif events[predict].entities == events[predict].row_count:
-        lines.append("once = true  # no id has two, so whoever has had one is no longer at risk")
+        lines.append("once = true  # it happens to no one twice, so it ends their time at risk")
     every = toml(every_that_covers(horizon_days))
     if not found.after:
-        lines.append(f"every = {every}  # how often history is observed: at least once a horizon")
+        lines.append(
+            f"every = {every}  # how often to look at history: at most {horizon_days} days apart"
+        )
     for name, table in events.items():
         source = from_study(args, sources[name]) if table.is_file else sources[name]
         lines += [

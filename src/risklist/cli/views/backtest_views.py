@@ -14,6 +14,5 @@ def show_backtest(backtest: Backtest | None, summary: Summary | None) -> None:
     for sentence in words.would_it_have_worked(total, backtest.gains), *backtest.sentences(summary):
         say(sentence)
     heading("Events found on the lists")
-    table(
-        words.backtest_header(backtest.others), map(words.backtest_line, (*backtest.lines, total))
-    )
+    lines = map(words.backtest_line, (*backtest.lines, total))
+    table(words.backtest_header(backtest.others), lines, title_width=9)

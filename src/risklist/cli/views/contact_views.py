@@ -31,6 +31,7 @@ def show_funnels(summary: Summary, most_lists: int | None = None) -> None:
         if row["listed"]
     ]
     table(("List", "Day", "Intervention", *wording.FUNNEL), lines, text_columns=3)
+    say(wording.FUNNEL_TERMS)
     say(wording.controls_contacted(rows))
     if len(shown) < len(ids):
         say(f"These are the latest of {len(ids):,} lists. `risklist lists` shows them all.")

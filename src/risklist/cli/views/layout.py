@@ -34,10 +34,17 @@ def command(purpose: str, typed: str) -> None:
     print(f"{plain(purpose)}:  {as_called(f'`{plain(typed)}`').strip('`')}")
 
 
-def table(header: Sequence[str], lines: Iterable[Sequence[str]], *, text_columns: int = 1) -> None:
+def table(
+    header: Sequence[str],
+    lines: Iterable[Sequence[str]],
+    *,
+    text_columns: int = 1,
+    title_width: int = 1_000,
+) -> None:
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for place, title in enumerate(header):
-        grid.add_column(Text(plain(title)), justify="left" if place < text_columns else "right")
+        folded = textwrap.fill(plain(title), title_width, break_long_words=False)
+        grid.add_column(Text(folded), justify="left" if place < text_columns else "right")
     for line in lines:
         grid.add_row(*(Text(plain(cell)) for cell in line))
     # Never squeezed to the terminal's width: a figure that is cut short is a wrong figure.

@@ -6,29 +6,13 @@ from typing import NamedTuple
 
 from risklist.settings.study import Settings
 from risklist.tasks.db import Record
-from risklist.tasks.store.summary import Summary
+from risklist.tasks.store.summary import Summary, day_of_plan, exported_lists
 from risklist.wording import day_in_words, listing
 
 
 class Step(NamedTuple):
     purpose: str
     command: str
-
-
-def day_of_plan(summary: Summary) -> date | None:
-    run = summary.run("plan")
-    return (run["as_of"] or run["finished_at"].date()) if run else None
-
-
-def exported_lists(summary: Summary) -> list[Record]:
-    """The used lists of the current plan, or of its day: a campaign has one list a day."""
-    run, day = summary.run("plan"), day_of_plan(summary)
-    return [
-        used
-        for used in summary.lists
-        if run and not used["cancelled_at"]
-        if used["plan_run_id"] == run["run_id"] or used["listed_on"] == day
-    ]
 
 
 def next_steps(summary: Summary, study: Settings, file: str) -> list[Step]:

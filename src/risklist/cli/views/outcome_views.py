@@ -27,20 +27,22 @@ def show_lists(summary: Summary) -> None:
         for used in summary.lists
     ]
     texts = ("List", "Campaign", "Day", "Outcomes", *["Made to"] * has_several_events)
-    table((*texts, "Contacts", "Controls", "Events"), lines, text_columns=len(texts))
+    table((*texts, "Listed", "Held back", "Events in both"), lines, text_columns=len(texts))
     say(wording.miscounted(summary.lists))
     show_funnels(summary)
 
 
-def show_findings(summary: Summary, findings: list[Record]) -> None:
-    for finding in findings:
-        heading(wording.finding_title(finding))
-        named = wording.event_words(finding).short
-        say(wording.found_events(finding), question=f"Did the list find the {named}?")
-        say(" ".join(reversed(wording.did_contact_help(finding))), question="Did contact help?")
-        say(wording.per_person_reached(summary.on_reached(finding)))
+def show_findings(summary: Summary, findings: list[Record], *, in_full: bool = False) -> None:
+    """The pools come first, as they say the most."""
     pools = [summary.pool_of(finding) for finding in findings]
     for pooled in (pool for pool in summary.pools if pool in pools):
         heading(f"Effect of {pooled['campaign']}, pooled over {pooled['lists']} lists")
-        say(f"{pooled['verdict']} {wording.arms(pooled)}", question="Did contact help?")
+        say(f"{wording.help_verdict(pooled)} {wording.arms(pooled)}", question="Did contact help?")
         say(wording.per_person_reached(summary.on_reached(pooled)))
+    for finding, pool in zip(findings, pools, strict=True):
+        heading(wording.finding_title(finding))
+        named = wording.event_words(finding).short
+        say(wording.found_events(finding), question=f"Did the list find the {named}?")
+        say(wording.did_contact_help(finding, with_need=not pool), question="Did contact help?")
+        if in_full or not pool:
+            say(wording.per_person_reached(summary.on_reached(finding)))

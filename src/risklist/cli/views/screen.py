@@ -5,21 +5,23 @@ from pathlib import Path
 
 from risklist import wording
 from risklist.cli.views.layout import command, heading, say
-from risklist.cli.views.next_step import day_of_plan, exported_lists, next_steps
+from risklist.cli.views.next_step import next_steps
 from risklist.cli.views.strata_views import solid_strata, strata_table
 from risklist.settings.study import Settings
 from risklist.tasks.store.backtests import Backtest
-from risklist.tasks.store.summary import Summary
-from risklist.wording import backtest_sentences, day_in_words
+from risklist.tasks.store.summary import Summary, plan_opening
+from risklist.wording import backtest_sentences
 
 MOST_STRATA = 6
 
 
-def show_screen(summary: Summary, backtest: Backtest | None) -> None:
+def show_screen(summary: Summary, backtest: Backtest | None, file: Path | str) -> None:
+    # A name that is only the file's says nothing to whoever has just typed it.
+    name = "" if summary.study == Path(file).stem else summary.study
     if summary.campaigns:
-        _decision(summary)
+        _decision(summary, name)
     else:
-        _ranking(summary)
+        _ranking(summary, name)
     print()
     show_answers(summary)
     if backtest:
@@ -37,7 +39,7 @@ def show_answers(summary: Summary) -> None:
             len(lines) > 1 or (len(summary.campaigns) > 1 and bool(campaign))
         )
         say(line, question=f"Did the last list{which} work?")
-    say(summary.health_line, question="Is the model still working?")
+    say(summary.health_line, question="Is the model working?")
 
 
 def show_ending(summary: Summary, study: Settings, file: Path | str) -> None:
@@ -53,15 +55,14 @@ def show_where_the_rest_is(file: Path | str) -> None:
     command("For all the figures", shlex.join(["risklist", "show", str(file), "--all"]))
 
 
-def _decision(summary: Summary) -> None:
-    campaigns, day = summary.campaigns, day_of_plan(summary)
-    heading(f"{summary.study}: what to do{f' on {day_in_words(day)}' if day else ''}")
-    if exported := exported_lists(summary):
-        ids, run = wording.listing([used["list_id"] for used in exported]), summary.run("plan")
-        if run and all(used["plan_run_id"] == run["run_id"] for used in exported):
-            say(f"This plan has been exported, as {ids}.")
-        else:
-            say(f"An earlier plan for this day was exported as {ids}, and stands until cancelled.")
+def _title(name: str, text: str) -> None:
+    heading(f"{name}: {text[0].lower()}{text[1:]}" if name else text)
+
+
+def _decision(summary: Summary, name: str) -> None:
+    campaigns, (title, state) = summary.campaigns, plan_opening(summary)
+    _title(name, title)
+    say(state)
     if len(campaigns) == 1:
         say(wording.what_to_do(campaigns[0]))
         say(wording.what_it_brings(campaigns[0]))
@@ -72,10 +73,10 @@ def _decision(summary: Summary) -> None:
         say(said, question=f"{campaign['campaign']}:")
 
 
-def _ranking(summary: Summary) -> None:
+def _ranking(summary: Summary, name: str) -> None:
     """With no plan, the answer is how well the model sorts people."""
     model, scored = summary.models[0], summary.run("score")
-    heading(f"{summary.study}: how well {model['name']} ranks people")
+    _title(name, f"How well {model['name']} ranks people")
     if held_out := solid_strata(summary, "holdout"):
         top = wording.nearest(held_out, summary.headline_top)
         named = wording.event_words({"event": summary.event_of("train")})

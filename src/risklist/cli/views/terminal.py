@@ -126,7 +126,7 @@ def _purchase(campaign: Record, budgets: list[Record]) -> None:
         for row in budgets
     ]
     done = wording.verbs(campaign["goal"]).prevented.capitalize()
-    funnel = ("Contacted", "Cost", "Reached", "Taking part", done)
+    funnel = ("Listed", "Cost", "Reached", "Taking part", done)
     table(("Intervention", *funnel, "Cost per event"), lines)
     say(wording.purchase(campaign))
     for sentence in wording.who_gets_what(campaign):
@@ -136,7 +136,7 @@ def _purchase(campaign: Record, budgets: list[Record]) -> None:
 
 def _outcomes(summary: Summary) -> None:
     if run := summary.run("outcomes"):
-        show_findings(summary, summary.findings)
+        show_findings(summary, summary.findings, in_full=True)
         _observed(summary, run)
 
 
@@ -147,6 +147,7 @@ def _observed(summary: Summary, run: Record) -> None:
     say(wording.known_outcomes(run))
     if any(row["lift"] is not None for row in summary.strata("observed")):
         strata_table(solid_strata(summary, "observed"), "observed")
+        say(wording.STRATA_TERMS)
     elif run["cases"] and not summary.findings:
         say(wording.NO_LIFT)
     for row in (row for row in summary.track.health if row["run_id"] == run["run_id"]):

@@ -111,7 +111,7 @@ def plot_funnel(
         labels[-1] = estimated(dict(plan.iloc[0]), "events_prevented").value
     ax.bar_label(bars, labels, padding=4, color=axes.INK)
     axes.name_rows(
-        ax, ("Contacted", "Reached", "Taking part", "Events among them", events_title(budgets))
+        ax, ("Listed", "Reached", "Taking part", "Events among them", events_title(budgets))
     )
     ax.set_xlim(0, max(totals[0], 1) * 1.3)
     axes.as_number(ax.xaxis)

@@ -44,8 +44,8 @@ def plot_found_by_day(lists: pd.DataFrame, *, changes: Sequence[date], ax: Axes)
     ax = axes.prepared(
         ax, x="Day of the list", y=event_words(dict(lists.iloc[0])).short.capitalize()
     )
-    _line(ax, days.index, days["events"], "Found", axes.BLUE)
-    ax.plot(days.index, days["expected"], color=axes.RED, ls=axes.DASHES[1], label="Expected")
+    _line(ax, days.index, days["events"], "Happened", axes.BLUE)
+    ax.plot(days.index, days["expected"], color=axes.RED, ls=axes.DASHES[1], label="Forecast")
     return by_day(ax, changes)
 
 
