@@ -1,7 +1,7 @@
 """Computes features for given entities and days, from the events known before each day."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -18,15 +18,16 @@ from risklist.tasks.db import (
     parquet,
     write_parquet,
 )
-from risklist.tasks.past.timeline.at_risk import Wanted
+from risklist.tasks.past.timeline.at_risk import Wanted, count_heads
 from risklist.tasks.past.timeline.column_survey import EventColumn
 from risklist.tasks.past.timeline.event_tables import EventTable
-from risklist.tasks.past.timeline.shards import shard_of, shard_ranges
+from risklist.tasks.past.timeline.shards import each_range, shard_of, shard_ranges
 from risklist.tasks.past.timeline.timeline_tables import Tables
 from risklist.tasks.sources.names import fold
 
 # Rows times features. Each has a running total, and a range's must fit in memory together.
 WIDE_CELLS = 3_000_000
+SAMPLED_BUSIER = 2
 
 
 @dataclass
@@ -152,13 +153,11 @@ def write_features(
         "selected": aliased({f"c{place}": cell for place, cell in enumerate(selected.values())}),
         "keys_features": "".join(joins),
     }
-    files = []
-    with connect(tables.workspace) as con:
-        for rows, shards in _with_features(con, wanted, as_of, own, width=len(selected)):
-            files.append(tables.new_file("features"))
-            query = sql.load("past/timeline/features", wanted=rows, **slots)
-            write_parquet(con, query, files[-1], **shards)
-    return files
+
+    def write(con: Connection, rows: str, shards: dict[str, int], file: Path) -> None:
+        write_parquet(con, sql.load("past/timeline/features", wanted=rows, **slots), file, **shards)
+
+    return _write_ranges(tables, wanted, as_of, own, write, width=len(selected))
 
 
 def _table_of(tables: Tables, name: str, recipe: Recipe) -> EventTable:
@@ -184,25 +183,42 @@ def _join_by_key(
     """Work out the features once for each key and day, however many entities share them."""
     slots = {"stays": tables.stays.keyed_by(key), "shard": shard_of("stays.risklist_key")}
     keys = tables.write(sql.load("past/timeline/wanted_keys", wanted=parquet(wanted.file), **slots))
-    width, files = sum(len(summary.features) for summary in summaries), []
+    width = sum(len(summary.features) for summary in summaries)
     kept = "risklist_id as risklist_of, as_of as risklist_on, columns('^risklist_f')"
+
+    def write(con: Connection, rows: str, _: dict[str, int], file: Path) -> None:
+        write_parquet(con, f"select {kept} from {rows}", file, CELL_BYTES * width)
+
     with connect(tables.workspace) as con:
-        for rows, _ in _with_features(con, Wanted.of(con, keys), as_of, summaries, width=width):
-            files.append(tables.new_file("keys-features"))
-            write_parquet(con, f"select {kept} from {rows}", files[-1], CELL_BYTES * width)
+        wanted_keys = Wanted.of(con, keys)
+    files = _write_ranges(tables, wanted_keys, as_of, summaries, write, width=width)
     same = f"{alias}.risklist_of = {tables.stays.key(key)} and {alias}.risklist_on = wanted.as_of"
     return f"\nleft join {parquet(*files)} as {alias} on {same}"
 
 
-def _with_features(
-    con: Connection, wanted: Wanted, as_of: date, summaries: list[EventFeatures], *, width: int
-) -> Iterator[tuple[str, dict[str, int]]]:
-    """For each range of shards, a relation of its wanted rows with their features."""
-    busiest = max((s.table.activity.before(as_of).events for s in summaries), default=0)
-    fewest = math.ceil(wanted.row_count * width / WIDE_CELLS)
-    for shards in shard_ranges(narrow_rows=busiest * 4, at_least=fewest):
+def _write_ranges(
+    tables: Tables,
+    wanted: Wanted,
+    as_of: date,
+    summaries: list[EventFeatures],
+    write: Callable[[Connection, str, dict[str, int], Path], None],
+    *,
+    width: int,
+) -> list[Path]:
+    """A file for each range of shards. `write` gets its wanted rows with their features."""
+
+    def work(con: Connection, shards: dict[str, int]) -> Path:
         query = sql.load("past/timeline/wanted", days=parquet(wanted.file))
         rows = keep_rows(con, "wanted", query, **shards)
         for summary in summaries:
             rows = keep_rows(con, "wanted", summary.added_to(rows), as_of=as_of, **shards)
-        yield rows, shards
+        write(con, rows, shards, file := tables.new_file("features"))
+        return file
+
+    busiest = max((s.table.activity.before(as_of).events for s in summaries), default=0)
+    # A sample needs the events of few entities, though they may be busier than most.
+    if stays := not any(s.table.key for s in summaries) and count_heads(tables, as_of).entered:
+        busiest = min(busiest, busiest * SAMPLED_BUSIER * wanted.row_count // stays)
+    fewest = math.ceil(wanted.row_count * width / WIDE_CELLS)
+    ranges = shard_ranges(narrow_rows=busiest * 4, at_least=fewest)
+    return each_range(tables.workspace, ranges, work, "Computing features")

@@ -5,7 +5,18 @@ on one range at a time, and memory does not grow with the data.
 """
 
 import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
+from typing import TypeVar
+
+from risklist.host import MEGABYTES_A_THREAD, allowed_threads, cores
+from risklist.progress import tracked
+from risklist.tasks.db import Connection, Workspace, connect
+
+T = TypeVar("T")
 
 SHARDS = 65_536
 NARROW_ROWS = 1_000_000
@@ -16,6 +27,42 @@ def shard_ranges(*, narrow_rows: int, at_least: int = 1) -> list[dict[str, int]]
     count = min(max(math.ceil(narrow_rows / NARROW_ROWS), at_least, 1), SHARDS)
     edges = [SHARDS * part // count for part in range(count + 1)]
     return [{"low": low, "high": following - 1} for low, following in pairwise(edges)]
+
+
+def each_range(
+    workspace: Workspace,
+    ranges: Sequence[dict[str, int]],
+    work: Callable[[Connection, dict[str, int]], T],
+    description: str,
+) -> list[T]:
+    """Ranges run side by side, since one is too small to keep several threads busy.
+
+    Each takes the memory of two threads. A user's own limit may have room for just one.
+    """
+    threads = workspace.threads or cores()
+    at_once = min(ranges_at_once(threads, allowed_threads(Path("/"))), len(ranges))
+    if workspace.memory_limit:
+        at_once = 1
+    elif 2 * at_once > max(threads, 2):
+        workspace = replace(workspace, memory_limit=f"{2 * at_once * MEGABYTES_A_THREAD}MB")
+    with connect(workspace, threads=threads - at_once + 1) as con:
+
+        def alone(shards: dict[str, int]) -> T:
+            with con.cursor() as own:
+                return work(own, shards)
+
+        if at_once == 1:
+            return [work(con, shards) for shards in tracked(ranges, description)]
+        pool = ThreadPoolExecutor(at_once)
+        try:
+            return list(tracked(pool.map(alone, ranges), description, total=len(ranges)))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def ranges_at_once(threads: int, allowed: float) -> int:
+    """One for every two threads. Even two threads take two, unless a container forbids it."""
+    return max(threads // 2, min(threads, 2) if allowed >= 4 else 1)
 
 
 def shard_of(key: str) -> str:

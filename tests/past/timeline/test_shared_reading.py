@@ -2,11 +2,14 @@
 
 from datetime import date
 
+import pytest
 from timelines import made_up, rows_of, write_timeline
 
 from risklist.settings.loading import load_study
+from risklist.tasks.db import Workspace, fetch_all, keep_rows
 from risklist.tasks.lists.erasing import _clear_staging
 from risklist.tasks.past.opening import open_past, reading_once
+from risklist.tasks.past.timeline.shards import each_range, ranges_at_once, shard_ranges
 from risklist.tasks.runs.lock import clear_dead_scratch, lasting_scratch, study_folder
 
 AS_OF = date(2023, 7, 12)
@@ -53,3 +56,19 @@ def test_the_tables_are_read_again_after_a_person_is_erased_between_two_flows(tm
         assert not scratch.exists()
         assert rows_of(open_past(study, tmp_path).population(AS_OF)).equals(before)
     assert list(study_folder(study).iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("threads", "allowed", "at_once"), [(1, 9, 1), (2, 9, 2), (2, 2, 1), (3, 9, 2), (16, 16, 8)]
+)
+def test_ranges_run_side_by_side_only_where_there_is_room(threads, allowed, at_once):
+    assert ranges_at_once(threads, allowed) == at_once
+
+
+def test_ranges_that_run_side_by_side_keep_their_order_and_their_own_tables(tmp_path):
+    def work(con, shards):
+        rows = keep_rows(con, "wanted", "select $low as low, $high as high", **shards)
+        return fetch_all(con, f"from {rows}")[0]
+
+    ranges = shard_ranges(narrow_rows=0, at_least=40)
+    assert each_range(Workspace(tmp_path, threads=4), ranges, work, "Ranges") == ranges
