@@ -49,3 +49,10 @@ def test_a_pipe_keeps_findings_and_warnings_and_steps_only_if_verbose(capsys, le
             log.warning("Odd")
         log.info("After")
     assert capsys.readouterr().err == f"{steps}Found\nWarning: Odd\nAfter\n"
+
+
+def test_one_command_prints_a_warning_once(capsys):
+    with plain_logging(logging.INFO) as logger:
+        for text in ("Stalled.", "Drifted.", "Stalled."):
+            logger.warning("%s", text)
+    assert capsys.readouterr().err == "Warning: Stalled.\nWarning: Drifted.\n"

@@ -84,7 +84,16 @@ def steps_in_passing() -> Iterator[None]:
 
 
 class _Plain(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        # The stages of one command read the same tables, and would each say the same of them.
+        if record.levelno == logging.WARNING:
+            if (text := record.getMessage()) in self._warned:
+                return
+            self._warned.add(text)
         # Looked up each time: a progress bar takes it over, to print lines above itself.
         with suppress(OSError):
             print(self.format(record), file=sys.stderr, flush=True)
