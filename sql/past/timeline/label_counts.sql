@@ -30,8 +30,8 @@ found as (
 )
 
 select
-    as_of,
+    at_risk.as_of,
     people,
     if({absent}, people - coalesce(with_event, 0), coalesce(with_event, 0)) as cases
 from at_risk
-left join found using (as_of)
+left join found on at_risk.as_of = found.as_of

@@ -5,7 +5,7 @@ with days as (
 ),
 
 with_event as materialized (
-    {with_event}
+    select * from ({with_event})
 ),
 
 at_risk as (
@@ -29,4 +29,5 @@ select
     at_risk.*,
     {absent} as is_case
 from at_risk
-anti join with_event using (entity_id, observed_at)
+anti join with_event
+    on at_risk.entity_id = with_event.entity_id and at_risk.observed_at = with_event.observed_at
