@@ -50,7 +50,7 @@ def test_show_says_when_a_plan_is_a_what_if_or_stale(prefect_api, tmp_path_facto
     study = scored_study(tmp_path_factory, campaign())
     assert command("plan", study, "--budget", "50") == 0
     said = capsys.readouterr().out
-    assert "Contacting 25 people for 50" in said
+    assert "Contacting 25 people costs 50" in said
     assert "The plan is a what-if" in said
     flows.score(study)
     assert command("show", study) == 0
