@@ -1,5 +1,6 @@
 """The command line. Heavy libraries load inside the commands that need them."""
 
+import gc
 import logging
 import os
 import signal
@@ -17,6 +18,8 @@ FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 def main() -> NoReturn:
     # A scheduler's stop is treated as Ctrl-C is, so that the run is recorded as failed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Libraries and trees are millions of small objects that live long, and little is garbage.
+    gc.set_threshold(100_000)
     status = execute(sys.argv[1:])
     sys.stdout.flush()
     sys.stderr.flush()
