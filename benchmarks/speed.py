@@ -19,6 +19,7 @@ import numpy as np
 import psutil
 from pandas_baseline import encode, fit, predict
 from populations import build
+from processes import environment
 
 from risklist.models.estimators.forest import Forest
 from risklist.models.estimators.risk_model import expit
@@ -55,14 +56,8 @@ def wall(command, checkout=None):
 
 
 def spawn(command, checkout=None):
-    """With no Prefect server configured, whatever the shell has."""
-    # Importing risklist has set the last two, and each program is to have its own defaults.
-    unset = ("PREFECT_API_URL", "OMP_WAIT_POLICY", "OPENBLAS_THREAD_TIMEOUT")
-    env = {key: own for key, own in os.environ.items() if key not in unset}
-    if checkout:
-        env["PYTHONPATH"] = str(checkout / "src")
     quiet = subprocess.DEVNULL
-    return subprocess.Popen(command, env=env, stdout=quiet, stderr=quiet)
+    return subprocess.Popen(command, env=environment(checkout), stdout=quiet, stderr=quiet)
 
 
 def afresh(verb, study, results=None, checkout=None):

@@ -20,6 +20,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
+from processes import environment
 from timeline_data import write_timeline
 
 from risklist.settings.loading import load_study
@@ -97,11 +98,7 @@ def written(args, name, text):
 
 def measured(title, command, checkout=None):
     """Run a whole process, which starts its own Prefect server. Returns wall and CPU seconds."""
-    # Importing risklist has set the last two, and each program is to have its own defaults.
-    unset = ("PREFECT_API_URL", "OMP_WAIT_POLICY", "OPENBLAS_THREAD_TIMEOUT")
-    env = {key: value for key, value in os.environ.items() if key not in unset}
-    env |= {"PYTHONPATH": str(checkout / "src")} if checkout else {}
-    peak, before, process = 0, os.times(), psutil.Popen(command, env=env)
+    peak, before, process = 0, os.times(), psutil.Popen(command, env=environment(checkout))
     while process.poll() is None:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from processes import environment
 from pyarrow import csv
 
 FIRST_DAY = np.datetime64("2018-01-01")
@@ -62,10 +63,9 @@ def build(file, rows, columns):
 def timed_init(file, name, checkout=None):
     """Returns the study that was written."""
     (study := file.with_name(f"{file.stem}-{name}.toml")).unlink(missing_ok=True)
-    env = os.environ | ({"PYTHONPATH": str(checkout.resolve() / "src")} if checkout else {})
     command = [sys.executable, "-m", "risklist", "init", file, "--label", "admitted", "-o", study]
     start, before = time.perf_counter(), sum(os.times()[2:4])
-    subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(command, env=environment(checkout), check=True, stdout=subprocess.DEVNULL)
     seconds, cpu = time.perf_counter() - start, sum(os.times()[2:4]) - before
     print(f"{name}: {seconds:.1f} s, {cpu:.1f} CPU-s", flush=True)
     return study.read_text().splitlines()
