@@ -217,7 +217,8 @@ def _write_ranges(
 
     busiest = max((s.table.activity.before(as_of).events for s in summaries), default=0)
     # A sample needs the events of few entities, though they may be busier than most.
-    if stays := not any(s.table.key for s in summaries) and count_heads(tables, as_of).entered:
+    is_keyed = any(summary.table.key for summary in summaries)
+    if not is_keyed and (stays := count_heads(tables, as_of).entered):
         busiest = min(busiest, busiest * SAMPLED_BUSIER * wanted.row_count // stays)
     fewest = math.ceil(wanted.row_count * width / WIDE_CELLS)
     ranges = shard_ranges(narrow_rows=busiest * 4, at_least=fewest)

@@ -1,7 +1,7 @@
 """Entities are dealt to shards by their id, and a timeline's files are in the order of shards.
 
 A range of shards holds everything about its entities and is cheap to read. So each query works
-on one range at a time, and memory does not grow with the data.
+on just one range, and memory does not grow with the data.
 """
 
 import math
